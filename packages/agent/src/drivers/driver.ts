@@ -1,0 +1,122 @@
+import type { AssignedPort } from '@roost/shared/allocation';
+import type { DriverConfig } from '@roost/shared/driver-config';
+import type { Task } from '@roost/shared/job';
+import type { DriverStatus } from '@roost/shared/node';
+import type { LogsRequest } from '@roost/shared/protocol';
+
+/**
+ * Runs tasks on this host. What it runs outlives the agent, so every method is safe to repeat and finds its subject
+ * by `TaskRef` alone. A method rejects with `DriverUnavailable` when the engine cannot be reached, which is never the
+ * task's fault; any other error is, and its message is shown to the user.
+ */
+export interface Driver<Config extends DriverConfig = DriverConfig> {
+  /** Begins to watch. Resolves after the first look at the engine, whether or not it answered. */
+  open(listener: DriverListener): Promise<void>;
+  /** Stops watching, and leaves every task as it is. */
+  close(): Promise<void>;
+  fingerprint(): DriverFingerprint;
+  /** Every task of this node, in any state. Never includes what another node or program made. */
+  list(signal: AbortSignal): Promise<readonly TaskRef[]>;
+  /** Gets all that the task needs from the network. */
+  fetch(config: Config, options: FetchOptions, signal: AbortSignal): Promise<Fetched>;
+  /** Does all that can be done before the task starts. Keeps what an earlier call made from the same image. */
+  create(launch: Launch<Config>, signal: AbortSignal): Promise<void>;
+  /** Starts a task that is created or has exited, creating it again if it is gone. A running one is left alone. */
+  start(launch: Launch<Config>, signal: AbortSignal): Promise<void>;
+  inspect(task: TaskRef, signal: AbortSignal): Promise<Observation>;
+  /** Sends the kill signal, and SIGKILL after the kill timeout. Resolves once the task has exited. */
+  stop(task: TaskRef, signal: AbortSignal): Promise<void>;
+  /** Deletes the task and its logs, killing it if it still runs. Never deletes a named volume. */
+  remove(task: TaskRef, signal: AbortSignal): Promise<void>;
+  /** With `follow`, ends when the task exits. */
+  logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array>;
+}
+
+export interface TaskRef {
+  readonly allocationId: string;
+  readonly task: string;
+}
+
+export interface DriverListener {
+  /** A hint to inspect this task again, or every task when none is named. */
+  onTaskChange(task?: TaskRef): void;
+  onFingerprintChange(): void;
+}
+
+export interface DriverFingerprint {
+  readonly status: DriverStatus;
+  /** Node attributes, such as `driver.docker.version`. */
+  readonly attributes: Readonly<Record<string, string>>;
+}
+
+export interface FetchOptions {
+  /** The `sha256:…` digest that the image must have. */
+  readonly digest: string | undefined;
+  /** Ask the registry even when the tag is on this host. */
+  readonly resolvesTag: boolean;
+  /** A few milestones for the task's events, not a progress bar. */
+  onProgress(message: string): void;
+}
+
+export interface Fetched {
+  /** The registry digest, if the image has one. */
+  readonly digest?: string;
+  /** Names exactly what was fetched, on this host. Passed back in `Launch`. */
+  readonly imageId?: string;
+}
+
+/** A task with every runtime name replaced by its value. */
+export interface Launch<Config extends DriverConfig = DriverConfig>
+  extends TaskRef,
+    Pick<Task, 'user' | 'resources' | 'killSignal' | 'killTimeoutMs' | 'logs'> {
+  readonly config: Config;
+  readonly fetched: Fetched;
+  readonly env: Readonly<Record<string, string>>;
+  /** For labels. */
+  readonly owner: {
+    readonly namespace: string;
+    readonly jobId: string;
+    readonly jobName: string;
+    readonly group: string;
+  };
+  readonly ports: readonly AssignedPort[];
+  /** The address that ports are published on. */
+  readonly hostAddress: string;
+  /** Paths on the host, which exist. A container sees the last three as /alloc, /local and /secrets. */
+  readonly folders: { readonly task: string; readonly alloc: string; readonly local: string; readonly secrets: string };
+}
+
+export type Observation =
+  | { readonly state: 'missing' | 'created' }
+  | {
+      readonly state: 'running';
+      /** Differs for every start, so that a restart is seen even when its exit was missed. */
+      readonly startedAtMs: number;
+      /** Docker's HEALTHCHECK, for an image that has one. */
+      readonly health?: { readonly status: 'pending' | 'passing' | 'failing'; readonly output: string };
+      /** The container's own address. */
+      readonly address?: string;
+    }
+  | {
+      readonly state: 'exited';
+      readonly startedAtMs: number;
+      readonly finishedAtMs: number;
+      readonly exitCode: number;
+      readonly isOutOfMemory: boolean;
+      /** A reboot or a restart of the engine ended it, which must not use up a restart attempt. */
+      readonly wasInterrupted: boolean;
+    };
+
+export type LogOptions = Pick<LogsRequest, 'source' | 'follow' | 'origin' | 'offsetBytes'>;
+
+export class DriverUnavailable extends Error {}
+
+/** A failure that will last a while, such as a registry's rate limit, so that an early retry would only prolong it. */
+export class RetryLater extends Error {
+  readonly delayMs: number;
+
+  constructor(message: string, delayMs: number, options?: ErrorOptions) {
+    super(message, options);
+    this.delayMs = delayMs;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Consent } from '@roost/shared/consent';
+import type { Resources } from '@roost/shared/node';
+
+/** An agent's flags and config file, merged. What is absent takes its default. */
+export interface AgentSettings {
+  readonly dataDir: string;
+  /** URLs. Needed only for the first start: the data directory remembers them. */
+  readonly servers: readonly string[];
+  /** Needed only for the first start. */
+  readonly joinToken?: string;
+  readonly name?: string;
+  readonly advertise?: string;
+  readonly networkInterface?: string;
+  readonly datacenter?: string;
+  readonly pool?: string;
+  readonly class?: string;
+  readonly meta?: Readonly<Record<string, string>>;
+  readonly consents?: readonly Consent[];
+  /** Overrides what the host reports. */
+  readonly total?: Partial<Resources>;
+  readonly reserved?: Partial<Resources>;
+  readonly reservedPorts?: readonly number[];
+  readonly dynamicPorts?: { readonly min?: number; readonly max?: number };
+  /** As in DOCKER_HOST, which is the default. */
+  readonly dockerHost?: string;
+  /** Docker's config.json, for registry credentials. */
+  readonly dockerAuthFile?: string;
+}

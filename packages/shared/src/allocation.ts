@@ -1,0 +1,91 @@
+import * as v from 'valibot';
+import { type Data, milliseconds, portNumber, stringMap, uuid, wholeNumber } from './data.ts';
+import { groupSchema, jobTypeSchema } from './job.ts';
+
+const assignedPortSchema = v.object({ label: v.string(), hostPort: portNumber, to: v.optional(portNumber) });
+export type AssignedPort = Data<typeof assignedPortSchema>;
+
+/** One allocation as the server wants it: all that an agent needs to run it with no server. */
+export const assignmentSchema = v.object({
+  id: uuid,
+  /** `prepare`: pull and create, then report `prepared` and wait. `run`: prepare if need be, then start. */
+  intent: v.picklist(['prepare', 'run']),
+  /** Allocations on this node whose tasks must have exited before this one's start. */
+  startAfter: v.array(uuid),
+  job: v.object({
+    namespace: v.string(),
+    id: v.string(),
+    name: v.string(),
+    type: jobTypeSchema,
+    version: wholeNumber,
+    meta: stringMap,
+  }),
+  /** After an update in place this changes under the same id, in ways that need no restart. */
+  group: groupSchema,
+  index: wholeNumber,
+  ports: v.array(assignedPortSchema),
+  /** Image as written, after interpolation, to the `sha256:…` registry digest that this version must use. */
+  digests: stringMap,
+  /** Ask the registry about every image that has no digest yet, even when the node has its tag. */
+  resolvesTags: v.boolean(),
+  /** Health is judged once for each value of this. An update in place raises it. */
+  trial: wholeNumber,
+});
+export type Assignment = Data<typeof assignmentSchema>;
+
+export const maxEventsPerTask = 10;
+export const maxMessageLength = 2048;
+const message = v.pipe(v.string(), v.maxLength(maxMessageLength));
+
+const taskEventSchema = v.object({
+  /** Nomad's name for it, such as `Started`, `Terminated`, `Restarting` or `Driver Failure`. */
+  type: message,
+  atMs: milliseconds,
+  message,
+  exitCode: v.optional(v.number()),
+});
+export type TaskEvent = Data<typeof taskEventSchema>;
+
+const taskReportSchema = v.object({
+  name: v.string(),
+  state: v.picklist(['pending', 'running', 'dead']),
+  hasFailed: v.boolean(),
+  restarts: wholeNumber,
+  startedAtMs: v.optional(milliseconds),
+  finishedAtMs: v.optional(milliseconds),
+  lastRestartAtMs: v.optional(milliseconds),
+  events: v.pipe(v.array(taskEventSchema), v.maxLength(maxEventsPerTask)),
+});
+export type TaskReport = Data<typeof taskReportSchema>;
+
+const checkReportSchema = v.object({
+  name: v.string(),
+  service: v.string(),
+  task: v.optional(v.string()),
+  status: v.picklist(['pending', 'passing', 'failing']),
+  /** Why it fails. Kept as it was when the status last changed, so that a steady check sends nothing. */
+  output: message,
+});
+export type CheckReport = Data<typeof checkReportSchema>;
+
+/** One allocation as its agent sees it. Each report replaces the last, and is sent only when it differs. */
+export const allocationReportSchema = v.object({
+  id: uuid,
+  /** `complete` and `failed` are final, and mean that every task has exited. */
+  phase: v.picklist(['preparing', 'prepared', 'running', 'complete', 'failed']),
+  /** Why it failed, or what it is waiting for. */
+  reason: v.optional(message),
+  /** The registry digests of the images that it was prepared with, keyed as in its assignment. */
+  digests: stringMap,
+  /** Every long-running task is up, and every check that counts passes. */
+  isPassing: v.boolean(),
+  verdict: v.optional(v.object({ trial: wholeNumber, isHealthy: v.boolean(), reason: v.optional(message) })),
+  tasks: v.array(taskReportSchema),
+  checks: v.array(checkReportSchema),
+});
+export type AllocationReport = Data<typeof allocationReportSchema>;
+export type Phase = AllocationReport['phase'];
+
+export function isFinal(phase: Phase): boolean {
+  return phase === 'complete' || phase === 'failed';
+}

@@ -1,0 +1,104 @@
+import * as v from 'valibot';
+import { allocationReportSchema, assignmentSchema } from './allocation.ts';
+import { type Data, milliseconds, uuid, wholeNumber } from './data.ts';
+import { RoostError } from './errors.ts';
+import { nodeFactsSchema } from './node.ts';
+
+/**
+ * An agent opens one WebSocket at `agentSocketPath`, with a bearer token: the join token's secret until its first
+ * `welcome`, and its own credential from then on. Every frame is one JSON text. Heartbeats are WebSocket pings from
+ * the agent. After each `welcome` both sides send their whole state, so nothing depends on a frame having arrived.
+ */
+export const protocolVersion = 1;
+export const agentSocketPath = '/v1/agent/socket';
+export const maxAgentFrameBytes = 1024 * 1024;
+export const maxServerFrameBytes = 32 * 1024 * 1024;
+/** A stream's sender stops when this much is sent and not yet acknowledged. */
+export const streamWindowBytes = 256 * 1024;
+
+const stampSchema = v.object({ clusterId: uuid, generation: wholeNumber, index: wholeNumber });
+export type Stamp = Data<typeof stampSchema>;
+
+/** Everything that a node should hold. An allocation that is named nowhere here is stopped and deleted. */
+export const desiredSetSchema = v.object({
+  stamp: stampSchema,
+  assignments: v.array(assignmentSchema),
+  /** To stop, and then to report as final, even if the agent has never heard of them. */
+  stopping: v.array(uuid),
+  /** Finished, and kept for their logs. */
+  retained: v.array(uuid),
+});
+export type DesiredSet = Data<typeof desiredSetSchema>;
+
+const logsRequestSchema = v.object({
+  kind: v.literal('logs'),
+  allocationId: uuid,
+  task: v.string(),
+  source: v.picklist(['stdout', 'stderr']),
+  follow: v.boolean(),
+  origin: v.picklist(['start', 'end']),
+  offsetBytes: wholeNumber,
+});
+export type LogsRequest = Data<typeof logsRequestSchema>;
+
+const streamRequestSchema = v.variant('kind', [logsRequestSchema]);
+export type StreamRequest = Data<typeof streamRequestSchema>;
+
+const problem = {
+  code: v.picklist(['invalid', 'unsupported', 'forbidden', 'not-found', 'unavailable']),
+  message: v.string(),
+};
+
+const agentFrameSchema = v.variant('type', [
+  v.object({
+    type: v.literal('hello'),
+    protocol: wholeNumber,
+    nodeId: uuid,
+    /** Made and stored by the agent before it first connects, so that a crash during the join loses nothing. */
+    credential: v.pipe(v.string(), v.minLength(32), v.maxLength(256)),
+    /** The cluster that this agent has joined, if any. */
+    clusterId: v.optional(uuid),
+    facts: nodeFactsSchema,
+  }),
+  v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
+  v.object({ type: v.literal('reports'), reports: v.array(allocationReportSchema) }),
+  v.object({ type: v.literal('stream-data'), streamId: wholeNumber, base64: v.string() }),
+  v.object({ type: v.literal('stream-end'), streamId: wholeNumber, error: v.optional(v.object(problem)) }),
+  v.object({ type: v.literal('error'), ...problem }),
+]);
+export type AgentFrame = Data<typeof agentFrameSchema>;
+
+const serverFrameSchema = v.variant('type', [
+  v.object({ type: v.literal('welcome'), protocol: wholeNumber, clusterId: uuid, pingIntervalMs: milliseconds }),
+  v.object({ type: v.literal('desired'), set: desiredSetSchema }),
+  v.object({ type: v.literal('stream-open'), streamId: wholeNumber, request: streamRequestSchema }),
+  v.object({ type: v.literal('stream-ack'), streamId: wholeNumber, bytes: wholeNumber }),
+  v.object({ type: v.literal('stream-cancel'), streamId: wholeNumber }),
+  v.object({ type: v.literal('error'), ...problem }),
+]);
+export type ServerFrame = Data<typeof serverFrameSchema>;
+
+export function parseAgentFrame(text: string): AgentFrame {
+  return parseFrame(agentFrameSchema, text);
+}
+
+export function parseServerFrame(text: string): ServerFrame {
+  return parseFrame(serverFrameSchema, text);
+}
+
+function parseFrame<Frame>(schema: v.GenericSchema<unknown, Frame>, text: string): Frame {
+  const result = v.safeParse(schema, parseJson(text), { abortEarly: true });
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  // The value itself stays out of the message, which is logged: it may be a secret.
+  const where = v.getDotPath(issue)?.slice(0, 200) ?? 'the frame';
+  throw new RoostError('invalid', `Malformed frame: ${where} should be ${issue.expected ?? `a valid ${issue.type}`}.`);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new RoostError('invalid', 'Malformed frame: it is not JSON.', { cause: error });
+  }
+}

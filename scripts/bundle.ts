@@ -1,0 +1,37 @@
+import { chmod, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** dockerode loads these for image builds and ssh:// hosts. Roost uses neither. */
+const unusedModules = ['ssh2', '@grpc/grpc-js', '@grpc/proto-loader', 'protobufjs', 'tar-fs', '@balena/dockerignore'];
+
+/** Builds the whole product into `outDir`, and returns the path of the executable. */
+export async function bundle(outDir: string): Promise<string> {
+  await rm(outDir, { recursive: true, force: true });
+  await build({
+    absWorkingDir: root,
+    entryPoints: { roost: 'packages/cli/src/main.ts' },
+    outdir: outDir,
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    alias: Object.fromEntries(unusedModules.map((name) => [name, './scripts/empty-module.cjs'])),
+    define: { 'process.env.WS_NO_BUFFER_UTIL': '"1"', 'process.env.WS_NO_UTF_8_VALIDATE': '"1"' },
+    banner: {
+      js: "import{createRequire as __requireFrom}from'node:module';const require=__requireFrom(import.meta.url);",
+    },
+    logLevel: 'warning',
+  });
+  const executable = path.join(outDir, 'roost.js');
+  // Without this, Node would take the format from whichever package.json happens to lie above the folder.
+  await writeFile(path.join(outDir, 'package.json'), '{ "type": "module" }\n');
+  await chmod(executable, 0o755);
+  return executable;
+}
