@@ -1,0 +1,176 @@
+import { EventEmitter } from 'node:events';
+import type { Clock } from '@roost/shared/clock';
+import { messageOf, RoostError } from '@roost/shared/errors';
+import type { Logger } from '@roost/shared/log';
+import type { Wake } from './rollout/decision.ts';
+import type { Applied } from './state/changes.ts';
+import type { State } from './state/state.ts';
+import type { Outcome, Store } from './store/store.ts';
+import { Transaction } from './transaction.ts';
+import { World } from './world.ts';
+
+export interface ClusterParts {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Logger;
+  newId(): string;
+}
+
+interface ClusterEvents {
+  /** A transaction is durable. The state may already be further on. */
+  commit: [index: number, changes: readonly Applied[]];
+  /** A write failed and the state was loaded again, so whatever was said since the last commit must be said again. */
+  reset: [];
+}
+
+const reloadDelayMs = 1000;
+
+/**
+ * The one writer. A transaction changes the state in memory at once, so that the next builds on it while the disk
+ * catches up. Nothing leaves the server before it is durable: `execute` and `read` both wait for that.
+ */
+export class Cluster extends EventEmitter<ClusterEvents> {
+  readonly #parts: ClusterParts;
+  readonly #alarms = new Map<string, { readonly atMs: number; cancel(): void }>();
+  #world = new World();
+  #leadingSinceMs = 0;
+  #durable: Promise<Outcome> = Promise.resolve({ kind: 'committed' });
+  /** Why nothing can be written now. */
+  #outage: string | undefined = 'it is starting';
+  #cancelReload: (() => void) | undefined;
+  #isClosed = false;
+
+  static async open(parts: ClusterParts): Promise<Cluster> {
+    const cluster = new Cluster(parts);
+    await cluster.#load();
+    return cluster;
+  }
+
+  private constructor(parts: ClusterParts) {
+    super();
+    this.#parts = parts;
+  }
+
+  /** May be ahead of the disk. What is to leave the server goes through `read`. */
+  get state(): State {
+    return this.#world.state;
+  }
+
+  /** Runs a command and all the scheduling that follows from it as one transaction. A throw changes nothing. */
+  async execute<Result>(command: (transaction: Transaction) => Result): Promise<Result> {
+    const transaction = this.#begin();
+    let result: Result;
+    try {
+      result = command(transaction);
+      transaction.settle();
+    } catch (error) {
+      transaction.rollBack();
+      throw error;
+    }
+    for (const wake of this.#world.takeWakes()) this.#setAlarm(wake);
+    const changes = transaction.changes();
+    if (changes.length > 0) this.#commit(transaction.index, changes);
+    await this.#whenDurable();
+    return result;
+  }
+
+  /** Runs a command and takes it back. */
+  preview<Result>(command: (transaction: Transaction) => Result): Promise<Result> {
+    return this.read(() => {
+      const transaction = this.#begin();
+      try {
+        return command(transaction);
+      } finally {
+        transaction.rollBack();
+      }
+    });
+  }
+
+  /** Looks at the state now, and answers once what it saw is durable. Answers come in the order of the calls. */
+  async read<Result>(query: (world: World) => Result): Promise<Result> {
+    const result = query(this.#world);
+    await this.#whenDurable();
+    return result;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#cancelReload?.();
+    this.#halt('it is shutting down');
+    await this.#parts.store.close();
+  }
+
+  #begin(): Transaction {
+    if (this.#outage) throw unavailable(`The server cannot take changes now: ${this.#outage}.`);
+    const { clock, newId } = this.#parts;
+    return new Transaction(this.#world, { nowMs: clock.nowMs(), leadingSinceMs: this.#leadingSinceMs, newId });
+  }
+
+  #commit(index: number, changes: readonly Applied[]): void {
+    this.state.index = index;
+    const entries = changes.map(({ table, key, value }) => ({ table, key, value }));
+    this.#durable = this.#parts.store.write({ index, entries }).then((outcome) => {
+      if (outcome.kind === 'committed') this.emit('commit', index, changes);
+      else if (!this.#outage) this.#recover(outcome.reason, 0);
+      return outcome;
+    });
+  }
+
+  async #whenDurable(): Promise<void> {
+    const outcome = await this.#durable;
+    if (outcome.kind === 'refused') throw unavailable(`The server could not store its state: ${outcome.reason}.`);
+    if (outcome.kind === 'unknown') {
+      throw unavailable(`The server cannot tell whether the latest change was stored: ${outcome.reason}.`);
+    }
+  }
+
+  #recover(reason: string, delayMs: number): void {
+    if (this.#isClosed) return;
+    this.#parts.log.error({ reason }, 'The store failed; loading the state again');
+    this.#halt(reason);
+    this.#cancelReload = this.#parts.clock.after(delayMs, () => {
+      this.#load().catch((error) => this.#recover(messageOf(error), reloadDelayMs));
+    });
+  }
+
+  #halt(reason: string): void {
+    this.#outage = reason;
+    for (const alarm of this.#alarms.values()) alarm.cancel();
+    this.#alarms.clear();
+  }
+
+  async #load(): Promise<void> {
+    const world = World.from(await this.#parts.store.load());
+    if (this.#isClosed) return;
+    // After a failure, work that is due at once would only fail again at once.
+    const delayMs = this.#leadingSinceMs === 0 ? 0 : reloadDelayMs;
+    this.#world = world;
+    this.#durable = Promise.resolve({ kind: 'committed' });
+    this.#outage = undefined;
+    this.#leadingSinceMs = this.#parts.clock.nowMs();
+    for (const jobKey of world.state.table('jobs').keys()) {
+      this.#setAlarm({ jobKey, scope: 'all', atMs: this.#leadingSinceMs + delayMs });
+    }
+    this.emit('reset');
+  }
+
+  /** Keeps the earliest alarm for each subject. Reconciling then asks again for any later one. */
+  #setAlarm({ jobKey, scope, atMs }: Wake): void {
+    const name = `${scope}/${jobKey}`;
+    const current = this.#alarms.get(name);
+    if (current && current.atMs <= atMs) return;
+    current?.cancel();
+    const { clock, log } = this.#parts;
+    const cancel = clock.after(atMs - clock.nowMs(), () => {
+      this.#alarms.delete(name);
+      this.execute(({ world }) => world.revisit(jobKey, scope)).catch((error) =>
+        log.error({ job: jobKey, reason: messageOf(error) }, 'Could not reconcile a job'),
+      );
+    });
+    this.#alarms.set(name, { atMs, cancel });
+  }
+}
+
+function unavailable(message: string): RoostError {
+  return new RoostError('unavailable', message, { hint: "Look at the server's log and its disk, then try again." });
+}

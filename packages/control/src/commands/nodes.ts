@@ -1,0 +1,38 @@
+import { RoostError } from '@roost/shared/errors';
+import type { NodeFacts } from '@roost/shared/node';
+import { isSameData } from '../state/canonical.ts';
+import { putNode, remove } from '../state/changes.ts';
+import type { Node } from '../state/records.ts';
+import type { Transaction } from '../transaction.ts';
+
+/** Records an agent that has proved who it is, and marks its node ready. Stores nothing if nothing is new. */
+export function registerNode(transaction: Transaction, id: string, credentialHash: string, facts: NodeFacts): void {
+  const known = transaction.state.node(id);
+  const statusSinceMs = known?.status === 'ready' ? known.statusSinceMs : transaction.context.nowMs;
+  const node = { isEligible: true, ...known, ...facts, id, credentialHash, status: 'ready', statusSinceMs } as const;
+  if (!isSameData(known, node)) transaction.apply([putNode(node)]);
+}
+
+export function setNodeStatus(transaction: Transaction, id: string, status: Node['status']): void {
+  const node = transaction.state.node(id);
+  if (!node || node.status === status) return;
+  transaction.apply([putNode({ ...node, status, statusSinceMs: transaction.context.nowMs })]);
+}
+
+export function setNodeEligibility(transaction: Transaction, id: string, isEligible: boolean): void {
+  const node = requireNode(transaction, id);
+  if (node.isEligible !== isEligible) transaction.apply([putNode({ ...node, isEligible })]);
+}
+
+/** Forgets a node and its allocations, which revokes its credential. */
+export function purgeNode(transaction: Transaction, id: string): void {
+  requireNode(transaction, id);
+  const allocations = [...transaction.state.allocationsOn(id)];
+  transaction.apply([...allocations.map((allocation) => remove('allocations', allocation.id)), remove('nodes', id)]);
+}
+
+function requireNode({ state }: Transaction, id: string): Node {
+  const node = state.node(id);
+  if (node) return node;
+  throw new RoostError('not-found', `Node ${JSON.stringify(id)} not found.`, { hint: 'List them: roost node status' });
+}

@@ -1,0 +1,36 @@
+import { type Job, jobKeyOf } from '@roost/shared/job';
+import { explainJob, type Placement } from '../scheduler/explain.ts';
+import { forecastJob, type GroupForecast } from '../scheduler/forecast.ts';
+import type { Shortfall } from '../state/records.ts';
+import type { Transaction } from '../transaction.ts';
+import { type Submission, submitJob } from './jobs.ts';
+
+export interface Plan {
+  /** The job as it is now, if it exists. */
+  readonly current: Job | undefined;
+  /** To pass back as `expectedIndex`. */
+  readonly jobModifyIndex: number;
+  readonly version: number;
+  readonly isNewVersion: boolean;
+  readonly groups: readonly GroupForecast[];
+  readonly shortfalls: readonly Shortfall[];
+  readonly leftOut: readonly Placement[];
+}
+
+/** Submits a job and describes what follows. Run it through `Cluster.preview`, which takes it all back. */
+export function planJob(transaction: Transaction, submission: Submission): Plan {
+  const { state, world } = transaction;
+  const jobKey = jobKeyOf(submission.job.namespace, submission.job.id);
+  const head = state.job(jobKey);
+  const current = head && state.currentVersion(head).job;
+  const { version, isNewVersion, shortfalls } = submitJob(transaction, submission);
+  return {
+    current,
+    jobModifyIndex: head?.modifyIndex ?? 0,
+    version,
+    isNewVersion,
+    groups: forecastJob(world, jobKey, transaction.index),
+    shortfalls,
+    leftOut: explainJob(world, jobKey, 'left-out'),
+  };
+}

@@ -1,0 +1,42 @@
+import { type AllocationReport, isFinal } from '@roost/shared/allocation';
+import { collectAllocations } from '../state/collect.ts';
+import { isSameData } from '../state/canonical.ts';
+import { amendAllocation, type Change, putVersion } from '../state/changes.ts';
+import { isOccupying } from '../state/lifecycle.ts';
+import type { Allocation } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+import type { Transaction } from '../transaction.ts';
+
+/** Records what an agent says. A report that is repeated, late, or about another node's work changes nothing. */
+export function recordReports(transaction: Transaction, nodeId: string, reports: readonly AllocationReport[]): void {
+  const { state, context } = transaction;
+  for (const { id, ...report } of reports) {
+    const allocation = state.table('allocations').get(id);
+    if (allocation?.nodeId !== nodeId || !isOccupying(allocation) || isSameData(allocation.report, report)) continue;
+    const endedAtMs = allocation.endedAtMs ?? (isFinal(report.phase) ? context.nowMs : undefined);
+    const patch = { report, endedAtMs, ...healthFrom(allocation, report, context.nowMs) };
+    transaction.apply([amendAllocation(allocation, patch, context.nowMs), ...pinDigests(state, allocation, report)]);
+    if (isFinal(report.phase)) transaction.apply(collectAllocations(state, nodeId));
+  }
+}
+
+function healthFrom(allocation: Allocation, report: Allocation['report'], nowMs: number): Partial<Allocation> {
+  if (allocation.intent === 'stop' || allocation.health === 'unhealthy') return {};
+  const judged = { judgedAtMs: nowMs, holdsTurn: false };
+  const verdict = report.verdict?.trial === allocation.trial ? report.verdict : undefined;
+  // Until promotion a canary is on trial still, even if it was healthy once.
+  const isOnTrial = allocation.role === 'canary' || (allocation.health === 'pending' && !verdict);
+  if (isFinal(report.phase) && isOnTrial) {
+    return { ...judged, health: 'unhealthy', healthReason: report.reason ?? 'its tasks have exited' };
+  }
+  if (allocation.health !== 'pending' || !verdict) return {};
+  return { ...judged, health: verdict.isHealthy ? 'healthy' : 'unhealthy', healthReason: verdict.reason };
+}
+
+/** The first digest reported for an image is the version's for good. */
+function pinDigests(state: State, allocation: Allocation, report: Allocation['report']): Change[] {
+  const version = state.version(allocation.jobKey, allocation.jobVersion);
+  if (!version || allocation.intent !== 'prepare') return [];
+  const isNew = Object.keys(report.digests).some((image) => !Object.hasOwn(version.digests, image));
+  return isNew ? [putVersion({ ...version, digests: { ...report.digests, ...version.digests } })] : [];
+}

@@ -1,0 +1,45 @@
+import { type Change, remove, versionKeyOf } from './changes.ts';
+import { isLive, isOccupying } from './lifecycle.ts';
+import type { State } from './state.ts';
+
+/** History is bounded by count and not by age, so that an idle cluster has nothing to write. */
+export const kept = { finishedPerGroupOnNode: 3, finishedPerNode: 100, versions: 10, deployments: 20, evaluations: 1000 };
+
+export function collectAllocations(state: State, nodeId: string): Change[] {
+  const finished = [...state.allocationsOn(nodeId)].filter((allocation) => !isOccupying(allocation));
+  const newer = new Map<string, number>();
+  const changes: Change[] = [];
+  let keptOnNode = 0;
+  for (const allocation of finished.sort((a, b) => b.modifyIndex - a.modifyIndex)) {
+    const name = `${allocation.jobKey}\n${allocation.group}\n${allocation.index}`;
+    const count = newer.get(name) ?? 0;
+    newer.set(name, count + 1);
+    const hasRoom = count < kept.finishedPerGroupOnNode && keptOnNode < kept.finishedPerNode;
+    // A failure that is waiting for its retry carries the backoff.
+    const isAwaitingRetry = count === 0 && allocation.intent !== 'stop';
+    if (state.job(allocation.jobKey) && (hasRoom || isAwaitingRetry)) keptOnNode += 1;
+    else changes.push(remove('allocations', allocation.id));
+  }
+  return changes;
+}
+
+/** Keeps the latest stable version, and any that still runs somewhere, however old. */
+export function collectHistory(state: State, jobKey: string): Change[] {
+  const changes = state
+    .deploymentsOf(jobKey)
+    .slice(kept.deployments)
+    .map((deployment) => remove('deployments', deployment.id));
+  const old = state.versionsOf(jobKey).slice(kept.versions);
+  if (old.length === 0) return changes;
+  const needed = new Set([state.latestStable(jobKey)?.version]);
+  for (const allocation of state.allocationsOf(jobKey)) if (isLive(allocation)) needed.add(allocation.jobVersion);
+  const unneeded = old.filter(({ version }) => !needed.has(version));
+  return [...changes, ...unneeded.map(({ version }) => remove('versions', versionKeyOf(jobKey, version)))];
+}
+
+export function collectEvaluations(state: State): Change[] {
+  const evaluations = state.table('evaluations');
+  if (evaluations.size <= kept.evaluations) return [];
+  const oldest = [...evaluations.values()].sort((a, b) => b.createIndex - a.createIndex).slice(kept.evaluations);
+  return oldest.map((evaluation) => remove('evaluations', evaluation.id));
+}

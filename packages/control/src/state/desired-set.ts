@@ -1,0 +1,59 @@
+import assert from 'node:assert';
+import type { Assignment } from '@roost/shared/allocation';
+import type { DesiredSet } from '@roost/shared/protocol';
+import type { Applied } from './changes.ts';
+import { isLive, isOccupying } from './lifecycle.ts';
+import type { Allocation } from './records.ts';
+import type { State } from './state.ts';
+
+export function desiredSetFor(state: State, nodeId: string): DesiredSet {
+  const identity = state.table('cluster').get('identity');
+  assert(identity, 'the cluster has its identity before any agent connects');
+  const allocations = [...state.allocationsOn(nodeId)];
+  const stopping = allocations.filter((allocation) => isOccupying(allocation) && !isLive(allocation));
+  return {
+    stamp: { clusterId: identity.clusterId, generation: identity.generation, index: state.index },
+    assignments: allocations.filter(isLive).map((allocation) => assignmentOf(state, allocation, stopping)),
+    stopping: stopping.map(({ id }) => id),
+    retained: allocations.filter((allocation) => !isOccupying(allocation)).map(({ id }) => id),
+  };
+}
+
+/** The nodes that must hear of these changes. */
+export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set<string> {
+  const nodeIds = new Set<string>();
+  for (const { table, before, value } of changes) {
+    if (table === 'allocations') {
+      const allocation = value ?? before;
+      if (allocation && ordersOf(before) !== ordersOf(value)) nodeIds.add(allocation.nodeId);
+    } else if (table === 'versions' && before && value && before.digests !== value.digests) {
+      for (const allocation of state.allocationsOf(value.jobKey)) {
+        if (allocation.intent === 'prepare') nodeIds.add(allocation.nodeId);
+      }
+    }
+  }
+  return nodeIds;
+}
+
+function ordersOf(allocation: Allocation | undefined): string | undefined {
+  return allocation && `${allocation.intent} ${allocation.jobVersion} ${allocation.trial} ${isOccupying(allocation)}`;
+}
+
+function assignmentOf(state: State, allocation: Allocation, stopping: readonly Allocation[]): Assignment {
+  const version = state.version(allocation.jobKey, allocation.jobVersion);
+  const group = version?.job.groups.find(({ name }) => name === allocation.group);
+  assert(version && group, 'a live allocation keeps its version');
+  const { namespace, id, name, type, meta } = version.job;
+  return {
+    id: allocation.id,
+    intent: allocation.intent === 'run' ? 'run' : 'prepare',
+    startAfter: stopping.filter(({ seat }) => seat === allocation.seat).map((other) => other.id),
+    job: { namespace, id, name, type, version: version.version, meta },
+    group,
+    index: allocation.index,
+    ports: allocation.ports,
+    digests: version.digests,
+    resolvesTags: version.pulledAtVersion > 0,
+    trial: allocation.trial,
+  };
+}

@@ -1,0 +1,105 @@
+import assert from 'node:assert';
+import { type Applied, versionKeyOf } from './changes.ts';
+import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table } from './records.ts';
+
+/** The cluster's records in memory, indexed so that each question costs the size of its answer. */
+export class State {
+  /** The index of the latest transaction. */
+  index = 0;
+  readonly #tables: { readonly [T in Table]: Map<string, Records[T]> } = {
+    cluster: new Map(),
+    nodes: new Map(),
+    jobs: new Map(),
+    versions: new Map(),
+    allocations: new Map(),
+    deployments: new Map(),
+    evaluations: new Map(),
+  };
+  readonly #allocationsByNode = new Grouping<Allocation>((allocation) => allocation.nodeId);
+  readonly #allocationsByJob = new Grouping<Allocation>((allocation) => allocation.jobKey);
+  readonly #versionsByJob = new Grouping<JobVersion>((version) => version.jobKey);
+  readonly #deploymentsByJob = new Grouping<Deployment>((deployment) => deployment.jobKey);
+
+  table<T extends Table>(table: T): ReadonlyMap<string, Records[T]> {
+    return this.#tables[table];
+  }
+
+  node(id: string): Node | undefined {
+    return this.#tables.nodes.get(id);
+  }
+
+  job(jobKey: string): JobHead | undefined {
+    return this.#tables.jobs.get(jobKey);
+  }
+
+  version(jobKey: string, version: number): JobVersion | undefined {
+    return this.#tables.versions.get(versionKeyOf(jobKey, version));
+  }
+
+  currentVersion(head: JobHead): JobVersion {
+    const version = this.version(head.key, head.version);
+    assert(version, 'a job keeps its current version');
+    return version;
+  }
+
+  /** Newest first. */
+  versionsOf(jobKey: string): JobVersion[] {
+    return [...this.#versionsByJob.get(jobKey)].sort((a, b) => b.version - a.version);
+  }
+
+  latestStable(jobKey: string): JobVersion | undefined {
+    return this.versionsOf(jobKey).find((version) => version.isStable);
+  }
+
+  /** Newest first. */
+  deploymentsOf(jobKey: string): Deployment[] {
+    const deployments = [...this.#deploymentsByJob.get(jobKey)];
+    return deployments.sort((a, b) => b.createIndex - a.createIndex || b.jobVersion - a.jobVersion);
+  }
+
+  allocationsOf(jobKey: string): Iterable<Allocation> {
+    return this.#allocationsByJob.get(jobKey);
+  }
+
+  allocationsOn(nodeId: string): Iterable<Allocation> {
+    return this.#allocationsByNode.get(nodeId);
+  }
+
+  /** Only a transaction, or the loading of a store, calls this. */
+  write(change: Applied): void {
+    const table: Map<string, unknown> = this.#tables[change.table];
+    if (change.value) table.set(change.key, change.value);
+    else table.delete(change.key);
+
+    if (change.table === 'allocations') {
+      this.#allocationsByNode.write(change);
+      this.#allocationsByJob.write(change);
+    } else if (change.table === 'versions') this.#versionsByJob.write(change);
+    else if (change.table === 'deployments') this.#deploymentsByJob.write(change);
+  }
+}
+
+/** Records by a property that never changes. */
+class Grouping<Record> {
+  readonly #groups = new Map<string, Map<string, Record>>();
+  readonly #groupOf: (record: Record) => string;
+
+  constructor(groupOf: (record: Record) => string) {
+    this.#groupOf = groupOf;
+  }
+
+  get(name: string): Iterable<Record> {
+    return this.#groups.get(name)?.values() ?? [];
+  }
+
+  write({ key, before, value }: { key: string; before: Record | undefined; value: Record | undefined }): void {
+    const record = value ?? before;
+    if (!record) return;
+    const name = this.#groupOf(record);
+    const group = this.#groups.get(name) ?? new Map<string, Record>();
+    if (value) group.set(key, value);
+    else group.delete(key);
+    if (group.size > 0) this.#groups.set(name, group);
+    else this.#groups.delete(name);
+  }
+}

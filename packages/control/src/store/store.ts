@@ -1,0 +1,31 @@
+/** Where a server's records last. It knows nothing of what they mean. */
+export interface Store {
+  /** Reads all that is committed. Called before the first write, and again after any that did not commit. */
+  load(): Promise<Commit>;
+  /**
+   * Makes one transaction durable, whole or not at all. Writes commit in the order of the calls, and those that
+   * overlap share one trip to the disk. Once one has not committed, none does until the next `load`. Never rejects.
+   */
+  write(commit: Commit): Promise<Outcome>;
+  /** Waits for the writes under way. */
+  close(): Promise<void>;
+}
+
+export interface Commit {
+  /** One more than the previous commit's. A store that was never written loads as 0. */
+  readonly index: number;
+  readonly entries: readonly Entry[];
+}
+
+export interface Entry {
+  readonly table: string;
+  readonly key: string;
+  /** Plain JSON that nobody alters. Absent to delete the record. */
+  readonly value?: object;
+}
+
+export type Outcome =
+  | { readonly kind: 'committed' }
+  | { readonly kind: 'refused'; readonly reason: string }
+  /** It may or may not be there after the next `load`. */
+  | { readonly kind: 'unknown'; readonly reason: string };

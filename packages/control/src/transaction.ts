@@ -1,0 +1,56 @@
+import type { Context } from './rollout/decision.ts';
+import type { World } from './world.ts';
+import type { Applied, Change } from './state/changes.ts';
+import type { State } from './state/state.ts';
+
+/** Changes that become visible and durable together, or not at all. */
+export class Transaction {
+  readonly world: World;
+  readonly context: Context;
+  readonly index: number;
+  readonly #log: Applied[] = [];
+
+  constructor(world: World, context: Context) {
+    this.world = world;
+    this.context = context;
+    this.index = world.state.index + 1;
+  }
+
+  get state(): State {
+    return this.world.state;
+  }
+
+  apply(changes: Iterable<Change>): void {
+    for (const { table, key, value } of changes) {
+      const before = this.state.table(table).get(key);
+      const stamped = value && { ...value, createIndex: before?.createIndex ?? this.index, modifyIndex: this.index };
+      // TypeScript cannot see that the table still matches the records once they are taken apart.
+      const applied = { table, key, before, value: stamped } as Applied;
+      this.#log.push(applied);
+      this.world.write(applied);
+    }
+  }
+
+  /** Reconciles every job that the changes so far concern, until nothing more follows from them. */
+  settle(): void {
+    this.world.settle(this.context, (changes) => this.apply(changes));
+  }
+
+  /** The net effect, with each record once. */
+  changes(): Applied[] {
+    const net = new Map<string, Applied>();
+    for (const change of this.#log) {
+      const name = `${change.table}/${change.key}`;
+      const first = net.get(name);
+      net.set(name, first ? ({ ...change, before: first.before } as Applied) : change);
+    }
+    return [...net.values()].filter(({ before, value }) => before || value);
+  }
+
+  rollBack(): void {
+    for (const change of this.#log.splice(0).reverse()) {
+      this.world.write({ ...change, before: change.value, value: change.before } as Applied);
+    }
+    this.world.forgetPending();
+  }
+}
