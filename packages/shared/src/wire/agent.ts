@@ -1,0 +1,27 @@
+// GET /v1/status/leader gives "address:port". GET /v1/status/peers and GET /v1/regions give lists of strings.
+
+/** GET /v1/agent/health */
+export interface WireAgentHealth {
+  readonly server: { readonly ok: boolean; readonly message: string };
+}
+
+/** GET /v1/agent/self */
+export interface WireAgentSelf {
+  readonly config: {
+    readonly NodeName: string;
+    readonly Region: string;
+    readonly Datacenter: string;
+    readonly DevMode: boolean;
+    readonly Version: { readonly Version: string };
+    readonly Server: { readonly Enabled: boolean };
+    readonly ACL: { readonly Enabled: boolean };
+  };
+  readonly member: {
+    readonly Name: string;
+    readonly Addr: string;
+    readonly Port: number;
+    readonly Status: 'alive';
+    readonly Tags: Readonly<Record<string, string>>;
+  };
+  readonly stats: Readonly<Record<string, Readonly<Record<string, string>>>>;
+}

@@ -1,0 +1,66 @@
+import type { Indexed } from './common.ts';
+
+/** GET /v1/nodes gives a list of these, by name. */
+export interface WireNodeStub extends Indexed {
+  readonly ID: string;
+  readonly Name: string;
+  readonly Address: string;
+  readonly Datacenter: string;
+  readonly NodeClass: string;
+  readonly NodePool: string;
+  readonly Version: string;
+  readonly Drain: boolean;
+  readonly SchedulingEligibility: WireEligibility;
+  readonly Status: 'ready' | 'down';
+  readonly StatusDescription: string;
+  readonly Drivers: Readonly<Record<string, WireDriver>>;
+  readonly NodeResources: WireNodeResources;
+  readonly ReservedResources: WireReservedResources;
+  /** Only `os.name`, and only with `?os=true`. */
+  readonly Attributes?: Readonly<Record<string, string>>;
+}
+
+/** GET /v1/node/:id */
+export interface WireNode extends WireNodeStub {
+  readonly Attributes: Readonly<Record<string, string>>;
+  readonly Meta: Readonly<Record<string, string>>;
+  /** In seconds. */
+  readonly StatusUpdatedAt: number;
+  /** Ours. What the agent's own configuration allows. */
+  readonly Consents: readonly string[];
+}
+
+export type WireEligibility = 'eligible' | 'ineligible';
+
+export interface WireDriver {
+  readonly Detected: boolean;
+  readonly Healthy: boolean;
+  readonly HealthDescription: string;
+}
+
+interface WireCapacity {
+  readonly Cpu: { readonly CpuShares: number };
+  readonly Memory: { readonly MemoryMB: number };
+  readonly Disk: { readonly DiskMB: number };
+}
+
+export interface WireNodeResources extends WireCapacity {
+  readonly MinDynamicPort: number;
+  readonly MaxDynamicPort: number;
+}
+
+export interface WireReservedResources extends WireCapacity {
+  readonly Networks: { readonly ReservedHostPorts: string };
+}
+
+/** PUT /v1/node/:id/eligibility */
+export interface WireEligibilityRequest {
+  readonly Eligibility: WireEligibility;
+}
+
+/** The answer to that, and to PUT /v1/node/:id/purge. */
+export interface WireNodeUpdateResponse {
+  readonly EvalIDs: readonly string[];
+  readonly NodeModifyIndex: number;
+  readonly Index: number;
+}
