@@ -1,0 +1,125 @@
+import { consul, identity, secret, vault } from './credentials.ts';
+import {
+  BOOL,
+  block,
+  blocks,
+  DURATION,
+  INT,
+  jsonOnly,
+  LABEL,
+  mapAttributeOrBlock,
+  nullable,
+  OPAQUE,
+  plain,
+  required,
+  STRING,
+  STRING_MAP,
+  STRINGS,
+  struct,
+} from './field.ts';
+import { affinity, constraint } from './placement.ts';
+import { restart, taskScaling } from './policies.ts';
+import { logs, resources } from './resources.ts';
+import { service } from './service.ts';
+import { csiPlugin, volumeMount } from './storage.ts';
+
+const lifecycle = struct({
+  Hook: required(plain('hook', STRING)),
+  Sidecar: plain('sidecar', BOOL),
+});
+
+const artifact = struct({
+  GetterSource: nullable('source', STRING),
+  GetterOptions: block('options', STRING_MAP),
+  GetterHeaders: block('headers', STRING_MAP),
+  GetterMode: nullable('mode', STRING),
+  GetterInsecure: nullable('insecure', BOOL),
+  RelativeDest: nullable('destination', STRING),
+  Chown: plain('chown', BOOL),
+});
+
+const changeScript = struct({
+  Command: nullable('command', STRING),
+  Args: nullable('args', STRINGS, []),
+  Timeout: nullable('timeout', DURATION, 5e9),
+  FailOnError: nullable('fail_on_error', BOOL, false),
+});
+
+const wait = struct({
+  Min: nullable('min', DURATION),
+  Max: nullable('max', DURATION),
+});
+
+const template = struct({
+  SourcePath: nullable('source', STRING),
+  DestPath: nullable('destination', STRING),
+  EmbeddedTmpl: nullable('data', STRING),
+  ChangeMode: nullable('change_mode', STRING, 'restart'),
+  ChangeScript: block('change_script', changeScript),
+  ChangeSignal: nullable('change_signal', STRING),
+  Once: nullable('once', BOOL),
+  Splay: nullable('splay', DURATION, 5e9),
+  Perms: nullable('perms', STRING, '0644'),
+  Uid: nullable('uid', INT),
+  Gid: nullable('gid', INT),
+  LeftDelim: nullable('left_delimiter', STRING),
+  RightDelim: nullable('right_delimiter', STRING),
+  Envvars: nullable('env', BOOL),
+  VaultGrace: nullable('vault_grace', DURATION),
+  Wait: block('wait', wait),
+  ErrMissingKey: nullable('error_on_missing_key', BOOL, false),
+});
+
+const dispatchPayload = struct({
+  File: plain('file', STRING),
+});
+
+const action = struct({
+  Name: LABEL,
+  Command: required(plain('command', STRING)),
+  Args: nullable('args', STRINGS),
+});
+
+const cron = struct({
+  Start: plain('start', STRING),
+  End: plain('end', STRING),
+  Timezone: plain('timezone', STRING),
+});
+
+const schedule = struct({
+  Cron: block('cron', cron),
+});
+
+export const task = struct({
+  Name: LABEL,
+  Driver: plain('driver', STRING),
+  User: plain('user', STRING),
+  Lifecycle: block('lifecycle', lifecycle),
+  Config: block('config', OPAQUE),
+  Constraints: blocks('constraint', constraint),
+  Affinities: blocks('affinity', affinity),
+  Env: mapAttributeOrBlock('env'),
+  Services: blocks('service', service),
+  Resources: block('resources', resources),
+  RestartPolicy: block('restart', restart),
+  Meta: mapAttributeOrBlock('meta'),
+  KillTimeout: nullable('kill_timeout', DURATION),
+  LogConfig: block('logs', logs),
+  Artifacts: blocks('artifact', artifact),
+  Vault: block('vault', vault),
+  Consul: block('consul', consul),
+  Templates: blocks('template', template),
+  DispatchPayload: block('dispatch_payload', dispatchPayload),
+  VolumeMounts: blocks('volume_mount', volumeMount),
+  CSIPluginConfig: { ...block('csi_plugin', csiPlugin), unset: undefined },
+  Leader: plain('leader', BOOL),
+  ShutdownDelay: plain('shutdown_delay', DURATION),
+  KillSignal: plain('kill_signal', STRING),
+  Kind: plain('kind', STRING),
+  ScalingPolicies: blocks('scaling', taskScaling),
+  Secrets: blocks('secret', secret),
+  Identity: jsonOnly(identity),
+  Identities: blocks('identity', identity),
+  Actions: blocks('action', action),
+  Schedule: block('schedule', schedule),
+});
