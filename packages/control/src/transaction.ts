@@ -1,7 +1,7 @@
 import type { Context } from './rollout/decision.ts';
-import type { World } from './world.ts';
 import type { Applied, Change } from './state/changes.ts';
 import type { State } from './state/state.ts';
+import type { World } from './world.ts';
 
 /** Changes that become visible and durable together, or not at all. */
 export class Transaction {

@@ -2,7 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
 import { failDeployment, promoteGroups, startDeployment } from '../rollout/deployment.ts';
 import { resubmit } from '../rollout/versions.ts';
-import { whyNotPromotable } from '../scheduler/explain.ts';
+import { whyNotPromotable } from '../scheduler/diagnose.ts';
 import { amendAllocation, amendDeployment } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Deployment } from '../state/records.ts';

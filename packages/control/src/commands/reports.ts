@@ -1,7 +1,7 @@
 import { type AllocationReport, isFinal } from '@roost/shared/allocation';
-import { collectAllocations } from '../state/collect.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, type Change, putVersion } from '../state/changes.ts';
+import { collectAllocations } from '../state/collect.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';

@@ -1,4 +1,13 @@
+import type { Survey } from '../scheduler/system/survey.ts';
 import type { Change } from '../state/changes.ts';
+import type { State } from '../state/state.ts';
+import type { Target } from './target.ts';
+
+/** The cluster as a decision sees it. A survey depends on nothing but the state. */
+export interface Outlook {
+  readonly state: State;
+  survey(target: Target): Survey;
+}
 
 /** All that a decision may know beyond the state. */
 export interface Context {
@@ -23,3 +32,14 @@ export interface Wake {
 
 /** The nodes on which something may have changed for a job. */
 export type Scope = ReadonlySet<string> | 'all';
+
+/** The first decision that changes something, since each must see what those before it did. Else all their wakes. */
+export function firstOf(deciders: readonly (() => Decision)[]): Decision {
+  let wakes: readonly Wake[] = [];
+  for (const decide of deciders) {
+    const decision = decide();
+    if (decision.changes.length > 0) return decision;
+    if (decision.wakes?.length) wakes = wakes.concat(decision.wakes);
+  }
+  return { changes: [], wakes };
+}

@@ -3,7 +3,13 @@ import { isLive, isOccupying } from './lifecycle.ts';
 import type { State } from './state.ts';
 
 /** History is bounded by count and not by age, so that an idle cluster has nothing to write. */
-export const kept = { finishedPerGroupOnNode: 3, finishedPerNode: 100, versions: 10, deployments: 20, evaluations: 1000 };
+export const kept = {
+  finishedPerGroupOnNode: 3,
+  finishedPerNode: 100,
+  versions: 10,
+  deployments: 20,
+  evaluations: 1000,
+};
 
 export function collectAllocations(state: State, nodeId: string): Change[] {
   const finished = [...state.allocationsOn(nodeId)].filter((allocation) => !isOccupying(allocation));

@@ -53,7 +53,7 @@ function assignmentOf(state: State, allocation: Allocation, stopping: readonly A
     index: allocation.index,
     ports: allocation.ports,
     digests: version.digests,
-    resolvesTags: version.pulledAtVersion > 0,
+    resolvesTags: version.pulledAtVersion !== undefined,
     trial: allocation.trial,
   };
 }

@@ -53,8 +53,8 @@ export interface JobVersion extends Stamped {
   readonly isStable: boolean;
   /** The registry digest of each image, as the first node to pull it reported. */
   readonly digests: Readonly<Record<string, string>>;
-  /** The version that last asked for new containers from freshly resolved tags, or 0. */
-  readonly pulledAtVersion: number;
+  /** The version that last asked for new containers from freshly resolved tags. */
+  readonly pulledAtVersion?: number;
 }
 
 export interface Allocation extends Stamped {

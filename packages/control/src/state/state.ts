@@ -65,6 +65,11 @@ export class State {
     return this.#allocationsByNode.get(nodeId);
   }
 
+  allocationsWithin(jobKey: string, nodeIds: ReadonlySet<string> | 'all'): Allocation[] {
+    if (nodeIds === 'all') return [...this.allocationsOf(jobKey)];
+    return [...nodeIds].flatMap((id) => [...this.allocationsOn(id)].filter((each) => each.jobKey === jobKey));
+  }
+
   /** Only a transaction, or the loading of a store, calls this. */
   write(change: Applied): void {
     const table: Map<string, unknown> = this.#tables[change.table];

@@ -1,0 +1,73 @@
+import type { AssignedPort } from '@roost/shared/allocation';
+import { ownValue } from '@roost/shared/data';
+import type { Group } from '@roost/shared/job';
+import { resourcesOf } from '../scheduler/room.ts';
+import { amendAllocation, type Change, putAllocation } from '../state/changes.ts';
+import type { Allocation, JobVersion } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+import type { Target } from './target.ts';
+
+export interface NewAllocation
+  extends Pick<
+    Allocation,
+    'id' | 'nodeId' | 'seat' | 'index' | 'role' | 'holdsTurn' | 'attempt' | 'previousId' | 'deploymentId'
+  > {
+  readonly version: JobVersion;
+  readonly group: Group;
+  readonly ports: readonly AssignedPort[];
+}
+
+const noReportYet: Allocation['report'] = { phase: 'preparing', digests: {}, isPassing: false, tasks: [], checks: [] };
+
+/** Every allocation is prepared first, even with nothing to replace, so that all nodes agree on the image's digest. */
+export function placeAllocation(placed: NewAllocation, nowMs: number): Change {
+  return putAllocation({
+    id: placed.id,
+    jobKey: placed.version.jobKey,
+    jobVersion: placed.version.version,
+    group: placed.group.name,
+    index: placed.index,
+    nodeId: placed.nodeId,
+    seat: placed.seat,
+    resources: resourcesOf(placed.group),
+    ports: placed.ports,
+    intent: 'prepare',
+    previousId: placed.previousId,
+    attempt: placed.attempt,
+    deploymentId: placed.deploymentId,
+    role: placed.role,
+    holdsTurn: placed.holdsTurn,
+    trial: 0,
+    health: 'pending',
+    report: noReportYet,
+    createdAtMs: nowMs,
+    modifiedAtMs: nowMs,
+  });
+}
+
+/** Its node has pulled every image, and has the bytes that the version has settled on. */
+export function isReadyToStart(state: State, allocation: Allocation): boolean {
+  if (allocation.report.phase !== 'prepared') return false;
+  const pinned = state.version(allocation.jobKey, allocation.jobVersion)?.digests ?? {};
+  return Object.entries(allocation.report.digests).every(([image, digest]) => ownValue(pinned, image) === digest);
+}
+
+export function startAllocation(allocation: Allocation, nowMs: number): Change {
+  return amendAllocation(allocation, { intent: 'run' }, nowMs);
+}
+
+export function stopAllocation(allocation: Allocation, stopReason: string, nowMs: number): Change {
+  return amendAllocation(allocation, { intent: 'stop', stopReason, holdsTurn: false, endedAtMs: nowMs }, nowMs);
+}
+
+/** Moves an allocation to the target with its containers untouched, and has its health judged afresh. */
+export function updateInPlace(allocation: Allocation, target: Target, role: Allocation['role'], nowMs: number): Change {
+  const membership = { jobVersion: target.version.version, deploymentId: target.deployment?.id, role };
+  const trial = {
+    trial: allocation.trial + 1,
+    health: 'pending',
+    healthReason: undefined,
+    judgedAtMs: undefined,
+  } as const;
+  return amendAllocation(allocation, { ...membership, ...trial }, nowMs);
+}

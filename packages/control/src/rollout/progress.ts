@@ -1,0 +1,116 @@
+import { formatDuration } from '@roost/shared/duration';
+import { isSameData } from '../state/canonical.ts';
+import { amendDeployment, putVersion } from '../state/changes.ts';
+import { awaitsPromotion } from '../state/lifecycle.ts';
+import type { Deployment, GroupProgress, JobVersion } from '../state/records.ts';
+import type { Context, Decision, Outlook } from './decision.ts';
+import { endDeployment, failDeployment, promoteGroups } from './deployment.ts';
+import type { Standing, Target } from './target.ts';
+
+/** An active deployment, with the targets of the groups that take part in it. */
+export interface Rollout {
+  readonly deployment: Deployment;
+  readonly version: JobVersion;
+  readonly targets: readonly (Target & { readonly progress: GroupProgress })[];
+}
+
+/** Fails the deployment on its first unhealthy allocation. This comes before any step that would replace that one. */
+export function judgeFailures(outlook: Outlook, rollout: Rollout, context: Context): Decision {
+  const { state } = outlook;
+  for (const target of rollout.targets) {
+    const { culprit } = outlook.survey(target).standing();
+    if (!culprit) continue;
+    const subject = `${culprit.role === 'canary' ? 'the canary' : 'allocation'} ${culprit.id.slice(0, 8)}`;
+    const where = state.node(culprit.nodeId)?.name;
+    const reason = `${subject} on ${where} is unhealthy: ${culprit.healthReason ?? 'its agent gave no reason'}`;
+    const deployment = { ...rollout.deployment, groups: measure(outlook, rollout, context) };
+    return { changes: failDeployment(state, deployment, { reason, group: target.group.name }, context.nowMs) };
+  }
+  return { changes: [] };
+}
+
+/** Brings the deployment's counts up to date, and then promotes it, completes it, or fails it for being late. */
+export function judgeProgress(outlook: Outlook, rollout: Rollout, context: Context): Decision {
+  const { deployment, version, targets } = rollout;
+  const { nowMs } = context;
+  const groups = measure(outlook, rollout, context);
+  if (!isSameData(groups, deployment.groups)) return { changes: [amendDeployment(deployment, { groups }, nowMs)] };
+  if (deployment.status !== 'running') return { changes: [] };
+
+  const waiting = targets.filter(({ progress }) => awaitsPromotion(progress));
+  if (
+    waiting.length > 0 &&
+    waiting.every(({ group, progress }) => group.update.autoPromote && isPromotable(progress))
+  ) {
+    return {
+      changes: promoteGroups(
+        outlook.state,
+        deployment,
+        waiting.map(({ group }) => group.name),
+        nowMs,
+      ),
+    };
+  }
+  if (waiting.length === 0 && groups.every(isComplete) && !hasNowhereToRun(rollout, groups)) {
+    const success = endDeployment(deployment, { status: 'successful' }, nowMs);
+    return { changes: [success, putVersion({ ...version, isStable: true })] };
+  }
+  return judgeDeadlines(outlook, rollout, context);
+}
+
+export function isPromotable(group: GroupProgress): boolean {
+  return awaitsPromotion(group) && group.availableCanaries >= group.desiredCanaries;
+}
+
+function judgeDeadlines(outlook: Outlook, { deployment, targets }: Rollout, context: Context): Decision {
+  let atMs = Number.POSITIVE_INFINITY;
+  for (const { group, progress } of targets) {
+    if (progress.deadlineAtMs === undefined) continue;
+    const { progressDeadlineMs } = group.update;
+    const deadlineAtMs = Math.max(progress.deadlineAtMs, context.leadingSinceMs + progressDeadlineMs);
+    if (deadlineAtMs <= context.nowMs) {
+      const what = progress.desiredTotal === 0 ? 'found no node to run on' : 'made no progress';
+      const reason = `group "${group.name}" ${what} within its progress_deadline of ${formatDuration(progressDeadlineMs)}`;
+      return { changes: failDeployment(outlook.state, deployment, { reason, group: group.name }, context.nowMs) };
+    }
+    atMs = Math.min(atMs, deadlineAtMs);
+  }
+  return { changes: [], wakes: Number.isFinite(atMs) ? [{ jobKey: deployment.jobKey, scope: 'none', atMs }] : [] };
+}
+
+function measure(outlook: Outlook, rollout: Rollout, { nowMs }: Context): GroupProgress[] {
+  const counted = rollout.targets.map((target) => ({
+    target,
+    now: count(target.progress, outlook.survey(target).standing()),
+  }));
+  const isStranded = hasNowhereToRun(
+    rollout,
+    counted.map(({ now }) => now),
+  );
+  return counted.map(({ target: { group, progress: before }, now }) => {
+    const { progressDeadlineMs } = group.update;
+    const isDue = awaitsPromotion(now) ? !isPromotable(now) : isStranded || !isComplete(now);
+    if (!isDue || progressDeadlineMs === 0 || rollout.deployment.status === 'paused')
+      return { ...now, deadlineAtMs: undefined };
+    const restarts = before.deadlineAtMs === undefined || now.healthy > before.healthy;
+    return restarts ? { ...now, deadlineAtMs: nowMs + progressDeadlineMs } : now;
+  });
+}
+
+function count(before: GroupProgress, standing: Standing): GroupProgress {
+  const { total: desiredTotal, placed, healthy, unhealthy } = standing;
+  const counts = { ...before, desiredTotal, placed, healthy, unhealthy };
+  if (!awaitsPromotion(before)) return counts;
+  // It never falls to 0, which would let the version through with no canary at all.
+  const desiredCanaries = Math.max(1, Math.min(before.desiredCanaries, standing.canariesPossible));
+  return { ...counts, desiredCanaries, availableCanaries: standing.availableCanaries };
+}
+
+function isComplete(group: GroupProgress): boolean {
+  return group.healthy >= group.desiredTotal;
+}
+
+/** Success needs one healthy allocation, unless the job asks for none. */
+function hasNowhereToRun({ targets }: Rollout, groups: readonly GroupProgress[]): boolean {
+  return targets.some(({ group }) => group.count > 0) && groups.every(({ desiredTotal }) => desiredTotal === 0);
+}

@@ -1,0 +1,162 @@
+import type { Outlook } from '../rollout/decision.ts';
+import { isPromotable } from '../rollout/progress.ts';
+import type { Target } from '../rollout/target.ts';
+import { awaitsPromotion, isAvailable, isLive } from '../state/lifecycle.ts';
+import type { Allocation, Deployment, GroupProgress } from '../state/records.ts';
+import { activeTargets, describeTrouble, explainJob, shortfallsOf } from './explain.ts';
+import { isShortage } from './room.ts';
+
+/** What a job is waiting for or why it stopped, and what to do next. */
+export interface Diagnosis {
+  /** A sentence. */
+  readonly summary: string;
+  /** A sentence that ends in a command. */
+  readonly hint?: string;
+  /** Nothing more happens until someone acts. */
+  readonly needsOperator: boolean;
+}
+
+export function diagnoseDeployment(outlook: Outlook, deployment: Deployment): Diagnosis {
+  const id = shortId(deployment);
+  switch (deployment.status) {
+    case 'successful':
+      return { summary: 'Deployment completed successfully', needsOperator: false };
+    case 'cancelled':
+      return { summary: `Cancelled because ${deployment.reason}`, needsOperator: false };
+    case 'paused':
+      return { summary: 'Deployment is paused', hint: `Carry on: roost deployment resume ${id}`, needsOperator: true };
+    case 'failed':
+      return diagnoseFailure(outlook, deployment);
+    case 'running':
+      return diagnoseRunning(outlook, deployment);
+  }
+}
+
+/** Nothing when the job is stopped or all is well. */
+export function diagnoseJob(outlook: Outlook, jobKey: string): Diagnosis | undefined {
+  const deployment = activeTargets(outlook, jobKey).find((target) => target.deployment)?.deployment;
+  if (deployment && deployment.status !== 'successful') return diagnoseDeployment(outlook, deployment);
+  const failing = explainJob(outlook, jobKey, 'failing');
+  const [first] = failing;
+  if (!first) return diagnoseShortfall(outlook, jobKey);
+  const others = failing.length > 1 ? ` and ${failing.length - 1} more` : '';
+  return {
+    summary: `Group "${first.group}" is failing on ${first.nodeName}${others}: ${first.reason}`,
+    hint: `See why: roost alloc status ${first.allocationId?.slice(0, 8)}`,
+    needsOperator: false,
+  };
+}
+
+export function whyNotPromotable(
+  outlook: Outlook,
+  deployment: Deployment,
+  group: GroupProgress,
+): { reason: string; hint: string } {
+  for (const allocation of outlook.state.allocationsOf(deployment.jobKey)) {
+    const isCanary =
+      allocation.deploymentId === deployment.id && allocation.group === group.name && allocation.role === 'canary';
+    if (!isCanary || !isLive(allocation) || isAvailable(allocation)) continue;
+    return {
+      reason: `its canary on ${nodeNameOf(outlook, allocation)} ${describeTrouble(allocation)}`,
+      hint: seeWhy(allocation),
+    };
+  }
+  return {
+    reason: `only ${group.availableCanaries} of the ${group.desiredCanaries} canaries of group "${group.name}" have been placed`,
+    hint: `Follow them: roost deployment status -monitor ${shortId(deployment)}`,
+  };
+}
+
+function diagnoseFailure({ state }: Outlook, deployment: Deployment): Diagnosis {
+  const { revert, jobKey } = deployment;
+  const summary = `Failed because ${deployment.reason}`;
+  // The stock Nomad CLI looks for these words to follow the revert.
+  if (revert) return { summary: `${summary} - rolling back to job version ${revert.toVersion}`, needsOperator: false };
+  if (state.deploymentsOf(jobKey)[0] !== deployment || state.job(jobKey)?.isStopped)
+    return { summary, needsOperator: false };
+  const stable = state.latestStable(jobKey);
+  const back = stable ? `, go back with "roost job revert ${stable.job.id} ${stable.version}"` : '';
+  const hint = `Run a corrected job${back}, or try again: roost deployment retry ${shortId(deployment)}`;
+  return { summary, hint, needsOperator: true };
+}
+
+function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
+  const targets = activeTargets(outlook, deployment.jobKey).filter((target) => target.deployment);
+  const waiting = deployment.groups.filter(awaitsPromotion);
+  if (waiting.length > 0 && waiting.every(isPromotable)) {
+    const count = waiting.reduce((sum, group) => sum + group.availableCanaries, 0);
+    return {
+      summary: `${count === 1 ? 'The canary is' : `All ${count} canaries are`} healthy, and the deployment requires manual promotion`,
+      hint: `Promote it: roost deployment promote ${shortId(deployment)}`,
+      needsOperator: true,
+    };
+  }
+  for (const target of targets) {
+    const diagnosis = diagnoseUnjudged(outlook, deployment, target);
+    if (diagnosis) return diagnosis;
+  }
+  const shortfall = diagnoseShortfall(outlook, deployment.jobKey);
+  if (shortfall) return shortfall;
+  const unready = waiting.find((group) => !isPromotable(group));
+  if (!unready) return plainlyRunning;
+  const { reason, hint } = whyNotPromotable(outlook, deployment, unready);
+  return { summary: `It cannot be promoted yet: ${reason}`, hint, needsOperator: false };
+}
+
+const plainlyRunning: Diagnosis = { summary: 'Deployment is running', needsOperator: false };
+
+function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Target): Diagnosis | undefined {
+  const { unjudged } = outlook.survey(target).marked;
+  const [slot] = unjudged;
+  const allocation = slot?.next ?? slot?.serving;
+  if (!allocation) return undefined;
+  const subject = `${allocation.role === 'canary' ? 'the canary' : `group "${allocation.group}"`} on ${nodeNameOf(outlook, allocation)}`;
+  if (target.group.update.healthCheck === 'manual' && allocation.report.phase === 'running') {
+    return {
+      summary: `Waiting for an operator's verdict on ${subject}, since health_check is "manual"`,
+      hint: `Send {"HealthyAllocationIDs": ["${allocation.id}"]} to /v1/deployment/allocation-health/${deployment.id}`,
+      needsOperator: true,
+    };
+  }
+  const others = unjudged.size > 1 ? ` (and for ${unjudged.size - 1} more)` : '';
+  const isTroubled =
+    allocation.report.reason !== undefined || allocation.report.checks.some(({ status }) => status === 'failing');
+  return {
+    summary: `Waiting for ${subject}${others}, which ${describeTrouble(allocation)}`,
+    hint: isTroubled ? seeWhy(allocation) : undefined,
+    needsOperator: false,
+  };
+}
+
+function diagnoseShortfall(outlook: Outlook, jobKey: string): Diagnosis | undefined {
+  const [shortfall] = shortfallsOf(outlook, jobKey);
+  if (!shortfall) return undefined;
+  const shortage = shortfall.obstacles.find(isShortage);
+  const obstacle = shortage ?? shortfall.obstacles[0];
+  if (!obstacle) {
+    const hint = 'Join one with the line that the server prints: roost agent --server URL --token TOKEN';
+    return { summary: 'The cluster has no nodes', hint, needsOperator: true };
+  }
+  const what = shortage ? `does not fit on ${countNodes(shortfall.unplaced)}` : 'has no node to run on';
+  return {
+    summary: `Group "${shortfall.group}" ${what}. For ${countNodes(obstacle.nodes)}, ${obstacle.reason}`,
+    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobKey.slice(jobKey.indexOf('/') + 1)}`,
+    needsOperator: true,
+  };
+}
+
+function countNodes(count: number): string {
+  return count === 1 ? '1 node' : `${count} nodes`;
+}
+
+function seeWhy(allocation: Allocation): string {
+  return `See why: roost alloc status ${shortId(allocation)}`;
+}
+
+function nodeNameOf({ state }: Outlook, { nodeId }: Allocation): string {
+  return state.node(nodeId)?.name ?? nodeId;
+}
+
+function shortId({ id }: { readonly id: string }): string {
+  return id.slice(0, 8);
+}

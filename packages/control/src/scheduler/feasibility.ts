@@ -1,0 +1,75 @@
+import { type Consent, consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
+import type { DriverName } from '@roost/shared/driver-config';
+import type { Constraint, Group, Job } from '@roost/shared/job';
+import type { Node, Obstacle } from '../state/records.ts';
+import { describeConstraint, meetsConstraint, resolveOperand } from './constraints.ts';
+
+/** Why a group cannot run on a node, whatever else runs there. */
+export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undefined {
+  if (!job.datacenters.some((pattern) => matchesGlob(node.datacenter, pattern))) {
+    const reason = `it is in the datacenter "${node.datacenter}", and the job asks for ${job.datacenters.join(', ')}`;
+    return { kind: 'datacenter', reason };
+  }
+  if (job.nodePool !== 'all' && job.nodePool !== node.pool) {
+    return { kind: 'pool', reason: `it is in the pool "${node.pool}", and the job asks for "${job.nodePool}"` };
+  }
+  const needs = needsOf(job, group);
+  for (const consent of needs.consents) {
+    if (!node.consents.includes(consent)) return { kind: 'consent', reason: describeMissingConsent(consent) };
+  }
+  // Drivers come before constraints: while an engine is down its attributes are gone too, and that must evict nothing.
+  for (const name of needs.drivers) {
+    const driver = node.drivers[name];
+    if (driver?.isHealthy) continue;
+    const detail = driver?.description ? `: ${driver.description}` : '';
+    return {
+      kind: 'driver',
+      reason: `its ${name} driver is ${driver?.isDetected ? 'unhealthy' : 'not available'}${detail}`,
+    };
+  }
+  for (const constraint of needs.constraints) {
+    if (meetsConstraint(node, constraint)) continue;
+    const value = resolveOperand(node, constraint.attribute);
+    const found = value === undefined ? 'it has no such value' : `its value is "${value}"`;
+    return { kind: 'constraint', reason: `it fails the constraint ${describeConstraint(constraint)} (${found})` };
+  }
+  return undefined;
+}
+
+export const ineligibility: Obstacle = { kind: 'ineligible', reason: 'it is marked ineligible for new work' };
+
+interface Needs {
+  readonly drivers: readonly DriverName[];
+  readonly consents: readonly Consent[];
+  readonly constraints: readonly Constraint[];
+}
+
+const needsByGroup = new WeakMap<Group, Needs & { readonly job: Job }>();
+
+function needsOf(job: Job, group: Group): Needs {
+  let needs = needsByGroup.get(group);
+  if (needs?.job !== job) {
+    needs = {
+      job,
+      drivers: [...new Set(group.tasks.map(({ config }) => config.driver))],
+      consents: [...new Set(group.tasks.flatMap(({ config }) => consentsNeededBy(config)))],
+      constraints: [...job.constraints, ...group.constraints, ...group.tasks.flatMap((task) => task.constraints)],
+    };
+    needsByGroup.set(group, needs);
+  }
+  return needs;
+}
+
+function matchesGlob(text: string, pattern: string): boolean {
+  if (pattern === '*' || pattern === text) return true;
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined || !text.startsWith(first)) return false;
+  let from = first.length;
+  for (const part of rest) {
+    const at = text.indexOf(part, from);
+    if (at < 0) return false;
+    from = at + part.length;
+  }
+  return text.slice(from).endsWith(last);
+}

@@ -1,0 +1,124 @@
+import assert from 'node:assert';
+import type { AssignedPort } from '@roost/shared/allocation';
+import type { Group } from '@roost/shared/job';
+import type { Resources } from '@roost/shared/node';
+import { isOccupying } from '../state/lifecycle.ts';
+import type { Allocation, Node, Obstacle } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+
+/** What is left on a node. */
+export interface Room {
+  readonly node: Node;
+  readonly cpuMhz: number;
+  readonly memoryMiB: number;
+  /** Each port in use, with the key of the job that has it. */
+  readonly ports: ReadonlyMap<number, string>;
+}
+
+const noPorts: Room['ports'] = new Map();
+
+/** `seat` is left out of the sum, for an allocation that will take it over. */
+export function roomOn(state: State, node: Node, seat?: string): Room {
+  let cpuMhz = node.total.cpuMhz - node.reserved.cpuMhz;
+  let memoryMiB = node.total.memoryMiB - node.reserved.memoryMiB;
+  let ports: Map<number, string> | undefined;
+  let seats: Map<string, Resources> | undefined;
+  for (const allocation of state.allocationsOn(node.id)) {
+    if (allocation.seat === seat || !isOccupying(allocation)) continue;
+    // Those that share a seat run in turn, so the seat needs only the most that any of them does.
+    seats ??= new Map();
+    const held = seats.get(allocation.seat);
+    const needed = held ? larger(held, allocation.resources) : allocation.resources;
+    seats.set(allocation.seat, needed);
+    cpuMhz -= needed.cpuMhz - (held?.cpuMhz ?? 0);
+    memoryMiB -= needed.memoryMiB - (held?.memoryMiB ?? 0);
+    for (const { hostPort } of allocation.ports) ports = (ports ?? new Map()).set(hostPort, allocation.jobKey);
+  }
+  return { node, cpuMhz, memoryMiB, ports: ports ?? noPorts };
+}
+
+export function shortageOf(room: Room, group: Group): Obstacle | undefined {
+  const { cpuMhz, memoryMiB } = resourcesOf(group);
+  if (memoryMiB > room.memoryMiB) {
+    return {
+      kind: 'memory',
+      reason: `it has ${Math.max(0, room.memoryMiB)} MiB of memory free, and the group needs ${memoryMiB}`,
+    };
+  }
+  if (cpuMhz > room.cpuMhz) {
+    return { kind: 'cpu', reason: `it has ${Math.max(0, room.cpuMhz)} MHz of CPU free, and the group needs ${cpuMhz}` };
+  }
+  return group.ports.length > 0 ? portShortageOf(room, group) : undefined;
+}
+
+export function isShortage(obstacle: Obstacle | undefined): boolean {
+  return obstacle?.kind === 'cpu' || obstacle?.kind === 'memory' || obstacle?.kind === 'port';
+}
+
+/** Keeps the predecessor's dynamic ports where it can. Others start from the id, so a freed port is not reused at once. */
+export function assignPorts(room: Room, group: Group, id: string, predecessor?: Allocation): AssignedPort[] {
+  if (group.ports.length === 0) return [];
+  const { min, max } = room.node.dynamicPorts;
+  const size = max - min + 1;
+  const taken = takenPorts(room, group);
+  const start = Number.parseInt(id.slice(0, 8), 16) || 0;
+  const choose = (label: string): number => {
+    const kept = predecessor?.ports.find((port) => port.label === label)?.hostPort;
+    if (kept !== undefined && kept >= min && kept <= max && !taken.has(kept)) return kept;
+    for (let step = 0; step < size; step++) {
+      const port = min + ((start + step) % size);
+      if (!taken.has(port)) return port;
+    }
+    assert.fail('ports are assigned only where there is room');
+  };
+  return group.ports.map(({ label, static: fixed, to }) => {
+    const hostPort = fixed ?? choose(label);
+    taken.add(hostPort);
+    return { label, hostPort, to };
+  });
+}
+
+const resourcesByGroup = new WeakMap<Group, Resources>();
+
+export function resourcesOf(group: Group): Resources {
+  let sum = resourcesByGroup.get(group);
+  if (!sum) {
+    sum = {
+      cpuMhz: group.tasks.reduce((total, task) => total + task.resources.cpuMhz, 0),
+      memoryMiB: group.tasks.reduce((total, task) => total + task.resources.memoryMiB, 0),
+    };
+    resourcesByGroup.set(group, sum);
+  }
+  return sum;
+}
+
+function portShortageOf(room: Room, group: Group): Obstacle | undefined {
+  const { reservedPorts, dynamicPorts } = room.node;
+  let dynamic = 0;
+  for (const port of group.ports) {
+    if (port.static === undefined) dynamic += 1;
+    else if (reservedPorts.includes(port.static))
+      return { kind: 'port', reason: `its agent reserves port ${port.static}` };
+    else if (room.ports.has(port.static)) {
+      return { kind: 'port', reason: `its port ${port.static} is taken by the job ${room.ports.get(port.static)}` };
+    }
+  }
+  const { min, max } = dynamicPorts;
+  const size = max - min + 1;
+  if (size >= room.ports.size + reservedPorts.length + group.ports.length) return undefined;
+  const free = size - [...takenPorts(room, group)].filter((port) => port >= min && port <= max).length;
+  return free >= dynamic
+    ? undefined
+    : { kind: 'port', reason: `it has too few dynamic ports free between ${min} and ${max}` };
+}
+
+function takenPorts(room: Room, group: Group): Set<number> {
+  const taken = new Set(room.ports.keys());
+  for (const port of room.node.reservedPorts) taken.add(port);
+  for (const port of group.ports) if (port.static !== undefined) taken.add(port.static);
+  return taken;
+}
+
+function larger(a: Resources, b: Resources): Resources {
+  return { cpuMhz: Math.max(a.cpuMhz, b.cpuMhz), memoryMiB: Math.max(a.memoryMiB, b.memoryMiB) };
+}

@@ -1,0 +1,87 @@
+import { compareText } from '../../state/canonical.ts';
+import { isAvailable } from '../../state/lifecycle.ts';
+import type { Slot } from './slot.ts';
+
+/** The nodes that wait for their turn to be updated, in an order that depends on the state alone. */
+export class TurnQueue {
+  readonly #waiting = new Map<string, Ticket>();
+  readonly #lines = new Map<string, Line>();
+
+  update(nodeId: string, slot: Slot | undefined): void {
+    const rank = slot && rankOf(slot);
+    if (!slot || rank === undefined) {
+      this.#waiting.delete(nodeId);
+      return;
+    }
+    const { name, datacenter } = slot.node;
+    const held = this.#waiting.get(nodeId);
+    if (held?.rank === rank && held.name === name && held.datacenter === datacenter) return;
+    const ticket = { nodeId, rank, name, datacenter };
+    const line = this.#lines.get(datacenter) ?? { tickets: [], isSorted: false };
+    line.tickets.push(ticket);
+    line.isSorted = false;
+    this.#waiting.set(nodeId, ticket);
+    this.#lines.set(datacenter, line);
+    // Tickets are cancelled lazily. This keeps the cancelled ones from piling up in a queue that nobody reads.
+    if (line.tickets.length > 2 * this.#waiting.size + 16) this.#tidy(line);
+  }
+
+  /** Node ids, first turn first. Among equals, the datacenter with the least `load` goes first, and gains one. */
+  *order(load?: ReadonlyMap<string, number>): Generator<string> {
+    const cursors = [...this.#lines].map(([datacenter, line]) => {
+      if (!line.isSorted) this.#tidy(line);
+      for (let last = line.tickets.at(-1); last && !this.#isValid(last); last = line.tickets.at(-1)) line.tickets.pop();
+      return { tickets: line.tickets, at: line.tickets.length - 1, load: load?.get(datacenter) ?? 0 };
+    });
+    for (;;) {
+      let best: { cursor: (typeof cursors)[number]; ticket: Ticket } | undefined;
+      for (const cursor of cursors) {
+        let ticket = cursor.tickets[cursor.at];
+        while (ticket && !this.#isValid(ticket)) ticket = cursor.tickets[--cursor.at];
+        if (!ticket) continue;
+        const order =
+          best && (ticket.rank - best.ticket.rank || cursor.load - best.cursor.load || compare(ticket, best.ticket));
+        if (order === undefined || order < 0) best = { cursor, ticket };
+      }
+      if (!best) return;
+      best.cursor.at -= 1;
+      if (load) best.cursor.load += 1;
+      yield best.ticket.nodeId;
+    }
+  }
+
+  #tidy(line: Line): void {
+    line.tickets = line.tickets.filter((ticket) => this.#isValid(ticket)).sort((a, b) => compare(b, a));
+    line.isSorted = true;
+  }
+
+  #isValid(ticket: Ticket): boolean {
+    return this.#waiting.get(ticket.nodeId) === ticket;
+  }
+}
+
+interface Ticket {
+  readonly nodeId: string;
+  readonly rank: number;
+  readonly name: string;
+  readonly datacenter: string;
+}
+
+/** One datacenter's tickets, the first turn last. */
+interface Line {
+  tickets: Ticket[];
+  isSorted: boolean;
+}
+
+/** An earlier deployment's canaries go first, then what is broken anyway, then nodes that volunteer. */
+function rankOf({ kind, serving, last, node }: Slot): number | undefined {
+  if (kind === 'empty') return last?.role === 'canary' ? 0 : undefined;
+  if (kind !== 'outdated' || !serving) return undefined;
+  if (serving.role === 'canary') return 0;
+  if (!isAvailable(serving)) return 1;
+  return node.meta.canary === 'true' ? 2 : 3;
+}
+
+function compare(a: Ticket, b: Ticket): number {
+  return a.rank - b.rank || compareText(a.name, b.name) || compareText(a.nodeId, b.nodeId);
+}
