@@ -1,0 +1,104 @@
+import assert from 'node:assert';
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import type { Socket } from 'node:net';
+import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import type { Logger } from '@roost/shared/log';
+import { refuse } from './refuse.ts';
+
+export interface Listener {
+  readonly server: http.Server;
+  readonly port: number;
+  /** Cuts every connection: a blocking query or a log stream would otherwise hold the server open. */
+  close(): Promise<void>;
+}
+
+interface KeyPair {
+  readonly key: string;
+  readonly cert: string;
+}
+
+const greetingTimeoutMs = 30_000;
+const tlsHandshakeByte = 0x16;
+
+/** These limit the receiving of a request. An answer may take as long as it likes. */
+const options: http.ServerOptions = {
+  headersTimeout: greetingTimeoutMs,
+  requestTimeout: 120_000,
+  // Longer than Go's 90 s, so that the client drops an idle connection first and never writes to a closed one.
+  keepAliveTimeout: 95_000,
+  // A host that loses power closes nothing, so the kernel has to notice.
+  keepAlive: true,
+  keepAliveInitialDelay: 60_000,
+};
+
+/** Serves HTTPS, or plain HTTP when there is no key. */
+export async function listen(bind: string, port: number, tls: KeyPair | undefined, log: Logger): Promise<Listener> {
+  const server = tls ? createSecureServer(tls) : http.createServer(options);
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.once('close', () => sockets.delete(socket));
+  });
+  try {
+    await once(server.listen({ host: bind, port }), 'listening');
+  } catch (error) {
+    throw explainFailure(error, bind, port);
+  }
+  server.on('error', (error) => log.error({ reason: error.message }, 'Could not accept a connection'));
+  const address = server.address();
+  assert(address && typeof address === 'object', 'a TCP server has a port');
+  const close = async (): Promise<void> => {
+    const closed = once(server.close(), 'close');
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  };
+  return { server, port: address.port, close };
+}
+
+/** Looks at each connection's first byte before TLS does, since OpenSSL would hang up on plain HTTP without a word. */
+function createSecureServer({ key, cert }: KeyPair): http.Server {
+  const server = https.createServer({ ...options, key, cert, handshakeTimeout: greetingTimeoutMs });
+  const handshakes = server.listeners('connection');
+  server.removeAllListeners('connection');
+  server.on('connection', (socket: Socket) => {
+    const hangUp = (): void => void socket.destroy();
+    socket.on('error', hangUp).setTimeout(greetingTimeoutMs, hangUp);
+    socket.once('data', (chunk) => {
+      socket.setTimeout(0);
+      if (chunk[0] !== tlsHandshakeByte) {
+        refuse(socket, 400, 'This Roost server speaks HTTPS. Use https:// in its address, and trust its ca.pem.');
+        return;
+      }
+      socket.pause().unshift(chunk);
+      for (const handshake of handshakes) handshake.call(server, socket);
+    });
+  });
+  return server;
+}
+
+function explainFailure(error: unknown, bind: string, port: number): RoostError {
+  const fail = (code: 'conflict' | 'invalid', reason: string, hint: string): RoostError =>
+    new RoostError(code, `Cannot listen on port ${port} of ${bind}: ${reason}.`, { hint, cause: error });
+  switch (systemCodeOf(error)) {
+    case 'EADDRINUSE':
+      return fail(
+        'conflict',
+        'it is in use',
+        'Another Roost or Nomad may be running. Stop it, or choose another port.',
+      );
+    case 'EADDRNOTAVAIL':
+      return fail(
+        'invalid',
+        'this host does not have that address',
+        'Give --bind an address that "ip address" lists, or 0.0.0.0. An address beyond a NAT goes in --advertise.',
+      );
+    case 'EACCES':
+      return fail('invalid', 'this user may not', 'Choose a port above 1023.');
+    case 'ERR_SOCKET_BAD_PORT':
+      return fail('invalid', 'there is no such port', 'Choose a port from 1 to 65535.');
+    default:
+      return fail('invalid', messageOf(error), 'Check --bind and the port.');
+  }
+}

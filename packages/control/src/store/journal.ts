@@ -1,0 +1,123 @@
+import { constants } from 'node:fs';
+import { type FileHandle, open, readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { type Data, wholeNumber } from '@roost/shared/data';
+import { syncFolder, writeDurably } from '@roost/shared/durable-file';
+import { messageOf, systemCodeOf } from '@roost/shared/errors';
+import * as v from 'valibot';
+import { checksumLength, checksumOf } from './checksum.ts';
+import { damaged, entriesSchema, refuseNewerFormat, restoreHint, storeFormat } from './format.ts';
+import type { Outcome } from './store.ts';
+
+/** A header and then batches, each a record: a separator, a checksum, a space, JSON and a newline. */
+export interface Journal {
+  /** The index of the snapshot that it continues. */
+  readonly afterIndex: number;
+  readonly batches: readonly Batch[];
+  readonly intactBytes: number;
+  readonly tornBytes: number;
+}
+
+const headerSchema = v.object({ format: v.literal(storeFormat), afterIndex: wholeNumber });
+
+/** The commits that shared a trip to the disk. They are one record, so a power cut can tear only the last record. */
+const batchSchema = v.object({ firstIndex: wholeNumber, lastIndex: wholeNumber, entries: entriesSchema });
+export type Batch = Data<typeof batchSchema>;
+
+/** JSON holds neither of these raw. With both, one damaged byte cannot pass two records off as one torn record. */
+const separator = '\x1e';
+const newline = '\n';
+
+export async function readJournal(file: string): Promise<Journal | undefined> {
+  try {
+    return parseJournal(file, await readFile(file));
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** Replaces the journal with an empty one. */
+export async function startJournal(file: string, afterIndex: number): Promise<Journal> {
+  const header = encodeRecord({ format: storeFormat, afterIndex });
+  await writeDurably(file, header);
+  return { afterIndex, batches: [], intactBytes: header.length, tornBytes: 0 };
+}
+
+/** Drops a torn tail, and makes the rest durable: a process that was killed may not have synced what it wrote. */
+export async function settleJournal(file: string, journal: Journal): Promise<void> {
+  await withJournal(file, (handle) => cut(handle, journal.intactBytes));
+  await syncFolder(path.dirname(file));
+}
+
+/** Adds a record to a journal of `sizeBytes`. If that fails, takes back whatever part of it was written. */
+export async function appendRecord(file: string, sizeBytes: number, record: string): Promise<Outcome> {
+  let isTouched = false;
+  try {
+    await withJournal(file, async (handle) => {
+      isTouched = true;
+      await handle.appendFile(record);
+      await handle.datasync();
+    });
+    return { kind: 'committed' };
+  } catch (error) {
+    const reason = `cannot write to ${file} (${messageOf(error)})`;
+    if (!isTouched) return { kind: 'refused', reason };
+    return withJournal(file, (handle) => cut(handle, sizeBytes)).then(
+      () => ({ kind: 'refused', reason }),
+      () => ({ kind: 'unknown', reason }),
+    );
+  }
+}
+
+export function encodeRecord(content: Batch | Data<typeof headerSchema>): string {
+  const json = JSON.stringify(content);
+  return `${prefixOf(json)}${json}${newline}`;
+}
+
+function prefixOf(json: string | Uint8Array): string {
+  return `${separator}${checksumOf(json)} `;
+}
+
+function parseJournal(file: string, bytes: Buffer): Journal {
+  const header = decodeRecord(bytes, 0);
+  refuseNewerFormat(file, header?.content);
+  if (!header || !v.is(headerSchema, header.content)) throw damaged(file, 'its first record is damaged');
+  const batches: Batch[] = [];
+  let offset = header.end;
+  for (let record = decodeRecord(bytes, offset); record; record = decodeRecord(bytes, offset)) {
+    if (!v.is(batchSchema, record.content)) throw damaged(file, `the record at byte ${offset} is of an unknown kind`);
+    batches.push(record.content);
+    offset = record.end;
+  }
+  const tail = bytes.subarray(offset);
+  if (tail.includes(separator, 1) || tail.subarray(0, -1).includes(newline)) {
+    const salvage = `Or keep a copy of the file and cut it to ${offset} bytes, which loses every later change.`;
+    throw damaged(file, `the record at byte ${offset} is damaged, and more follows it`, `${restoreHint} ${salvage}`);
+  }
+  return { afterIndex: header.content.afterIndex, batches, intactBytes: offset, tornBytes: tail.length };
+}
+
+function decodeRecord(bytes: Buffer, start: number): { content: unknown; end: number } | undefined {
+  const jsonStart = start + separator.length + checksumLength + ' '.length;
+  const jsonEnd = bytes.indexOf(newline, jsonStart);
+  if (jsonEnd < 0) return undefined;
+  const json = bytes.subarray(jsonStart, jsonEnd);
+  if (bytes.toString('latin1', start, jsonStart) !== prefixOf(json)) return undefined;
+  return { content: JSON.parse(json.toString()), end: jsonEnd + newline.length };
+}
+
+async function cut(handle: FileHandle, sizeBytes: number): Promise<void> {
+  if ((await handle.stat()).size > sizeBytes) await handle.truncate(sizeBytes);
+  await handle.datasync();
+}
+
+/** Opens the file each time, and never creates it: writes to a journal that someone has deleted must fail. */
+async function withJournal(file: string, use: (handle: FileHandle) => Promise<void>): Promise<void> {
+  const handle = await open(file, constants.O_WRONLY | constants.O_APPEND);
+  try {
+    await use(handle);
+  } finally {
+    await handle.close();
+  }
+}
