@@ -1,6 +1,7 @@
 // docs/hcl.md states these.
 
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
+export const MAX_TOKENS = 500_000;
 /** Blocks, brackets and templates inside one another, and collections inside one another. */
 export const MAX_DEPTH = 100;
 /** One value, counted by `sizeOf`. */

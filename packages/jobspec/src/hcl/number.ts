@@ -14,6 +14,8 @@ export interface NumberValue {
 }
 
 const PRECISION_DIGITS = 154;
+/** A quotient keeps a few more, so that the next operation rounds its error away: 10 / 3 * 3 is 10. */
+const QUOTIENT_DIGITS = 160;
 export const MAX_EXPONENT = 1000;
 
 export function numberValue(value: number | bigint): NumberValue {
@@ -56,7 +58,7 @@ export function compareNumbers(left: NumberValue, right: NumberValue): number {
 }
 
 export function negate(number: NumberValue): NumberValue {
-  return rounded(-number.digits, number.exponent);
+  return { ...number, value: 0 - number.value, digits: -number.digits };
 }
 
 export function add(left: NumberValue, right: NumberValue): NumberValue {
@@ -74,8 +76,12 @@ export function multiply(left: NumberValue, right: NumberValue): NumberValue {
 
 export function divide(left: NumberValue, right: NumberValue): NumberValue {
   if (right.digits === 0n) throw new RoostError('invalid', 'Cannot divide by zero.');
-  const extra = 2 * PRECISION_DIGITS + 2;
-  return rounded((left.digits * powerOfTen(extra)) / right.digits, left.exponent - right.exponent - extra);
+  const extra = 2 * QUOTIENT_DIGITS + 2;
+  return rounded(
+    (left.digits * powerOfTen(extra)) / right.digits,
+    left.exponent - right.exponent - extra,
+    QUOTIENT_DIGITS,
+  );
 }
 
 /** Has the sign of `left`. As in cty, dividing by zero leaves all of `left`. */
@@ -94,12 +100,12 @@ function aligned(left: NumberValue, right: NumberValue): [bigint, bigint, number
   ];
 }
 
-function rounded(exactDigits: bigint, exactExponent: number): NumberValue {
+function rounded(exactDigits: bigint, exactExponent: number, precision = PRECISION_DIGITS): NumberValue {
   if (exactDigits === 0n) return { kind: 'number', value: 0, digits: 0n, exponent: 0 };
   const exact = magnitude(exactDigits).toString();
-  const dropped = Math.max(0, exact.length - PRECISION_DIGITS);
-  const roundsUp = exact.charAt(PRECISION_DIGITS) >= '5';
-  const kept = roundsUp ? String(BigInt(exact.slice(0, PRECISION_DIGITS)) + 1n) : exact.slice(0, PRECISION_DIGITS);
+  const dropped = Math.max(0, exact.length - precision);
+  const roundsUp = exact.charAt(precision) >= '5';
+  const kept = roundsUp ? String(BigInt(exact.slice(0, precision)) + 1n) : exact.slice(0, precision);
   let end = kept.length;
   while (kept[end - 1] === '0') end--;
   const exponent = exactExponent + dropped + kept.length - end;

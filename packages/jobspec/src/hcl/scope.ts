@@ -15,6 +15,8 @@ export interface Scope {
    * Without this hook, or when it returns undefined, such a name is an error.
    */
   readonly undefinedVariable?: (text: string, root: string) => Value | undefined;
+  /** Set while an error would be discarded, so that no time goes into a suggestion. */
+  readonly isTentative?: boolean;
 }
 
 export function childScope(parent: Scope, variables: Iterable<readonly [string, Value]>): Scope {

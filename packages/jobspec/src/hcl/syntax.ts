@@ -97,22 +97,43 @@ export interface Range {
   readonly end: number;
 }
 
+/** `.name`, `.0` or `["key"]`: a step that needs no evaluating. */
+export function isFixedStep(step: Step): boolean {
+  return step.kind === 'attribute' || (step.kind === 'index' && step.key.kind === 'literal');
+}
+
 export function textOf({ source, start, end }: Range): string {
   return source.text.slice(start, end);
 }
 
-export function placeOf({ source: { file, text }, start, end }: Range): Place {
+export function placeOf({ source, start, end }: Range): Place {
+  const { file, text } = source;
+  const starts = lineStartsOf(source);
   let line = 1;
-  let lineStart = 0;
-  let lineEnd = text.indexOf('\n');
-  for (; lineEnd !== -1 && lineEnd < start; lineEnd = text.indexOf('\n', lineStart)) {
-    line++;
-    lineStart = lineEnd + 1;
+  for (let stride = 2 ** Math.ceil(Math.log2(starts.length)); stride >= 1; stride /= 2) {
+    if ((starts[line + stride - 1] ?? Infinity) <= start) line += stride;
   }
-  if (lineEnd === -1) lineEnd = text.length;
-  const column = [...text.slice(lineStart, start)].length + 1;
-  const length = Math.max(1, [...text.slice(start, Math.min(end, lineEnd))].length);
+  const lineStart = starts[line - 1] ?? 0;
+  const lineEnd = (starts[line] ?? text.length + 1) - 1;
+  const column = countCharacters(text.slice(lineStart, start)) + 1;
+  const length = Math.max(1, countCharacters(text.slice(start, Math.min(end, lineEnd))));
   return { file, line, column, length, sourceLine: text.slice(lineStart, lineEnd) };
+}
+
+const lineStartsBySource = new WeakMap<Source, readonly number[]>();
+
+/** Remembered, because a place is wanted for every field of a job. */
+function lineStartsOf(source: Source): readonly number[] {
+  const known = lineStartsBySource.get(source);
+  if (known) return known;
+  const starts = [0];
+  for (let end = source.text.indexOf('\n'); end !== -1; end = source.text.indexOf('\n', end + 1)) starts.push(end + 1);
+  lineStartsBySource.set(source, starts);
+  return starts;
+}
+
+function countCharacters(text: string): number {
+  return text.replace(/[\uDC00-\uDFFF]/g, '').length;
 }
 
 export function errorAt(range: Range, message: string, hint?: string, code: ErrorCode = 'invalid'): RoostError {

@@ -51,7 +51,8 @@ export function boolValue(value: boolean): BoolValue {
 /** Like cty, keeps text in Unicode's composed form. */
 export function stringValue(value: string): StringValue {
   checkSize(value.length);
-  return { kind: 'string', value: value.normalize('NFC') };
+  // Normalizing takes quadratic time on a run of accents, and no real text has a long one.
+  return { kind: 'string', value: /\p{M}{32}/u.test(value) ? value : value.normalize('NFC') };
 }
 
 export function tupleValue(items: readonly Value[]): Sequence {
