@@ -1,0 +1,110 @@
+import path from 'node:path';
+import { systemClock } from '@roost/shared/clock';
+import { lockDataDir } from '@roost/shared/data-dir-lock';
+import { RoostError } from '@roost/shared/errors';
+import { type JoinToken, parseJoinToken } from '@roost/shared/join-token';
+import type { Logger } from '@roost/shared/log';
+import type { NodeFacts } from '@roost/shared/node';
+import { DockerDriver } from './drivers/docker/docker-driver.ts';
+import { RawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
+import { probe } from './health/probe.ts';
+import { chooseAddress } from './host/address.ts';
+import { nodeFacts, nodeNameOf } from './host/facts.ts';
+import { surveyHost } from './host/survey.ts';
+import { Link } from './link/link.ts';
+import { parseServerAddress } from './link/server-address.ts';
+import { diskFolders } from './runner/folders.ts';
+import { NodeRunner } from './runner/node-runner.ts';
+import type { AgentSettings } from './settings.ts';
+import { type Identity, openIdentity } from './state/identity.ts';
+import { StateFile } from './state/state-file.ts';
+
+export interface RunningAgent {
+  readonly nodeId: string;
+  /** Resolves at the first welcome from a server. */
+  readonly connected: Promise<void>;
+  /** Rejects when a first join is refused. An agent that has joined never gives up. */
+  readonly failed: Promise<never>;
+  /** Leaves the tasks running, unless `stopTasks` asks to stop and remove them. */
+  close(options?: { readonly stopTasks?: boolean }): Promise<void>;
+}
+
+/** Resolves once the agent runs what its data directory holds, whether or not a server answers. */
+export async function startAgent(settings: AgentSettings, log: Logger): Promise<RunningAgent> {
+  const token = settings.joinToken === undefined ? undefined : parseJoinToken(settings.joinToken);
+  const dataDir = path.resolve(settings.dataDir);
+  const unlock = lockDataDir(dataDir);
+  try {
+    const agent = await assemble({ ...settings, dataDir }, token, log);
+    let closing: Promise<void> | undefined;
+    return { ...agent, close: (options) => (closing ??= agent.close(options).finally(unlock)) };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+async function assemble(settings: AgentSettings, token: JoinToken | undefined, log: Logger): Promise<RunningAgent> {
+  const { dataDir } = settings;
+  const clock = systemClock;
+  const identity = await openIdentity(dataDir);
+  const { nodeId, membership } = identity.current();
+  const servers = serversToTry(settings, identity.current(), token);
+  const [stateFile, host, address] = await Promise.all([
+    StateFile.open(dataDir, clock, log),
+    surveyHost(dataDir),
+    chooseAddress(settings, servers, membership?.address),
+  ]);
+
+  const docker = { host: settings.dockerHost, authFile: settings.dockerAuthFile };
+  const drivers = {
+    docker: new DockerDriver({ nodeId, nodeName: nodeNameOf(settings), ...docker, clock, log }),
+    raw_exec: new RawExecDriver({ stateDir: path.join(dataDir, 'raw_exec'), clock, log }),
+  };
+  const facts = (): NodeFacts =>
+    nodeFacts(settings, host, address, {
+      docker: drivers.docker.fingerprint(),
+      raw_exec: drivers.raw_exec.fingerprint(),
+    });
+
+  const runner: NodeRunner = new NodeRunner(stateFile.initial, {
+    clock,
+    log,
+    drivers,
+    probe,
+    random: Math.random,
+    folders: diskFolders(path.join(dataDir, 'alloc')),
+    node: () => ({ ...facts(), id: nodeId }),
+    searchPath: process.env.PATH,
+    store: (state) => stateFile.save(state),
+    onReports: (reports) => link.report(reports),
+    onFingerprintChange: () => link.sendFacts(),
+  });
+  const link: Link = new Link({ servers, token, identity, facts, runner, clock, log });
+  await runner.open();
+  link.open();
+
+  return {
+    nodeId,
+    connected: link.connected,
+    failed: link.failed,
+    async close(options): Promise<void> {
+      await link.close();
+      if (options?.stopTasks) await runner.removeAll();
+      await runner.close();
+      await stateFile.close();
+    },
+  };
+}
+
+function serversToTry(settings: AgentSettings, { membership }: Identity, token: JoinToken | undefined): URL[] {
+  const addresses = settings.servers.length > 0 ? settings.servers : (membership?.servers ?? []);
+  if (addresses.length === 0 || !(membership || token)) {
+    const missing = addresses.length === 0 ? 'no server' : 'no join token';
+    throw new RoostError('invalid', `This agent has not joined a cluster yet, and was given ${missing}.`, {
+      hint: 'Run the line that the server prints when it starts: roost agent --server URL --token TOKEN.',
+    });
+  }
+  const usesTls = Boolean(membership?.caPem ?? token?.caFingerprint);
+  return addresses.map((address) => parseServerAddress(address, usesTls));
+}
