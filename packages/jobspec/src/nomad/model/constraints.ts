@@ -1,0 +1,75 @@
+import { messageOf } from '@roost/shared/errors';
+import { type Constraint, constraintOperators } from '@roost/shared/job';
+import { RE2JS } from 're2js';
+import type { Block } from './block.ts';
+import { limits } from './limits.ts';
+import { quote } from './wording.ts';
+
+type Level = 'job' | 'group' | 'task';
+
+export function readConstraints(parent: Block, level: Level): Constraint[] {
+  return parent.blocks('Constraints').flatMap((block) => {
+    const constraint = {
+      attribute: block.text('LTarget') ?? '',
+      operator: block.oneOf('Operand', constraintOperators) ?? '=',
+      value: block.text('RTarget') ?? '',
+    };
+    checkConstraint(block, constraint, level);
+    block.finish();
+    if (level !== 'group' || !isAddedByNomad(constraint)) return [constraint];
+    block.notice('LTarget', `${constraint.attribute} is not checked: Nomad's server adds this for its own agents.`);
+    return [];
+  });
+}
+
+/** A job exported from a Nomad cluster carries these, and no node of ours would meet them. */
+function isAddedByNomad({ attribute, operator, value }: Constraint): boolean {
+  if (attribute === '${attr.nomad.service_discovery}') return operator === '=' && value === 'true';
+  if (attribute === '${attr.nomad.version}') return operator === 'semver' && value === '>= 1.4.0';
+  return attribute === '${attr.consul.version}' && operator === 'semver' && value === '>= 1.8.0';
+}
+
+function checkConstraint(block: Block, { attribute, operator, value }: Constraint, level: Level): void {
+  if (level === 'task' && operator.startsWith('distinct_')) {
+    block.invalid('Operand', `${quote(operator)} is not allowed in a task.`, 'Move the constraint to the group.');
+  }
+  if (attribute === '' && operator !== 'distinct_hosts') block.invalid('LTarget', 'is missing.');
+  const complaint = complaintAbout(operator, value);
+  if (complaint) block.invalid('RTarget', complaint);
+}
+
+function complaintAbout(operator: Constraint['operator'], value: string): string | undefined {
+  switch (operator) {
+    case 'distinct_hosts':
+      return /^(|true|false|t|f|1|0)$/i.test(value) ? undefined : 'must be true or false for distinct_hosts.';
+    case 'distinct_property':
+      return /^(|0*[1-9]\d{0,8})$/.test(value) ? undefined : 'must be a count of 1 or more for distinct_property.';
+    case 'is_set':
+    case 'is_not_set':
+      return value === '' ? undefined : `is not allowed with ${operator}.`;
+    default:
+      if (value === '') return `is missing, and the operator ${quote(operator)} needs one.`;
+  }
+  // What a node's attribute holds is known only at placement.
+  if (/^\$\{[^}]*\}$/.test(value)) return undefined;
+  if (operator !== 'regexp' && operator !== 'version' && operator !== 'semver') return undefined;
+  if (value.length > limits.patternLength) return `must be at most ${limits.patternLength} characters long.`;
+  return operator === 'regexp' ? complaintAboutPattern(value) : complaintAboutVersions(operator, value);
+}
+
+function complaintAboutPattern(pattern: string): string | undefined {
+  try {
+    RE2JS.compile(pattern);
+    return undefined;
+  } catch (error) {
+    return `is not a regular expression in Go's syntax: ${quote(messageOf(error).replace('error parsing regexp: ', ''))}.`;
+  }
+}
+
+function complaintAboutVersions(operator: 'version' | 'semver', ranges: string): string | undefined {
+  const range = /^(?:[<>!]?=|[<>]|~>)?\s*v?\d+(?:\.\d+)*(?:[-A-Za-z~][\w.~-]*)?(?:\+[\w.~-]+)?$/;
+  if (!ranges.split(',').every((part) => range.test(part.trim()))) {
+    return `must be a range of versions such as ">= 1.2, < 2.0", but is ${quote(ranges)}.`;
+  }
+  return operator === 'semver' && ranges.includes('~>') ? 'can use "~>" only with the operator "version".' : undefined;
+}

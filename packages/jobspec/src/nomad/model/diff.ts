@@ -1,0 +1,185 @@
+import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
+import type { Job } from '@roost/shared/job';
+import type { DiffType, FieldDiff, GroupDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
+import { isList, isObject } from './json-values.ts';
+import { jobToNomad } from './to-nomad.ts';
+
+export interface DiffOptions {
+  /** Also lists the unchanged fields of whatever changed, for `job plan -verbose`. */
+  readonly isContextual?: boolean;
+}
+
+/** Compares two versions of a job in the words of Nomad's plan. A registry password shows only as having changed. */
+export function diffJobs(before: Job | undefined, after: Job | undefined, options: DiffOptions = {}): JobDiff {
+  const jobs = mapPair([before, after], comparableJob);
+  const groups = pairUp(partsOf(jobs, 'TaskGroups')).map((pair) => diffGroup(pair, options));
+  const { Type, Fields, Objects } = diffLevel(jobs, ['ID', 'TaskGroups'], groups, options);
+  return { Type, ID: (after ?? before)?.id ?? '', Fields, Objects, TaskGroups: groups };
+}
+
+type Pair<T> = readonly [before: T | undefined, after: T | undefined];
+
+/** An object as a diff sees it: flat fields, and named objects inside. */
+interface Outline {
+  readonly name: string;
+  /** Tells which of the other version's objects is the same one. */
+  readonly identity: string;
+  readonly fields: ReadonlyMap<string, string>;
+  readonly objects: readonly Outline[];
+}
+
+/** The job's update block only repeats its groups', apart from what was kept of it. */
+function comparableJob(job: Job): JsonObject {
+  const kept = job.keptFields.filter(({ path }) => path[0] === 'Update').map(({ path, value }) => [path[1], value]);
+  return { ...jobToNomad(job), Update: kept.length > 0 ? Object.fromEntries(kept) : null };
+}
+
+function diffGroup(groups: Pair<JsonObject>, options: DiffOptions): GroupDiff {
+  const tasks = pairUp(partsOf(groups, 'Tasks')).map((pair) => diffLevel(pair, ['Name'], [], options));
+  // Each task shows the restart policy that applies to it.
+  const restart = mapPair(groups, (group) => ({ ...group, RestartPolicy: keptRestartOf(group) }));
+  return { ...diffLevel(restart, ['Name', 'Tasks'], tasks, options), Tasks: tasks };
+}
+
+function keptRestartOf({ RestartPolicy: restart }: JsonObject): Json {
+  return isObject(restart) && restart.RenderTemplates ? { RenderTemplates: restart.RenderTemplates } : null;
+}
+
+/** A job, group or task, which also counts as edited when one of its `parts` is. */
+function diffLevel(
+  pair: Pair<JsonObject>,
+  skipped: readonly string[],
+  parts: readonly ObjectDiff[],
+  options: DiffOptions,
+): ObjectDiff {
+  const outlines = mapPair(pair, (object) =>
+    outlineOf(nameOf(object), Object.fromEntries(Object.entries(object).filter(([key]) => !skipped.includes(key)))),
+  );
+  const diff = diffOutlines(outlines, options);
+  return diff.Type === 'None' && parts.some(isChange) ? { ...diff, Type: 'Edited' } : diff;
+}
+
+function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
+  const [before, after] = pair;
+  const names = new Set([...(before?.fields.keys() ?? []), ...(after?.fields.keys() ?? [])]);
+  const fields = [...names].sort().map((name) =>
+    diffField(
+      name,
+      mapPair(pair, (outline) => outline.fields.get(name)),
+    ),
+  );
+  const objects = pairBy(
+    mapPair(pair, (outline) => outline.objects),
+    (outline) => outline.identity,
+  )
+    .map((inner) => diffOutlines(inner, options))
+    .filter(isChange);
+  const type = typeOf(pair, objects.length > 0 || fields.some(isChange));
+  const shown = options.isContextual && type !== 'None' ? fields : fields.filter(isChange);
+  return { Type: type, Name: (after ?? before)?.name ?? '', Fields: shown, Objects: objects };
+}
+
+function diffField(name: string, pair: Pair<string>): FieldDiff {
+  const [Old = '', New = ''] = name === 'auth[0][password]' ? mapPair(pair, () => '<redacted>') : pair;
+  // A member of a set is filed under its own value, after the null character.
+  return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
+}
+
+function typeOf([before, after]: Pair<unknown>, isEdited: boolean): DiffType {
+  if (before === undefined) return after === undefined ? 'None' : 'Added';
+  if (after === undefined) return 'Deleted';
+  return isEdited ? 'Edited' : 'None';
+}
+
+function isChange(diff: { readonly Type: DiffType }): boolean {
+  return diff.Type !== 'None';
+}
+
+const flatMaps = new Set(['Env', 'Meta', 'CanaryMeta', 'TaggedAddresses', 'Header']);
+
+const singularNames: Readonly<Record<string, string>> = {
+  Actions: 'Action',
+  Affinities: 'Affinity',
+  Checks: 'Check',
+  Constraints: 'Constraint',
+  DynamicPorts: 'Dynamic Port',
+  Networks: 'Network',
+  ReservedPorts: 'Static Port',
+  Services: 'Service',
+  Spreads: 'Spread',
+};
+
+function outlineOf(name: string, object: JsonObject): Outline {
+  const fields = new Map<string, string>();
+  const objects: Outline[] = [];
+  for (const [key, value] of Object.entries(object)) {
+    if (value === null || value === undefined || value === '') continue;
+    if (typeof value !== 'object' || flatMaps.has(key)) for (const field of flatten(key, value)) fields.set(...field);
+    else if (isList(value)) objects.push(...outlinesOfList(key, value));
+    else if (key !== 'Config') objects.push(outlineOf(key, value));
+    else
+      objects.push(
+        leaf(
+          key,
+          Object.entries(value).flatMap(([setting, part]) => flatten(setting, part)),
+        ),
+      );
+  }
+  const isCondition = name === 'Constraint' || name === 'Affinity';
+  return { name, identity: `${name}\0${isCondition ? [...fields] : nameOf(object)}`, fields, objects };
+}
+
+function outlinesOfList(key: string, items: readonly Json[]): Outline[] {
+  if (items.every(isObject)) return items.map((item) => outlineOf(ownValue(singularNames, key) ?? key, item));
+  return [
+    leaf(
+      key,
+      items.map(textOf).map((item) => [`${key}\0${item}`, item]),
+    ),
+  ];
+}
+
+function leaf(name: string, fields: readonly (readonly [string, string])[]): Outline {
+  return { name, identity: name, fields: new Map(fields), objects: [] };
+}
+
+/** Names such as `args[0]` and `labels[0][team]`. */
+function flatten(name: string, value: Json | undefined): [string, string][] {
+  if (value === null || value === undefined) return [];
+  if (typeof value !== 'object') return [[name, String(value)]];
+  return Object.entries(value).flatMap(([key, part]) => flatten(`${name}[${key}]`, part));
+}
+
+function nameOf(object: JsonObject): string {
+  return textOf(object.Name ?? object.Label ?? '');
+}
+
+function textOf(value: Json): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function partsOf(pair: Pair<JsonObject>, key: string): Pair<JsonObject[]> {
+  return mapPair(pair, (object) => [object[key]].flat().filter(isObject));
+}
+
+function pairUp(lists: Pair<readonly JsonObject[]>): Pair<JsonObject>[] {
+  return pairBy(lists, nameOf);
+}
+
+/** Matches the items of two lists. Those with the same identity are matched in order. */
+function pairBy<Item>(
+  [before = [], after = []]: Pair<readonly Item[]>,
+  identityOf: (item: Item) => string,
+): Pair<Item>[] {
+  const unmatched = new Map<string, Item[]>();
+  for (const item of before) {
+    const identity = identityOf(item);
+    unmatched.set(identity, [...(unmatched.get(identity) ?? []), item]);
+  }
+  const pairs = after.map((item): Pair<Item> => [unmatched.get(identityOf(item))?.shift(), item]);
+  return [...pairs, ...[...unmatched.values()].flat().map((item): Pair<Item> => [item, undefined])];
+}
+
+function mapPair<From, To>([before, after]: Pair<From>, convert: (side: From) => To | undefined): Pair<To> {
+  return [before === undefined ? undefined : convert(before), after === undefined ? undefined : convert(after)];
+}

@@ -1,0 +1,89 @@
+import type { JsonObject } from '@roost/shared/data';
+import { type Notice, RoostError } from '@roost/shared/errors';
+import { type Job, jobTypeSchema } from '@roost/shared/job';
+import { Block } from './block.ts';
+import { readConstraints } from './constraints.ts';
+import { Findings, type PlaceOf } from './findings.ts';
+import { readGroup } from './group.ts';
+import { isObject } from './json-values.ts';
+import { limits } from './limits.ts';
+import { checkName } from './names.ts';
+import { readUpdate } from './policies.ts';
+import { jobRules } from './unused-fields.ts';
+
+export interface FromNomadOptions {
+  /** For a job that names none. */
+  readonly namespace?: string;
+  /** Paths start inside the job, as in `['TaskGroups', 0, 'Count']`. */
+  readonly placeOf?: PlaceOf;
+}
+
+/**
+ * Checks an untrusted job in Nomad's JSON form, bare or inside `{ "Job": ... }`, and fills in its defaults.
+ * Throws one error with all its problems.
+ */
+export function jobFromNomad(json: unknown, options: FromNomadOptions = {}): { job: Job; notices: Notice[] } {
+  const findings = new Findings(options.placeOf);
+  const job = readJob(new Block(findings, unwrap(json)), options.namespace || 'default');
+  findings.throwProblems();
+  return { job: { ...job, keptFields: findings.keptFields() }, notices: findings.notices() };
+}
+
+function unwrap(json: unknown): JsonObject {
+  const wrapped = isObject(json) ? Object.entries(json).find(([key]) => key.toLowerCase() === 'job') : undefined;
+  const job = wrapped ? wrapped[1] : json;
+  if (isObject(job)) return job;
+  throw new RoostError('invalid', 'A job must be a JSON object.', {
+    hint: '"roost job run -output FILE" prints a job file in that form.',
+  });
+}
+
+function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'> {
+  const { id, name } = readIdAndName(block);
+  const type = block.oneOf('Type', jobTypeSchema.options) ?? 'service';
+  const context = { jobName: name, type, jobUpdate: readUpdate(block, type), groupNames: new Set<string>() };
+  const job = {
+    namespace: readNamespace(block, defaultNamespace),
+    id,
+    name,
+    type,
+    priority: block.integer('Priority', 0, 100) || 50,
+    datacenters: readDatacenters(block),
+    nodePool: readNodePool(block),
+    meta: block.textMap('Meta'),
+    constraints: readConstraints(block, 'job'),
+    groups: block.blocks('TaskGroups', limits.groups).map((group) => readGroup(group, context)),
+  };
+  if (job.groups.length === 0)
+    block.invalid('TaskGroups', 'is missing.', 'A job needs at least one group with a task.');
+  block.finish(jobRules(type));
+  return job;
+}
+
+function readIdAndName(block: Block): { id: string; name: string } {
+  const givenName = block.text('Name');
+  const id = block.text('ID') ?? givenName ?? '';
+  checkName(block, 'ID', id);
+  if (/\s/.test(id)) block.invalid('ID', 'cannot hold a space.', 'Use hyphens between words.');
+  if (givenName !== undefined && givenName !== id) checkName(block, 'Name', givenName);
+  return { id, name: givenName ?? id };
+}
+
+function readNamespace(block: Block, fallback: string): string {
+  const namespace = block.text('Namespace') ?? fallback;
+  if (!/^[a-zA-Z0-9-]{1,128}$/.test(namespace)) block.expected('Namespace', 'up to 128 letters, digits and hyphens');
+  return namespace;
+}
+
+function readNodePool(block: Block): string {
+  const pool = block.text('NodePool') ?? 'default';
+  if (!/^[\w-]{1,128}$/.test(pool)) block.expected('NodePool', 'up to 128 letters, digits, hyphens and underscores');
+  return pool;
+}
+
+function readDatacenters(block: Block): string[] {
+  const datacenters = block.texts('Datacenters');
+  if (datacenters.includes('')) block.invalid('Datacenters', 'cannot hold an empty name.', 'Use "*" for all of them.');
+  for (const datacenter of datacenters) checkName(block, 'Datacenters', datacenter);
+  return datacenters.length > 0 ? datacenters : ['*'];
+}

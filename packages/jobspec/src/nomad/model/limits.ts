@@ -1,0 +1,14 @@
+/** docs/job-reference.md states these. */
+export const limits = {
+  nameLength: 128,
+  groups: 256,
+  tasksPerGroup: 64,
+  /** Of any other list or map. */
+  entries: 4096,
+  count: 50_000,
+  /** Of a value that is stored without being understood. */
+  nesting: 32,
+  patternLength: 1024,
+  problems: 100,
+  notices: 200,
+} as const;

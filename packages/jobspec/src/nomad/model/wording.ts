@@ -1,0 +1,54 @@
+import { ownValue } from '@roost/shared/data';
+
+/** What a job file calls one of Nomad's JSON keys. A driver's keys are the same in both. */
+export function hclNameOf(key: string): string {
+  return (
+    ownValue(irregularNames, key) ?? key.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase()
+  );
+}
+
+/** A user's word, short enough for a message and with nothing in it that a terminal would act on. */
+export function quote(text: string): string {
+  const quoted = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+  return quoted.replace(/\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+const irregularNames: Readonly<Record<string, string>> = {
+  Actions: 'action',
+  Affinities: 'affinity',
+  Artifacts: 'artifact',
+  CSIPluginConfig: 'csi_plugin',
+  Checks: 'check',
+  Constraints: 'constraint',
+  Devices: 'device',
+  DiskMB: 'disk',
+  DynamicPorts: 'port',
+  Identities: 'identity',
+  LTarget: 'attribute',
+  LogConfig: 'logs',
+  MBits: 'mbits',
+  MaxFileSizeMB: 'max_file_size',
+  MemoryMB: 'memory',
+  MemoryMaxMB: 'memory_max',
+  Networks: 'network',
+  Operand: 'operator',
+  ParameterizedJob: 'parameterized',
+  PortLabel: 'port',
+  RTarget: 'value',
+  ReschedulePolicy: 'reschedule',
+  ReservedPorts: 'port',
+  RestartPolicy: 'restart',
+  ScalingPolicies: 'scaling',
+  Secrets: 'secret',
+  SecretsMB: 'secrets',
+  Services: 'service',
+  SizeMB: 'size',
+  Spreads: 'spread',
+  TaskGroups: 'group',
+  TaskName: 'task',
+  Tasks: 'task',
+  Templates: 'template',
+  Value: 'static',
+  VolumeMounts: 'volume_mount',
+  Volumes: 'volume',
+};
