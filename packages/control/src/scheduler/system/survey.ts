@@ -13,7 +13,7 @@ import { TurnQueue } from './turn-queue.ts';
  * which is why one report costs the same on a cluster of any size.
  */
 export class Survey {
-  readonly queue = new TurnQueue();
+  readonly queue: TurnQueue;
   readonly canariesByDatacenter = new Map<string, number>();
   readonly counts = {
     total: 0,
@@ -42,6 +42,7 @@ export class Survey {
   constructor(state: State, target: Target) {
     this.#state = state;
     this.#target = target;
+    this.queue = new TurnQueue(target.version.version);
     this.#stale = new Set(state.table('nodes').keys());
     this.#isEntangled = DistinctLedger.of(target.version.job, target.group) !== undefined;
   }

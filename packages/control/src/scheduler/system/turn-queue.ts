@@ -6,9 +6,14 @@ import type { Slot } from './slot.ts';
 export class TurnQueue {
   readonly #waiting = new Map<string, Ticket>();
   readonly #lines = new Map<string, Line>();
+  readonly #version: number;
+
+  constructor(version: number) {
+    this.#version = version;
+  }
 
   update(nodeId: string, slot: Slot | undefined): void {
-    const rank = slot && rankOf(slot);
+    const rank = slot && rankOf(slot, this.#version);
     if (!slot || rank === undefined) {
       this.#waiting.delete(nodeId);
       return;
@@ -74,8 +79,9 @@ interface Line {
 }
 
 /** An earlier deployment's canaries go first, then what is broken anyway, then nodes that volunteer. */
-function rankOf({ kind, serving, last, node }: Slot): number | undefined {
-  if (kind === 'empty') return last?.role === 'canary' ? 0 : undefined;
+function rankOf({ kind, serving, last, node }: Slot, version: number): number | undefined {
+  if (kind === 'empty' && last?.role === 'canary') return 0;
+  if (kind === 'empty' && last?.health === 'unhealthy' && last.jobVersion !== version) return 1;
   if (kind !== 'outdated' || !serving) return undefined;
   if (serving.role === 'canary') return 0;
   if (!isAvailable(serving)) return 1;

@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import type { Context } from '../rollout/decision.ts';
+import { reconcileJob } from '../rollout/reconcile.ts';
+import { activeTargets } from '../scheduler/explain.ts';
+import type { Applied } from '../state/changes.ts';
+import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
+import type { Allocation } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+import { World } from '../world.ts';
+import type { SimulatedAgent } from './simulated-agent.ts';
+
+const tables = ['cluster', 'nodes', 'jobs', 'versions', 'allocations', 'deployments', 'evaluations'] as const;
+
+/** What a server that had just loaded this state would have. */
+export function reload(state: State): World {
+  const entries = tables.flatMap((table) => [...state.table(table)].map(([key, value]) => ({ table, key, value })));
+  return World.from({ index: state.index, entries });
+}
+
+export function checkTransaction(world: World, changes: readonly Applied[]) {
+  for (const change of changes) {
+    if (change.table === 'deployments' && change.before && change.value) {
+      assert(isActive(change.before), 'a deployment that has ended never changes');
+    }
+    if (change.table === 'allocations' && change.value && !change.before) checkPlacement(world, change.value);
+  }
+}
+
+export function checkNothingLeftToDo(state: State, context: Context) {
+  const fresh = reload(state);
+  for (const jobKey of state.table('jobs').keys()) {
+    assert.deepEqual(reconcileJob(fresh, jobKey, 'all', context).changes, [], 'reconciling again changes nothing');
+  }
+}
+
+export function checkHost(agent: SimulatedAgent, memoryMiB: number) {
+  const running = agent.running().map(({ assignment }) => assignment);
+  const groups = running.filter(({ job }) => job.type === 'system').map(({ job, group }) => `${job.id}/${group.name}`);
+  assert.equal(new Set(groups).size, groups.length, 'no node runs two allocations of one system group');
+  const ports = running.flatMap((assignment) => assignment.ports.map(({ hostPort }) => hostPort));
+  assert.equal(new Set(ports).size, ports.length, 'no port is given twice');
+  const used = running.flatMap(({ group }) => group.tasks).reduce((sum, task) => sum + task.resources.memoryMiB, 0);
+  assert(used <= memoryMiB, 'no node exceeds its memory');
+}
+
+function checkPlacement(world: World, placed: Allocation) {
+  const { state } = world;
+  const target = activeTargets(world, placed.jobKey).find(({ group }) => group.name === placed.group);
+  if (!target?.deployment || !target.progress || target.version.job.type !== 'system') return;
+  const peers = [...state.allocationsOf(placed.jobKey)].filter(
+    (each) => each.group === placed.group && isLive(each) && state.node(each.nodeId)?.status === 'ready',
+  );
+  const members = peers.filter((each) => each.deploymentId === target.deployment?.id);
+  const previous = state.table('allocations').get(placed.previousId ?? '');
+  if (previous && isLive(previous)) {
+    const replacing = members.filter((each) => each.holdsTurn && each.health === 'pending');
+    assert(placed.holdsTurn && replacing.length <= target.group.update.maxParallel, 'max_parallel holds');
+  }
+  if (placed.deploymentId !== target.deployment.id) return;
+  if (awaitsPromotion(target.progress) && isActive(target.deployment)) {
+    assert(
+      placed.role === 'canary' || previous?.jobVersion === placed.jobVersion,
+      'an unpromoted version runs on canaries only',
+    );
+  }
+  if (target.deployment.status === 'failed')
+    assert(!previous || !isLive(previous), 'nothing moves to a failed version');
+}
