@@ -1,0 +1,129 @@
+import type { AllocationReport, Assignment, CheckReport } from '@roost/shared/allocation';
+import { formatDuration } from '@roost/shared/duration';
+import {
+  type AllocationView,
+  downTaskOf,
+  exhaustionOf,
+  goalOf,
+  phaseOf,
+  type TaskView,
+} from '../runner/allocation-status.ts';
+import type { Effects } from '../runner/context.ts';
+import { clip } from '../runner/task-history.ts';
+import { CheckLoop } from './check-loop.ts';
+import { checkTargets } from './check-targets.ts';
+import { judgeHealth } from './verdict.ts';
+
+type HealthEffects = Pick<Effects, 'clock' | 'probe'>;
+
+/** Runs an allocation's checks, and judges its health once for each trial. */
+export class AllocationHealth {
+  verdict: AllocationReport['verdict'];
+  isPassing = false;
+  checks: readonly CheckReport[] = [];
+  readonly #effects: HealthEffects;
+  readonly #onChange: () => void;
+  #loops = new Map<string, CheckLoop>();
+  /** `starts` tells one run of the tasks from the next, so that a restart is a break even if its exit was missed. */
+  #passing: { readonly sinceMs: number; readonly starts: string } | undefined;
+  #trial: { readonly number: number; startedAtMs: number; pausedAtMs?: number } | undefined;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(verdict: AllocationReport['verdict'], effects: HealthEffects, onChange: () => void) {
+    this.verdict = verdict;
+    this.#effects = effects;
+    this.#onChange = onChange;
+  }
+
+  get awaitsFirstProbe(): boolean {
+    return [...this.#loops.values()].some((loop) => loop.awaitsFirstProbe);
+  }
+
+  update(view: AllocationView): void {
+    const nowMs = this.#effects.clock.monotonicMs();
+    const assignment = view.plan?.assignment;
+    const isWanted = goalOf(view) !== 'stop';
+    this.#runChecks(isWanted ? view : { ...view, plan: undefined });
+
+    const loops = [...this.#loops.values()];
+    const imageChecks = isWanted ? view.tasks.flatMap(imageCheckOf) : [];
+    this.checks = [...loops.map((loop) => loop.report), ...imageChecks];
+    const required = loops.filter((loop) => loop.target.check.onUpdate !== 'ignore').map((loop) => loop.report);
+    const counted = assignment?.group.update.healthCheck === 'task_states' ? [] : [...required, ...imageChecks];
+    const badCheck = counted.find(({ status }) => status !== 'passing');
+
+    this.isPassing = isWanted && !badCheck && view.tasks.every(({ seen }) => seen?.state === 'running');
+    const starts = view.tasks.map(({ record }) => record.run?.startedAtMs).join();
+    if (!this.isPassing) this.#passing = undefined;
+    else if (this.#passing?.starts !== starts) this.#passing = { sinceMs: nowMs, starts };
+
+    this.#cancelTimer?.();
+    if (assignment && this.verdict?.trial !== assignment.trial) this.#judge(assignment, view, badCheck, nowMs);
+  }
+
+  close(): void {
+    this.#cancelTimer?.();
+    for (const loop of this.#loops.values()) loop.close();
+  }
+
+  /** A check that has not changed keeps its loop and its status. */
+  #runChecks(view: AllocationView): void {
+    const before = this.#loops;
+    this.#loops = new Map();
+    for (const target of checkTargets(view)) {
+      const key = JSON.stringify(target);
+      if (this.#loops.has(key)) continue;
+      this.#loops.set(key, before.get(key) ?? new CheckLoop(target, this.#effects, this.#onChange));
+    }
+    for (const [key, loop] of before) if (!this.#loops.has(key)) loop.close();
+  }
+
+  #judge(assignment: Assignment, view: AllocationView, badCheck: CheckReport | undefined, nowMs: number): void {
+    const { trial, intent, group } = assignment;
+    const isPaused = intent === 'prepare' && phaseOf(view) === 'prepared' && goalOf(view) !== 'stop';
+    const startedAtMs = this.#trialStartMs(trial, isPaused, nowMs);
+    if (isPaused) return;
+
+    const exhaustion = exhaustionOf(view);
+    const facts = { startedAtMs, passingSinceMs: this.#passing?.sinceMs, hasUsedUpRestarts: exhaustion !== undefined };
+    const judgement = judgeHealth(facts, group.update, nowMs);
+    if (judgement.kind === 'pending') {
+      const delayMs = judgement.askAgainAtMs - nowMs;
+      if (Number.isFinite(delayMs)) this.#cancelTimer = this.#effects.clock.after(delayMs, this.#onChange);
+    } else if (judgement.kind === 'healthy') {
+      this.verdict = { trial, isHealthy: true };
+    } else {
+      this.verdict = {
+        trial,
+        isHealthy: false,
+        reason: clip(exhaustion ?? explainDeadline(assignment, view, badCheck)),
+      };
+    }
+  }
+
+  #trialStartMs(number: number, isPaused: boolean, nowMs: number): number {
+    if (this.#trial?.number !== number) this.#trial = { number, startedAtMs: nowMs };
+    this.#trial.startedAtMs += nowMs - (this.#trial.pausedAtMs ?? nowMs);
+    this.#trial.pausedAtMs = isPaused ? nowMs : undefined;
+    return this.#trial.startedAtMs;
+  }
+}
+
+function imageCheckOf({ record, seen }: TaskView): CheckReport[] {
+  if (seen?.state !== 'running' || !seen.health) return [];
+  const { status, output } = seen.health;
+  return [{ name: 'HEALTHCHECK', service: record.name, task: record.name, status, output: clip(output) }];
+}
+
+function explainDeadline({ group }: Assignment, view: AllocationView, badCheck: CheckReport | undefined): string {
+  const { healthyDeadlineMs, minHealthyTimeMs } = group.update;
+  const restarted = view.tasks.find(({ record }) => record.restarts > 0)?.record.name;
+  const subject = restarted === undefined ? 'it' : `task "${restarted}" has restarted, and`;
+  const tooBrief = `${subject} has not passed for min_healthy_time (${formatDuration(minHealthyTimeMs)}) without a break`;
+  const cause = downTaskOf(view) ?? (badCheck ? describeCheck(badCheck) : tooBrief);
+  return `not healthy within healthy_deadline (${formatDuration(healthyDeadlineMs)}): ${cause}`;
+}
+
+function describeCheck({ name, service, status, output }: CheckReport): string {
+  return `check "${name}" of "${service}" ${status === 'failing' ? `is failing: ${output}` : 'has not passed yet'}`;
+}

@@ -1,0 +1,57 @@
+import dgram from 'node:dgram';
+import { once } from 'node:events';
+import { isIP, isIPv6 } from 'node:net';
+import os from 'node:os';
+import { RoostError } from '@roost/shared/errors';
+import si from 'systeminformation';
+import { endpointOf, isLoopback } from '../link/server-address.ts';
+import type { AgentSettings } from '../settings.ts';
+
+const lookupDeadlineMs = 2000;
+
+/** The address at which other hosts reach this one's ports. */
+export async function chooseAddress(
+  { advertise, networkInterface }: AgentSettings,
+  servers: readonly URL[],
+  remembered: string | undefined,
+): Promise<string> {
+  if (advertise !== undefined) return checkedAddress(advertise);
+  if (networkInterface !== undefined) return addressOf(networkInterface) ?? remembered ?? refuse(networkInterface);
+  const routed = (await Promise.all(servers.map(addressTowards))).find(Boolean);
+  return routed ?? remembered ?? addressOf(await si.networkInterfaceDefault()) ?? '127.0.0.1';
+}
+
+function checkedAddress(address: string): string {
+  if (isIP(address) && address !== '0.0.0.0' && address !== '::') return address;
+  throw new RoostError('invalid', `Cannot advertise "${address}": it is not the IP address of one host.`, {
+    hint: 'Give the address at which other hosts reach this one, such as 192.168.1.20, with no port.',
+  });
+}
+
+function addressOf(name: string): string | undefined {
+  const [, addresses = []] = Object.entries(os.networkInterfaces()).find(([other]) => other === name) ?? [];
+  return (addresses.find(({ family }) => family === 'IPv4') ?? addresses.find(({ scopeid }) => !scopeid))?.address;
+}
+
+function refuse(name: string): never {
+  throw new RoostError('invalid', `This host has no network interface "${name}" with an address.`, {
+    hint: `It has: ${Object.keys(os.networkInterfaces()).join(', ')}.`,
+  });
+}
+
+/** Connecting a UDP socket sends nothing, but makes the kernel choose the route. */
+async function addressTowards(server: URL): Promise<string | undefined> {
+  const { host, port } = endpointOf(server);
+  const socket = dgram.createSocket(isIPv6(host) ? 'udp6' : 'udp4');
+  try {
+    socket.connect(port, host);
+    await once(socket, 'connect', { signal: AbortSignal.timeout(lookupDeadlineMs) });
+    const { address } = socket.address();
+    // Debian gives a host's own name a loopback address, which would hide its ports from every other node.
+    return isLoopback(address) && !isLoopback(host) ? undefined : address;
+  } catch {
+    return undefined;
+  } finally {
+    socket.close();
+  }
+}

@@ -1,0 +1,142 @@
+import type { AllocationReport } from '@roost/shared/allocation';
+import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
+import { messageOf, RoostError } from '@roost/shared/errors';
+import type { JoinToken } from '@roost/shared/join-token';
+import type { Logger } from '@roost/shared/log';
+import type { NodeFacts } from '@roost/shared/node';
+import type { WebSocket } from 'ws';
+import type { NodeRunner } from '../runner/node-runner.ts';
+import type { IdentityFile } from '../state/identity.ts';
+import { dial, fetchCa } from './dial.ts';
+import { formatServerAddress } from './server-address.ts';
+import { Session } from './session.ts';
+
+export interface LinkOptions {
+  readonly servers: readonly URL[];
+  readonly token: JoinToken | undefined;
+  readonly identity: IdentityFile;
+  readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs'>;
+  readonly clock: Clock;
+  readonly log: Logger;
+  facts(): NodeFacts;
+}
+
+const firstDelayMs = 100;
+/** Well under the 30 s that a restarted server waits before it calls a node down. */
+const longestDelayMs = 5000;
+
+/** Keeps one socket open to one of the servers, for as long as the agent runs. */
+export class Link {
+  readonly connected: Promise<void>;
+  readonly failed: Promise<never>;
+  readonly #options: LinkOptions;
+  readonly #closing = new AbortController();
+  #onConnected!: () => void;
+  #onFailed!: (error: unknown) => void;
+  #running: Promise<void> | undefined;
+  #session: Session | undefined;
+  #reports: readonly AllocationReport[] = [];
+  readonly #lastComplaints = new Map<URL, string>();
+
+  constructor(options: LinkOptions) {
+    this.#options = options;
+    this.connected = new Promise((resolve) => {
+      this.#onConnected = resolve;
+    });
+    this.failed = new Promise((_, reject) => {
+      this.#onFailed = reject;
+    });
+    // The caller may not be listening yet, and an unhandled rejection would end the process.
+    this.failed.catch(() => {});
+  }
+
+  open(): void {
+    this.#running = this.#stayConnected().catch((error: unknown) => {
+      if (!this.#closing.signal.aborted) this.#onFailed(error);
+    });
+  }
+
+  report(reports: readonly AllocationReport[]): void {
+    this.#reports = reports;
+    this.#session?.sendReports();
+  }
+
+  sendFacts(): void {
+    this.#session?.sendFacts();
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#running;
+  }
+
+  async #stayConnected(): Promise<void> {
+    const { servers, clock, identity } = this.#options;
+    const { signal } = this.#closing;
+    for (let round = 0; ; round++) {
+      for (const server of servers) {
+        const error = await this.#converse(server).catch((error: unknown) => error);
+        signal.throwIfAborted();
+        const isRefusal = error instanceof RoostError && error.code !== 'unavailable';
+        if (isRefusal && !identity.current().membership) throw error;
+        this.#complain(server, error);
+        // A server that welcomes us and hangs up at once must not be met with a tight loop.
+        if (this.#session && this.#session.welcomedForMs > longestDelayMs) round = 0;
+        this.#session = undefined;
+      }
+      await sleep(clock, backoffMs(round, firstDelayMs, longestDelayMs) * (0.5 + Math.random() / 2), signal);
+    }
+  }
+
+  /** Resolves with what ended the conversation. */
+  async #converse(server: URL): Promise<Error> {
+    const { identity, servers, runner, facts, log } = this.#options;
+    const caPem = await this.#trustedCa(server);
+    const socket = await this.#authenticate(server, caPem);
+    let isWelcomed = false;
+    this.#session = new Session(socket, {
+      ...this.#options,
+      reports: () => this.#reports,
+      onWelcome: async (clusterId) => {
+        await identity.join({ clusterId, caPem, servers: servers.map(formatServerAddress), address: facts().address });
+        log.info({ nodeId: identity.current().nodeId }, `Connected to ${server.origin}`);
+        isWelcomed = true;
+        this.#lastComplaints.clear();
+        runner.setConnected(true);
+        this.#onConnected();
+      },
+    });
+    const ending = await this.#session.ended;
+    if (isWelcomed && !this.#closing.signal.aborted) runner.setConnected(false);
+    return ending;
+  }
+
+  async #trustedCa(server: URL): Promise<string | undefined> {
+    const { identity, token } = this.#options;
+    if (server.protocol === 'http:') return undefined;
+    return identity.current().membership?.caPem ?? fetchCa(server, token?.caFingerprint ?? '', this.#closing.signal);
+  }
+
+  async #authenticate(server: URL, caPem: string | undefined): Promise<WebSocket> {
+    const { identity, token } = this.#options;
+    const { credential, membership } = identity.current();
+    const dialWith = (bearer: string): Promise<WebSocket> => dial(server, caPem, bearer, this.#closing.signal);
+    if (!token) return dialWith(credential);
+    if (!membership) return dialWith(token.secret);
+    return dialWith(credential).catch((error: unknown) => {
+      // The server has forgotten this node: it was purged, or the server was restored from an older backup.
+      if (error instanceof RoostError && error.code === 'unauthenticated') return dialWith(token.secret);
+      throw error;
+    });
+  }
+
+  /** Says each thing once, since an edge site may be cut off for weeks. */
+  #complain(server: URL, error: unknown): void {
+    const { log } = this.#options;
+    const problem = messageOf(error);
+    const hint = error instanceof RoostError ? error.hint : undefined;
+    const level = problem === this.#lastComplaints.get(server) ? 'debug' : 'warn';
+    this.#lastComplaints.set(server, problem);
+    log[level]({ hint }, `Not connected to ${server.origin}, and trying again; tasks keep running: ${problem}`);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Clock } from '@roost/shared/clock';
+import type { DriverName } from '@roost/shared/driver-config';
+import type { Logger } from '@roost/shared/log';
+import type { NodeFacts } from '@roost/shared/node';
+import type { Driver } from '../drivers/driver.ts';
+import type { Probe } from '../health/probe.ts';
+import type { Folders } from './folders.ts';
+
+/** Every effect that the runners have on the world, so that a test or a simulator can supply its own. */
+export interface Effects {
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly drivers: Readonly<Record<DriverName, Driver>>;
+  readonly folders: Folders;
+  readonly probe: Probe;
+  /** The host's PATH, which a raw_exec task may extend. */
+  readonly searchPath: string | undefined;
+  /** From 0 up to 1. */
+  random(): number;
+  node(): NodeFacts & { readonly id: string };
+}
+
+/** What the node's runner gives to those of its allocations and tasks. */
+export interface RunnerContext extends Effects {
+  /** Wall time as it was when the agent started, plus monotonic time since: it can be stored, and does not jump. */
+  steadyMs(): number;
+  isConnected(): boolean;
+  /** Resolves once every record, as it is now, is on disk. */
+  save(): Promise<void>;
+}

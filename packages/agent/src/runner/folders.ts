@@ -1,0 +1,101 @@
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { uuid } from '@roost/shared/data';
+import * as v from 'valibot';
+import type { Launch } from '../drivers/driver.ts';
+
+export interface Folders {
+  locate(allocationId: string, task: string): Launch['folders'];
+  /** Leaves an allocation's folders alone once they exist. */
+  make(allocationId: string, tasks: readonly FolderUser[]): Promise<void>;
+  remove(allocationId: string): Promise<void>;
+  /** The allocations that have folders. */
+  list(): Promise<readonly string[]>;
+}
+
+export interface FolderUser {
+  readonly task: string;
+  /** The host's user that a raw_exec task runs as, if not the agent's. */
+  readonly hostUser: string | undefined;
+}
+
+const draftSuffix = '.new';
+
+/**
+ * The inner folders are open to all, since an image may run as any user and sees them through a mount. The folders
+ * above them are closed, which keeps the host's other users out.
+ */
+export function diskFolders(root: string): Folders {
+  return {
+    locate: (allocationId, task) => layout(path.join(root, allocationId), task),
+    async make(allocationId, tasks): Promise<void> {
+      const folder = path.join(root, allocationId);
+      if (existsSync(folder)) return;
+      await mkdir(root, { recursive: true });
+      await chmod(root, 0o711);
+      // Built aside and moved into place: we never change the mode of a path where a task could have put a link.
+      await erase(folder + draftSuffix);
+      await build(folder + draftSuffix, tasks);
+      await rename(folder + draftSuffix, folder);
+    },
+    async remove(allocationId): Promise<void> {
+      await erase(path.join(root, allocationId + draftSuffix));
+      await erase(path.join(root, allocationId));
+    },
+    async list(): Promise<string[]> {
+      const names = existsSync(root) ? await readdir(root) : [];
+      return names.map((name) => path.basename(name, draftSuffix)).filter((name) => v.is(uuid, name));
+    },
+  };
+}
+
+function layout(allocationFolder: string, taskName: string): Launch['folders'] {
+  const task = path.join(allocationFolder, folderNameOf(taskName));
+  const alloc = path.join(allocationFolder, 'alloc');
+  return { task, alloc, local: path.join(task, 'local'), secrets: path.join(task, 'secrets') };
+}
+
+/** An ordinary name is kept, so that `../other-task/local` works. Any other gets a safe one that is its alone. */
+function folderNameOf(task: string): string {
+  if (/^\w[\w.-]{0,127}$/.test(task) && task !== 'alloc') return task;
+  const digest = createHash('sha256').update(task).digest('hex').slice(0, 12);
+  return `${task.replace(/\W/g, '_').slice(0, 64)}~${digest}`;
+}
+
+async function build(folder: string, tasks: readonly FolderUser[]): Promise<void> {
+  await makeFolder(folder, 0o700);
+  for (const name of ['', 'data', 'logs', 'tmp']) await makeFolder(path.join(folder, 'alloc', name), 0o777);
+  for (const { task: name, hostUser } of tasks) {
+    const { task, local, secrets } = layout(folder, name);
+    await makeFolder(task, 0o700);
+    for (const inner of [local, secrets, path.join(task, 'tmp')]) await makeFolder(inner, 0o777);
+    if (hostUser) await giveTo(hostUser, task);
+  }
+  const [user, secondUser] = new Set(tasks.flatMap(({ hostUser }) => hostUser || []));
+  // A folder has one owner, so two users can both reach alloc/ only if anyone may pass through.
+  if (secondUser) await chmod(folder, 0o711);
+  else if (user) await giveTo(user, folder);
+}
+
+async function makeFolder(folder: string, mode: number): Promise<void> {
+  await mkdir(folder, { recursive: true, mode });
+  // mkdir's mode is cut by the umask.
+  await chmod(folder, mode);
+}
+
+async function giveTo(user: string, folder: string): Promise<void> {
+  try {
+    await promisify(execFile)('chown', ['--', user, folder], { timeout: 10_000 });
+  } catch (error) {
+    const needs = 'that user must exist on the host, and the agent must run as root';
+    throw new Error(`cannot give its folder to the user "${user}": ${needs}`, { cause: error });
+  }
+}
+
+function erase(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,31 @@
+import { RoostError } from '@roost/shared/errors';
+
+export type Lookup = (name: string) => string | undefined;
+
+/** Far more than the kernel lets one argument or variable hold. */
+const maxGrowth = 1024 * 1024;
+
+/** Replaces each `${name}` and `${env["name"]}` that has a value. The rest stay as written, for a shell to read. */
+export function interpolate(text: string, lookup: Lookup): string {
+  let growth = 0;
+  return text.replace(/\$\{([^${}]+)\}/g, (written, expression: string) => {
+    const value = lookup(nameIn(expression.trim())) ?? written;
+    growth += value.length - written.length;
+    if (growth > maxGrowth) throw new RoostError('too-large', 'interpolation adds more than 1 MiB to one value');
+    return value;
+  });
+}
+
+/** Interpolates every string in a piece of plain data, keys aside. */
+export function interpolateAll<T>(data: T, lookup: Lookup): T {
+  const replace = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? interpolate(value, lookup) : value;
+  return JSON.parse(JSON.stringify(data, replace));
+}
+
+/** `env["a.b"]` names the variable `a.b`, and `meta["a"]` is another way to write `meta.a`. */
+function nameIn(expression: string): string {
+  const [, scope, key] = /^([\w.]+)\[\s*"([^"]*)"\s*\]$/.exec(expression) ?? [];
+  if (scope === undefined || key === undefined) return expression;
+  return scope === 'env' ? key : `${scope}.${key}`;
+}

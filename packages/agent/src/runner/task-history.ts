@@ -1,0 +1,123 @@
+import { maxEventsPerTask, maxMessageLength, type TaskEvent } from '@roost/shared/allocation';
+import type { DriverName } from '@roost/shared/driver-config';
+import { formatDuration } from '@roost/shared/duration';
+import type { Observation } from '../drivers/driver.ts';
+import type { TaskRecord } from './records.ts';
+import {
+  decideRestart,
+  giveUp,
+  longestOfflineDelayMs,
+  type RestartCircumstances,
+  type RestartDecision,
+} from './restart-policy.ts';
+
+export interface Circumstances extends RestartCircumstances {
+  readonly wallMs: number;
+}
+
+export interface Setback {
+  readonly cause: string;
+  /** Trying again in a few seconds would meet the same refusal. */
+  readonly isLasting?: boolean;
+  readonly leastDelayMs?: number;
+}
+
+type Exit = Extract<Observation, { state: 'exited' }>;
+
+export function newTaskRecord(name: string, driver: DriverName): TaskRecord {
+  return { name, driver, isCreated: false, restarts: 0, offlineRetries: 0, isStopped: false, events: [] };
+}
+
+export function withEvent(record: TaskRecord, event: TaskEvent): TaskRecord {
+  const events = [...record.events, { ...event, message: clip(event.message) }];
+  return { ...record, events: events.slice(-maxEventsPerTask) };
+}
+
+export function clip(message: string): string {
+  return message.length > maxMessageLength ? `${message.slice(0, maxMessageLength - 1)}…` : message;
+}
+
+/** Brings the record of a task that should run up to date with what its driver sees. Safe to repeat. */
+export function observeWanted(before: TaskRecord, seen: Observation, circumstances: Circumstances): TaskRecord {
+  const { wallMs } = circumstances;
+  const record = noteStart({ ...before, isStopped: false }, seen, wallMs);
+  if (!hasUncountedExit(record, seen)) return record;
+  const exited = noteExit(record, seen, wallMs);
+  if (seen.state !== 'exited' || seen.wasInterrupted) return exited;
+  const hasLasted = seen.finishedAtMs - seen.startedAtMs >= longestOfflineDelayMs;
+  return afterSetback(hasLasted ? { ...exited, offlineRetries: 0 } : exited, { cause: describe(seen) }, circumstances);
+}
+
+/** The same for a task that should stop, whose exit is nobody's fault. */
+export function observeUnwanted(before: TaskRecord, seen: Observation, wallMs: number): TaskRecord {
+  const record = noteStart(before, seen, wallMs);
+  if (seen.state === 'running') return { ...record, isStopped: false };
+  const stopped = { ...record, retry: undefined, isStopped: true };
+  if (!hasUncountedExit(record, seen)) return stopped;
+  return withEvent(noteExit(stopped, seen, wallMs), { type: 'Killed', atMs: wallMs, message: 'The task has stopped' });
+}
+
+export function afterSetback(record: TaskRecord, setback: Setback, circumstances: Circumstances): TaskRecord {
+  const { cause, isLasting, leastDelayMs = 0 } = setback;
+  const { policy, isConnected } = circumstances;
+  const decision = isLasting ? giveUp(record, isConnected) : decideRestart(record, circumstances);
+  const allowance = `${policy.attempts} in ${formatDuration(policy.intervalMs)}`;
+  const isPlain = isLasting || decision.kind === 'within-policy';
+  const explained = isPlain ? cause : `${cause}, and has used up its restarts (${allowance})`;
+  return follow(record, decision, { cause: explained, leastDelayMs }, circumstances);
+}
+
+/** Takes back a failure that the server may never have heard of, since a link can die long before that shows. */
+export function revive(record: TaskRecord, circumstances: Circumstances): TaskRecord {
+  if (record.failure === undefined || circumstances.isConnected) return record;
+  return follow({ ...record, failure: undefined }, giveUp(record, false), { cause: record.failure }, circumstances);
+}
+
+export function fail(record: TaskRecord, cause: string, wallMs: number): TaskRecord {
+  if (record.failure !== undefined) return record;
+  const failed = { ...record, retry: undefined, failure: clip(cause) };
+  return withEvent(failed, { type: 'Not Restarting', atMs: wallMs, message: `The task ${cause}` });
+}
+
+function follow(
+  record: TaskRecord,
+  decision: RestartDecision,
+  { cause, leastDelayMs = 0 }: Setback,
+  { wallMs, steadyMs }: Circumstances,
+): TaskRecord {
+  if (decision.kind === 'fail') return fail(record, cause, wallMs);
+  const delayMs = Math.max(decision.delayMs, leastDelayMs);
+  const hasUsedUpRestarts = decision.kind !== 'within-policy';
+  const retry = { atMs: steadyMs + delayMs, delayMs, cause: clip(cause), hasUsedUpRestarts };
+  const why = {
+    'within-policy': '',
+    'next-interval': ', when its restart interval ends',
+    offline: ', since no server can be reached to replace it',
+  }[decision.kind];
+  return withEvent(
+    { ...record, ...decision.history, retry, restarts: record.restarts + 1, lastRestartAtMs: wallMs },
+    { type: 'Restarting', atMs: wallMs, message: `Trying again in ${formatDuration(delayMs)}${why}` },
+  );
+}
+
+function noteStart(record: TaskRecord, seen: Observation, wallMs: number): TaskRecord {
+  if (!('startedAtMs' in seen) || seen.startedAtMs === record.run?.startedAtMs) return record;
+  const started = { ...record, run: { startedAtMs: seen.startedAtMs }, isCreated: true, retry: undefined };
+  return withEvent(started, { type: 'Started', atMs: wallMs, message: 'The task has started' });
+}
+
+function hasUncountedExit({ run }: TaskRecord, seen: Observation): boolean {
+  return run !== undefined && run.finishedAtMs === undefined && seen.state !== 'running';
+}
+
+function noteExit(record: TaskRecord, seen: Observation, wallMs: number): TaskRecord {
+  const exit = seen.state === 'exited' ? seen : undefined;
+  const run = record.run && { ...record.run, finishedAtMs: Math.max(0, exit?.finishedAtMs ?? wallMs) };
+  const message = `The task ${exit ? describe(exit) : 'has disappeared from its driver'}`;
+  return withEvent({ ...record, run }, { type: 'Terminated', atMs: wallMs, message, exitCode: exit?.exitCode });
+}
+
+function describe(exit: Exit): string {
+  if (exit.wasInterrupted) return 'was ended by a restart of its host or of Docker';
+  return exit.isOutOfMemory ? 'ran out of memory (see its resources.memory)' : `exited with code ${exit.exitCode}`;
+}

@@ -1,0 +1,264 @@
+import { EventEmitter, once } from 'node:events';
+import { backoffMs } from '@roost/shared/clock';
+import { messageOf } from '@roost/shared/errors';
+import {
+  type Driver,
+  DriverUnavailable,
+  type Launch,
+  type Observation,
+  RetryLater,
+  type TaskRef,
+} from '../drivers/driver.ts';
+import type { RunnerContext } from './context.ts';
+import type { TaskPlan } from './plan.ts';
+import type { TaskRecord } from './records.ts';
+import {
+  afterSetback,
+  type Circumstances,
+  fail,
+  observeUnwanted,
+  observeWanted,
+  revive,
+  withEvent,
+} from './task-history.ts';
+import { isLastingRefusal, nextTaskStep, type TaskOrder, type TaskStep } from './task-step.ts';
+
+export interface TaskOwner {
+  readonly id: string;
+  makeFolders(): Promise<void>;
+  onTaskChange(): void;
+}
+
+/** Paces the starts that no restart policy does, should an engine interrupt a task again and again. */
+const leastStartGapMs = 1000;
+
+/** Carries out one task's steps, one at a time: look, record, store, act, and look again. */
+export class TaskRunner {
+  readonly ref: TaskRef;
+  readonly driver: Driver;
+  record: TaskRecord;
+  /** Absent before the first look, and while the driver cannot tell. */
+  seen: Observation | undefined;
+  /** Trouble that is not the task's fault, and uses no restart attempt. */
+  obstacle: string | undefined;
+  isRemoved = false;
+  /** Rises with each look at the task. */
+  looks = 0;
+  readonly #owner: TaskOwner;
+  readonly #context: RunnerContext;
+  readonly #closing = new AbortController();
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  #order: TaskOrder | undefined;
+  #isDue = false;
+  #working: Promise<void> | undefined;
+  #fetching: AbortController | undefined;
+  #cancelTimer: (() => void) | undefined;
+  #obstaclesInARow = 0;
+  #lastStartAtMs = Number.NEGATIVE_INFINITY;
+  #doubtsImage = false;
+
+  constructor(record: TaskRecord, owner: TaskOwner, context: RunnerContext) {
+    const { retry } = record;
+    // The wall clock may have gone back since the wait was stored.
+    const atMs = retry && Math.min(retry.atMs, context.steadyMs() + retry.delayMs);
+    this.record = retry && atMs !== undefined ? { ...record, retry: { ...retry, atMs } } : record;
+    this.ref = { allocationId: owner.id, task: record.name };
+    this.driver = context.drivers[record.driver];
+    this.#owner = owner;
+    this.#context = context;
+  }
+
+  direct(order: TaskOrder): void {
+    if (order.goal === this.#order?.goal && order.plan === this.#order.plan) return;
+    this.#order = order;
+    // Only a pull is cut short. A create or start that we hung up on could still take effect, behind our back.
+    if (order.goal === 'stop' || order.goal === 'remove') this.#fetching?.abort();
+    this.wake();
+  }
+
+  wake(): void {
+    this.#isDue = true;
+    this.#working ??= Promise.resolve().then(() => this.#work());
+  }
+
+  async nextLook(signal: AbortSignal): Promise<void> {
+    await once(this.#events, 'look', { signal });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#fetching?.abort();
+    await this.#working;
+    this.#cancelTimer?.();
+  }
+
+  async #work(): Promise<void> {
+    while (this.#isDue && !this.isRemoved && !this.#closing.signal.aborted) {
+      this.#isDue = false;
+      this.#cancelTimer?.();
+      try {
+        await this.#advance();
+        this.#obstaclesInARow = 0;
+      } catch (error) {
+        if (!this.#closing.signal.aborted) this.#meetObstacle(error);
+      }
+    }
+    this.#working = undefined;
+  }
+
+  async #advance(): Promise<void> {
+    const seen = await this.driver.inspect(this.ref, this.#closing.signal);
+    this.seen = keepingHealthOutput(seen, this.seen);
+    this.obstacle = undefined;
+    this.#noteLook(this.#observe(seen));
+    await this.#context.save();
+    if (!this.#order || this.#closing.signal.aborted) return;
+    await this.#take(nextTaskStep(this.record, seen, this.#order, this.#context.steadyMs()));
+  }
+
+  #observe(seen: Observation): TaskRecord {
+    const { plan, goal } = this.#order ?? {};
+    const wallMs = this.#context.clock.nowMs();
+    if (!plan) return observeUnwanted(this.record, seen, wallMs);
+    if (plan.refusal !== undefined) return observeUnwanted(fail(this.record, plan.refusal, wallMs), seen, wallMs);
+    const circumstances = this.#circumstances(plan);
+    if (goal === 'stop') return revive(observeUnwanted(this.record, seen, wallMs), circumstances);
+    return observeWanted(this.record, seen, circumstances);
+  }
+
+  async #take(step: TaskStep): Promise<void> {
+    const { signal } = this.#closing;
+    switch (step.kind) {
+      case 'rest':
+        return;
+      case 'wait':
+        return this.#wakeAfter(step.delayMs);
+      case 'fetch':
+        return this.#attempt(step, () => this.#fetch(step.plan, step.plan.pinnedDigest));
+      case 'create':
+        return this.#attempt(step, () => this.#create(step.plan));
+      case 'start': {
+        const gapMs = this.#lastStartAtMs + leastStartGapMs - this.#context.steadyMs();
+        if (!this.record.retry && gapMs > 0) return this.#wakeAfter(gapMs);
+        return this.#attempt(step, () => this.#start(step.plan));
+      }
+      case 'stop':
+        this.#announce('Killing', 'Sent the kill signal');
+        await this.driver.stop(this.ref, signal);
+        return this.wake();
+      case 'remove':
+        await this.driver.remove(this.ref, signal);
+        this.isRemoved = true;
+        return this.#noteLook(this.record);
+    }
+  }
+
+  /** Runs a step whose failure counts against the restart policy. */
+  async #attempt({ kind, plan }: Extract<TaskStep, { plan: TaskPlan }>, action: () => Promise<void>): Promise<void> {
+    try {
+      await action();
+    } catch (error) {
+      if (error instanceof DriverUnavailable || this.#closing.signal.aborted) throw error;
+      if (!this.#fetching?.signal.aborted) this.#recordFailure(kind, plan, error);
+    } finally {
+      this.#fetching = undefined;
+    }
+    this.wake();
+  }
+
+  #recordFailure(kind: 'fetch' | 'create' | 'start', plan: TaskPlan, error: unknown): void {
+    const message = messageOf(error).replace(/\.$/, '');
+    const leastDelayMs = error instanceof RetryLater ? error.delayMs : undefined;
+    const isLasting = kind === 'fetch' && leastDelayMs === undefined && isLastingRefusal(message);
+    const cause = `could not ${{ fetch: 'get its image', create: 'be created', start: 'start' }[kind]}: ${message}`;
+    const circumstances = this.#circumstances(plan);
+    const record = withEvent(this.record, { type: 'Driver Failure', atMs: circumstances.wallMs, message });
+    this.#context.log.warn(this.ref, `The task ${cause}`);
+    this.#doubtsImage = kind !== 'fetch';
+    this.#update(afterSetback(record, { cause, isLasting, leastDelayMs }, circumstances));
+  }
+
+  async #fetch(plan: TaskPlan, digest: string | undefined): Promise<void> {
+    this.#fetching = new AbortController();
+    const onProgress = (message: string): void => this.#announce('Driver', message);
+    const options = { digest, resolvesTag: plan.resolvesTag && digest === undefined, onProgress };
+    const result = await this.driver.fetch(plan.launch.config, options, this.#fetching.signal);
+    const fetched = { image: plan.image, pinnedDigest: digest, digest: result.digest, imageId: result.imageId };
+    this.#update({ ...this.record, fetched, isCreated: false });
+  }
+
+  async #create(plan: TaskPlan): Promise<void> {
+    await this.driver.create(await this.#launch(plan), this.#closing.signal);
+    this.#update({ ...this.record, isCreated: true, retry: this.record.run && this.record.retry });
+  }
+
+  async #start(plan: TaskPlan): Promise<void> {
+    const launch = await this.#launch(plan);
+    if (this.#order?.goal !== 'run') return;
+    await this.driver.start(launch, this.#closing.signal);
+    this.#lastStartAtMs = this.#context.steadyMs();
+    this.record = { ...this.record, retry: undefined };
+  }
+
+  async #launch(plan: TaskPlan): Promise<Launch> {
+    await this.#owner.makeFolders();
+    if (this.#doubtsImage) await this.#restoreImage(plan);
+    return { ...plan.launch, fetched: this.record.fetched ?? {} };
+  }
+
+  /** The last try may have failed because someone pruned the image. If it is still here, no registry is needed. */
+  async #restoreImage(plan: TaskPlan): Promise<void> {
+    this.#doubtsImage = false;
+    const { isCreated, fetched } = this.record;
+    try {
+      await this.#fetch({ ...plan, resolvesTag: false }, fetched?.digest);
+      this.record = { ...this.record, isCreated };
+    } catch (error) {
+      this.#context.log.debug(this.ref, `Cannot fetch the image again: ${messageOf(error)}`);
+    }
+  }
+
+  /** A driver says when it is back. The timer is for a fault too brief for it to have noticed. */
+  #meetObstacle(error: unknown): void {
+    if (this.#obstaclesInARow === 0) this.#context.log.warn(this.ref, `The task must wait: ${messageOf(error)}`);
+    this.obstacle = messageOf(error);
+    this.seen = undefined;
+    const isIdle = !this.record.isCreated && !this.record.run;
+    const shouldStop = this.#order?.goal === 'stop' || this.#order?.goal === 'remove';
+    this.#noteLook(isIdle && shouldStop ? { ...this.record, isStopped: true } : this.record);
+    this.#wakeAfter(backoffMs(this.#obstaclesInARow++, 1000, 60_000));
+  }
+
+  #circumstances(plan: TaskPlan): Circumstances {
+    const { clock, steadyMs, isConnected, random } = this.#context;
+    const times = { wallMs: clock.nowMs(), steadyMs: steadyMs() };
+    return { policy: plan.restart, isConnected: isConnected(), jitter: random(), ...times };
+  }
+
+  #announce(type: string, message: string): void {
+    this.#update(withEvent(this.record, { type, message, atMs: this.#context.clock.nowMs() }));
+  }
+
+  #noteLook(record: TaskRecord): void {
+    this.looks += 1;
+    this.#update(record);
+    this.#events.emit('look');
+  }
+
+  #update(record: TaskRecord): void {
+    const event = record.events.at(-1);
+    if (event && event !== this.record.events.at(-1)) this.#context.log.info(this.ref, event.message);
+    this.record = record;
+    this.#owner.onTaskChange();
+  }
+
+  #wakeAfter(delayMs: number): void {
+    this.#cancelTimer = this.#context.clock.after(delayMs, () => this.wake());
+  }
+}
+
+/** A HEALTHCHECK may print something new at every run, which is not worth a report. */
+function keepingHealthOutput(seen: Observation, before: Observation | undefined): Observation {
+  if (seen.state !== 'running' || before?.state !== 'running') return seen;
+  return seen.health?.status === before.health?.status ? { ...seen, health: before.health } : seen;
+}
