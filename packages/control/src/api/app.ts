@@ -1,0 +1,59 @@
+import type { HttpBindings } from '@hono/node-server';
+import { RoostError } from '@roost/shared/errors';
+import { didYouMean } from '@roost/shared/suggest';
+import { type Context, Hono } from 'hono';
+import { PatternRouter } from 'hono/router/pattern-router';
+import { checkAccess } from './access.ts';
+import { Watcher } from './blocking/watcher.ts';
+import { readQuery } from './query.ts';
+import { respond } from './respond.ts';
+import type { ApiParts, Reply, Route } from './route.ts';
+import { routes } from './routes/table.ts';
+
+export function createApi(parts: ApiParts): Hono {
+  const watcher = new Watcher(parts.cluster, parts.clock);
+  // Routing on the path as it was sent keeps an escaped slash in a job's id apart from a real one.
+  const app = new Hono({ router: new PatternRouter(), getPath: (request) => new URL(request.url).pathname });
+
+  const serve = async (context: Context, choices: readonly Route[]): Promise<Response> => {
+    const request = context.req.raw;
+    const answer = async (): Promise<Reply> => {
+      const route = choices.find(({ method }) => method === methodOf(request));
+      checkAccess(parts.access, request, route?.access ?? 'public');
+      if (!route) throw noRoute(request, choices);
+      const id = context.req.param('id') ?? context.req.param('job') ?? '';
+      const { outgoing }: HttpBindings = context.env;
+      const hangUp = (): void => outgoing.socket?.destroySoon();
+      return route.handle({ ...parts, watcher, request, id, query: readQuery(request), hangUp });
+    };
+    return respond(request, await answer().catch((error): Reply => ({ kind: 'error', error })), parts.log);
+  };
+
+  // A job's id may have slashes, so longer paths go first, and Nomad's other routes must not pass for part of an id.
+  app.all(`/v1/job/:job{.+}/:missing{(?:${missingJobRoutes.join('|')})}`, (context) => serve(context, []));
+  for (const path of [...new Set(routes.map((route) => route.path))].sort((a, b) => b.length - a.length)) {
+    const choices = routes.filter((route) => route.path === path);
+    app.all(path.replace(':job', ':job{.+}'), (context) => serve(context, choices));
+  }
+  app.notFound((context) => serve(context, []));
+  return app;
+}
+
+const missingJobRoutes = ['scale', 'dispatch', 'evaluate', 'force', 'stable', 'services', 'actions', 'action', 'tag'];
+
+function methodOf({ method }: Request): string {
+  if (method === 'POST') return 'PUT';
+  return method === 'HEAD' ? 'GET' : method;
+}
+
+function noRoute(request: Request, choices: readonly Route[]): RoostError {
+  const path = new URL(request.url).pathname.slice(0, 200);
+  if (choices.length > 0) {
+    const hint = `Use ${choices.map(({ method }) => method).join(' or ')}.`;
+    return new RoostError('invalid', `${path} does not take the method ${request.method}.`, { hint });
+  }
+  const paths = routes.map((route) => route.path);
+  return new RoostError('not-found', `This server has no route ${path}.`, {
+    hint: didYouMean(path, paths) ?? "Roost serves part of Nomad's API. Its routes are listed in docs/api.md.",
+  });
+}

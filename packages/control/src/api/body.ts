@@ -1,0 +1,99 @@
+import { RoostError } from '@roost/shared/errors';
+import * as v from 'valibot';
+
+export const maxBodyBytes = 8 * 1024 * 1024;
+export const maxBodyDepth = 128;
+
+/** Reads a JSON object and checks it. An empty body reads as `{}`. No error quotes the body: it may hold secrets. */
+export async function readBody<Body>(request: Request, schema: v.GenericSchema<unknown, Body>): Promise<Body> {
+  const text = decode(await readBytes(request));
+  checkDepth(text);
+  const body = text.trim() === '' ? {} : parseJson(text);
+  if (!isObject(body)) throw new RoostError('invalid', 'The request body should be a JSON object.');
+  const result = v.safeParse(schema, body);
+  if (result.success) return result.output;
+  const [first, ...rest] = result.issues;
+  const others = rest.slice(0, 20).map((issue) => ({ message: describe(issue) }));
+  throw new RoostError('invalid', describe(first), { others, hint: 'The bodies are described in docs/api.md.' });
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export const indexSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+
+async function readBytes(request: Request): Promise<Uint8Array> {
+  if (Number(request.headers.get('content-length')) > maxBodyBytes) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  // Cancelling would reset the connection before the client has read our answer.
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    bytes += chunk.length;
+    if (bytes > maxBodyBytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function tooLarge(): RoostError {
+  return new RoostError('too-large', `The request body is over the limit of ${maxBodyBytes / 1024 / 1024} MiB.`, {
+    hint: 'Move large data out of the job and into its image.',
+  });
+}
+
+/** Drops a byte order mark, and follows it when it says UTF-16, which is what Windows PowerShell writes. */
+function decode(bytes: Uint8Array): string {
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new RoostError('invalid', 'The request body is not UTF-8 text.', { cause, hint: 'Send plain JSON.' });
+  }
+}
+
+function checkDepth(text: string): void {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) at += character === '\\' ? 1 : 0;
+    else if (character === '}' || character === ']') depth -= 1;
+    else if (character === '{' || character === '[') depth += 1;
+    if (depth > maxBodyDepth) {
+      throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`);
+    }
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const position = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(cause))?.[1];
+    const where = position ? ` at character ${Number(position) + 1}` : '';
+    throw new RoostError('invalid', `The request body is not valid JSON${where}.`, {
+      cause,
+      hint: 'To turn a job file into JSON: roost job run -output FILE',
+    });
+  }
+}
+
+const expectations: Readonly<Record<string, string>> = {
+  array: 'a list',
+  boolean: 'true or false',
+  min_value: 'a whole number',
+  number: 'a whole number',
+  object: 'an object',
+  safe_integer: 'a whole number',
+  string: 'a string',
+};
+
+function describe(issue: v.BaseIssue<unknown>): string {
+  const field = JSON.stringify(v.getDotPath(issue));
+  if (issue.input === undefined) return `The request body has no ${field}.`;
+  const expected =
+    issue.type === 'custom' ? 'an object of the right kind' : (expectations[issue.type] ?? issue.expected);
+  return `In the request body, ${field} should be ${expected}.`;
+}

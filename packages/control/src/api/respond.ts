@@ -1,0 +1,63 @@
+import { type ErrorCode, type Notice, RoostError } from '@roost/shared/errors';
+import type { Logger } from '@roost/shared/log';
+import { errorMediaType } from '@roost/shared/wire/common';
+import type { WireError } from '@roost/shared/wire/error';
+import type { Reply } from './route.ts';
+import { noticeText, wireNotice } from './wire/notice.ts';
+
+/** Turns every reply, and every error, into HTTP. */
+export function respond(request: Request, reply: Reply, log: Logger): Response {
+  const headers = new Headers({ 'X-Content-Type-Options': 'nosniff', 'Cache-Control': 'no-store' });
+  if (reply.kind === 'stream') {
+    headers.set('Content-Type', reply.contentType);
+    headers.set('Transfer-Encoding', 'chunked');
+    return new Response(reply.body, { headers });
+  }
+  if (reply.index !== undefined) {
+    headers.set('X-Nomad-Index', String(reply.index));
+    headers.set('X-Nomad-KnownLeader', 'true');
+    headers.set('X-Nomad-LastContact', '0');
+  }
+  if (reply.kind === 'error') return errorResponse(request, reply.error, headers, log);
+  if (reply.nextToken) headers.set('X-Nomad-NextToken', reply.nextToken);
+  headers.set('Content-Type', 'application/json');
+  const pretty = new URL(request.url).searchParams.get('pretty');
+  const isPretty = pretty !== null && pretty !== 'false' && pretty !== '0';
+  return new Response(isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body), { headers });
+}
+
+/** Nomad answers 403 to a missing token as well as to a wrong one. */
+const statuses: Readonly<Record<ErrorCode | 'internal', number>> = {
+  invalid: 400,
+  unsupported: 400,
+  unauthenticated: 403,
+  forbidden: 403,
+  'not-found': 404,
+  conflict: 409,
+  'too-large': 413,
+  internal: 500,
+  unavailable: 503,
+};
+
+const internalError = {
+  code: 'internal',
+  message: 'The server failed on this request, which is a bug in Roost.',
+  hint: "The details are in the server's log.",
+  others: [],
+} as const;
+
+function errorResponse(request: Request, error: unknown, headers: Headers, log: Logger): Response {
+  if (!(error instanceof RoostError) && !request.signal.aborted) {
+    log.error({ err: error, method: request.method, path: new URL(request.url).pathname }, 'A request failed');
+  }
+  const problem = error instanceof RoostError ? error : internalError;
+  const status = statuses[problem.code];
+  if (request.headers.get('accept')?.includes(errorMediaType)) {
+    const body: WireError = { Code: problem.code, ...wireNotice(problem), Others: problem.others.map(wireNotice) };
+    headers.set('Content-Type', errorMediaType);
+    return new Response(JSON.stringify(body), { status, headers });
+  }
+  const notices: readonly Notice[] = [problem, ...problem.others];
+  headers.set('Content-Type', 'text/plain; charset=utf-8');
+  return new Response(notices.map(noticeText).join('\n'), { status, headers });
+}

@@ -1,0 +1,56 @@
+import type { Clock } from '@roost/shared/clock';
+import type { Logger } from '@roost/shared/log';
+import type { StreamRequest } from '@roost/shared/protocol';
+import type { Cluster } from '../cluster.ts';
+import type { Watcher } from './blocking/watcher.ts';
+import type { Query } from './query.ts';
+
+export interface Route {
+  /** A PUT route also answers POST. */
+  readonly method: 'GET' | 'PUT' | 'DELETE';
+  /** At most one parameter: `:id`, or `:job`, which may have slashes in it. */
+  readonly path: string;
+  /** What a token must be good for. */
+  readonly access: 'public' | 'read' | 'read-logs' | 'write';
+  readonly summary: string;
+  handle(call: Call): Promise<Reply>;
+}
+
+export interface ApiParts {
+  readonly cluster: Cluster;
+  readonly gateway: {
+    openStream(nodeId: string, request: StreamRequest, signal: AbortSignal): AsyncIterable<Uint8Array>;
+    isConnected(nodeId: string): boolean;
+  };
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly self: {
+    readonly name: string;
+    readonly address: string;
+    readonly port: number;
+    readonly datacenter: string;
+    readonly zone?: string;
+  };
+  readonly access: { readonly isDev: true } | { readonly isDev: false; isAdmin(token: string): boolean };
+}
+
+/** One request that has been let in, and what a handler may use to answer it. */
+export interface Call extends ApiParts {
+  readonly watcher: Watcher;
+  readonly request: Request;
+  /** The path's parameter, decoded. */
+  readonly id: string;
+  readonly query: Query;
+  /** Closes the connection once what was written has left, without finishing the response. */
+  hangUp(): void;
+}
+
+export type Reply =
+  | { readonly kind: 'json'; readonly body: unknown; readonly index?: number; readonly nextToken?: string }
+  /** A read that failed still has an index, so that a client can wait for the thing to appear. */
+  | { readonly kind: 'error'; readonly error: unknown; readonly index?: number }
+  | { readonly kind: 'stream'; readonly body: ReadableStream<Uint8Array>; readonly contentType: string };
+
+export function json(body: unknown, index?: number): Reply {
+  return { kind: 'json', body, index };
+}

@@ -1,0 +1,93 @@
+import { jobKeyOf } from '@roost/shared/job';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { readList, readOne } from '../blocking/read.ts';
+import { topics } from '../blocking/topics.ts';
+import { newestFirst } from '../page.ts';
+import type { Call, Reply, Route } from '../route.ts';
+import { jobKeyIn, listFilter, requireRecord, splitJobKey } from '../scope.ts';
+import { wireAllocation, wireAllocationStub, wireChecks } from '../wire/allocation.ts';
+
+const reading = { method: 'GET', access: 'read' } as const;
+
+export const allocationRoutes: readonly Route[] = [
+  { ...reading, path: '/v1/allocations', summary: 'List allocations', handle: list },
+  { ...reading, path: '/v1/allocation/:id', summary: 'Read an allocation', handle: read },
+  { ...reading, path: '/v1/allocation/:id/checks', summary: "Read an allocation's checks", handle: checks },
+  { ...reading, path: '/v1/client/allocation/:id/checks', summary: "Read an allocation's checks", handle: checks },
+  { ...reading, path: '/v1/job/:job/allocations', summary: "List a job's allocations", handle: ofJob },
+  { ...reading, path: '/v1/node/:id/allocations', summary: "List a node's allocations in full", handle: onNode },
+  {
+    ...reading,
+    path: '/v1/deployment/allocations/:id',
+    summary: "List a deployment's allocations",
+    handle: ofDeployment,
+  },
+  {
+    ...reading,
+    path: '/v1/evaluation/:id/allocations',
+    summary: 'List what an evaluation placed',
+    handle: ofEvaluation,
+  },
+];
+
+function read(call: Call): Promise<Reply> {
+  return readOne(call, [topics.one('allocations', call.id)], ({ state }) =>
+    wireAllocation(state, requireRecord(state, 'allocations', call.id)),
+  );
+}
+
+function checks(call: Call): Promise<Reply> {
+  return readOne(call, [topics.one('allocations', call.id)], ({ state }) =>
+    wireChecks(requireRecord(state, 'allocations', call.id)),
+  );
+}
+
+function list(call: Call): Promise<Reply> {
+  const passes = listFilter(call.query);
+  return listStubs(call, topics.all('allocations'), (state) =>
+    [...state.table('allocations').values()].filter(({ jobKey, id }) => passes(splitJobKey(jobKey).namespace, id)),
+  );
+}
+
+function ofJob(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  return listStubs(call, topics.ofJob('allocations', jobKey), (state) => [...state.allocationsOf(jobKey)]);
+}
+
+function onNode(call: Call): Promise<Reply> {
+  return readList<Allocation>(call, {
+    topics: [topics.allocationsOn(call.id)],
+    order: newestFirst,
+    select: ({ state }) => [...state.allocationsOn(call.id)],
+    show: ({ state }, allocation) => wireAllocation(state, allocation),
+  });
+}
+
+async function ofDeployment(call: Call): Promise<Reply> {
+  const { jobKey } = await call.cluster.read(({ state }) => requireRecord(state, 'deployments', call.id));
+  return listStubs(call, topics.ofJob('allocations', jobKey), (state) =>
+    [...state.allocationsOf(jobKey)].filter(({ deploymentId }) => deploymentId === call.id),
+  );
+}
+
+async function ofEvaluation(call: Call): Promise<Reply> {
+  const evaluation = await call.cluster.read(({ state }) => requireRecord(state, 'evaluations', call.id));
+  const jobKey = jobKeyOf(evaluation.namespace, evaluation.jobId);
+  return readList<Allocation>(call, {
+    topics: [topics.ofJob('allocations', jobKey)],
+    order: newestFirst,
+    select: ({ state }) =>
+      [...state.allocationsOf(jobKey)].filter((each) => each.createIndex === evaluation.createIndex),
+    show: ({ state }, allocation) => ({ ...wireAllocationStub(state, allocation), EvalID: evaluation.id }),
+  });
+}
+
+function listStubs(call: Call, topic: string, select: (state: State) => Allocation[]): Promise<Reply> {
+  return readList<Allocation>(call, {
+    topics: [topic],
+    order: newestFirst,
+    select: ({ state }) => select(state),
+    show: ({ state }, allocation) => wireAllocationStub(state, allocation),
+  });
+}

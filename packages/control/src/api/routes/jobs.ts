@@ -1,0 +1,126 @@
+import { diffJobs } from '@roost/jobspec/nomad/model/diff';
+import { RoostError } from '@roost/shared/errors';
+import {
+  placementStates,
+  type WireDeregisterResponse,
+  type WireSubmission,
+  type WireVersionsResponse,
+} from '@roost/shared/wire/job';
+import { requireVersion, stopJob } from '../../commands/jobs.ts';
+import { diagnoseJob } from '../../scheduler/diagnose.ts';
+import { explainJob, type Placement } from '../../scheduler/explain.ts';
+import type { JobHead } from '../../state/records.ts';
+import { readList, readOne } from '../blocking/read.ts';
+import { standingTopics, topics } from '../blocking/topics.ts';
+import { type Call, json, type Reply, type Route } from '../route.ts';
+import { jobKeyIn, listFilter, requireHead, splitJobKey } from '../scope.ts';
+import { wireJob, wireJobStub, wireSummary } from '../wire/job.ts';
+import { wireDiagnosis, wirePlacement } from '../wire/standing.ts';
+
+const reading = { method: 'GET', access: 'read' } as const;
+
+export const jobRoutes: readonly Route[] = [
+  { ...reading, path: '/v1/jobs', summary: 'List jobs', handle: list },
+  { ...reading, path: '/v1/job/:job', summary: "Read a job's current version", handle: read },
+  { ...reading, path: '/v1/job/:job/versions', summary: "List a job's versions", handle: versions },
+  { ...reading, path: '/v1/job/:job/submission', summary: 'Read the text of a version', handle: submission },
+  { ...reading, path: '/v1/job/:job/summary', summary: "Count a job's allocations, and diagnose it", handle: summary },
+  { ...reading, path: '/v1/job/:job/placements', summary: 'Explain each group on each node', handle: placements },
+  { method: 'DELETE', path: '/v1/job/:job', access: 'write', summary: 'Stop or purge a job', handle: stop },
+];
+
+function list(call: Call): Promise<Reply> {
+  const passes = listFilter(call.query);
+  const showsMeta = call.query.flag('meta');
+  const isListed = ({ key }: JobHead): boolean => {
+    const { namespace, jobId } = splitJobKey(key);
+    return passes(namespace, jobId);
+  };
+  return readList<JobHead>(call, {
+    topics: [topics.all('jobs'), topics.all('versions'), topics.all('allocations')],
+    order: { keyOf: ({ key }) => key, isReversedByDefault: false },
+    select: ({ state }) => [...state.table('jobs').values()].filter(isListed),
+    show: ({ state }, head) => ({
+      ...wireJobStub(state, head),
+      Meta: showsMeta ? state.currentVersion(head).job.meta : undefined,
+    }),
+  });
+}
+
+function versionTopics(jobKey: string): string[] {
+  return [topics.ofJob('jobs', jobKey), topics.ofJob('versions', jobKey)];
+}
+
+function read(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  return readOne(call, versionTopics(jobKey), ({ state }) => {
+    const head = requireHead(state, jobKey);
+    return wireJob(head, state.currentVersion(head));
+  });
+}
+
+function versions(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  const baseVersion = call.query.count('diff_version');
+  const showsDiffs = call.query.flag('diffs');
+  return readOne(call, versionTopics(jobKey), ({ state }): WireVersionsResponse => {
+    const head = requireHead(state, jobKey);
+    const all = state.versionsOf(jobKey);
+    const Versions = all.map((version) => wireJob(head, version));
+    if (!showsDiffs) return { Versions, Diffs: null };
+    const base = baseVersion === undefined ? undefined : requireVersion(state, jobKey, baseVersion);
+    const Diffs = all.flatMap((version, position) => {
+      const from = base ?? all[position + 1];
+      return from ? [diffJobs(from.job, version.job, { isContextual: true })] : [];
+    });
+    return { Versions, Diffs };
+  });
+}
+
+function submission(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  const wanted = call.query.count('version');
+  return readOne(call, versionTopics(jobKey), ({ state }): WireSubmission => {
+    const head = requireHead(state, jobKey);
+    const { source, version, job } = requireVersion(state, jobKey, wanted ?? head.version);
+    if (!source) {
+      throw new RoostError('not-found', `job source not found: version ${version} was submitted without its text.`, {
+        hint: `See it as JSON: roost job inspect ${job.id}`,
+      });
+    }
+    const { text, format, variableFlags, variables } = source;
+    return { Source: text, Format: format, VariableFlags: variableFlags, Variables: variables };
+  });
+}
+
+function summary(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  return readOne(call, standingTopics(jobKey), (world) => {
+    const counts = wireSummary(world.state, requireHead(world.state, jobKey));
+    const diagnosis = diagnoseJob(world, jobKey);
+    return { ...counts, Diagnosis: diagnosis ? wireDiagnosis(diagnosis) : null };
+  });
+}
+
+function placements(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  const only = call.query.choice('state', placementStates);
+  return readList<Placement>(call, {
+    topics: standingTopics(jobKey),
+    order: { keyOf: ({ group, nodeName, nodeId }) => `${group}\0${nodeName}\0${nodeId}`, isReversedByDefault: false },
+    select: (world) => explainJob(world, requireHead(world.state, jobKey).key, only),
+    show: (_, placement) => wirePlacement(placement),
+  });
+}
+
+async function stop(call: Call): Promise<Reply> {
+  const jobKey = jobKeyIn(call);
+  const purges = call.query.flag('purge') ?? false;
+  const response = await call.cluster.execute((transaction): WireDeregisterResponse => {
+    requireHead(transaction.state, jobKey);
+    const { evaluationId, index } = stopJob(transaction, jobKey, { purges });
+    const JobModifyIndex = transaction.state.job(jobKey)?.modifyIndex ?? index;
+    return { EvalID: evaluationId, EvalCreateIndex: index, JobModifyIndex, Index: index };
+  });
+  return json(response, response.Index);
+}

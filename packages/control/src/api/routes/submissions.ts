@@ -1,0 +1,147 @@
+import { jobFromNomad } from '@roost/jobspec/nomad/model/from-nomad';
+import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
+import { stringMap } from '@roost/shared/data';
+import { type Notice, RoostError } from '@roost/shared/errors';
+import { type Job, type JobSource, jobKeyOf } from '@roost/shared/job';
+import type { WirePlanResponse, WireRegisterResponse, WireValidateResponse } from '@roost/shared/wire/job';
+import * as v from 'valibot';
+import { requireJob, revertJob, type Submitted, submitJob } from '../../commands/jobs.ts';
+import { planJob } from '../../commands/plan.ts';
+import type { Transaction } from '../../transaction.ts';
+import { indexSchema, isObject, readBody } from '../body.ts';
+import { type Call, json, type Reply, type Route } from '../route.ts';
+import { jobKeyIn, requireHead } from '../scope.ts';
+import { noticeText, wireWarnings } from '../wire/notice.ts';
+import { wirePlan, wirePlanDiff } from '../wire/plan.ts';
+
+export const submissionRoutes: readonly Route[] = [
+  { method: 'PUT', path: '/v1/jobs', access: 'write', summary: 'Run a job', handle: register },
+  { method: 'PUT', path: '/v1/job/:job', access: 'write', summary: 'Run a job', handle: register },
+  { method: 'PUT', path: '/v1/job/:job/plan', access: 'write', summary: 'Say what a job would do', handle: plan },
+  { method: 'PUT', path: '/v1/job/:job/revert', access: 'write', summary: 'Run an earlier version', handle: revert },
+  { method: 'PUT', path: '/v1/validate/job', access: 'read', summary: 'Check a job', handle: validate },
+  { method: 'PUT', path: '/v1/jobs/parse', access: 'read', summary: 'Turn a job file into JSON', handle: parse },
+];
+
+const flag = v.nullish(v.boolean(), false);
+const text = v.nullish(v.string(), '');
+const jobSchema = v.object({ Job: v.custom<Record<string, unknown>>(isObject), Namespace: text });
+const sourceSchema = v.object({
+  Source: text,
+  Format: v.nullish(v.picklist(['hcl2', 'json', ''])),
+  VariableFlags: v.nullish(stringMap, {}),
+  Variables: text,
+});
+const registerSchema = v.object({
+  ...jobSchema.entries,
+  Submission: v.nullish(sourceSchema),
+  EnforceIndex: flag,
+  JobModifyIndex: v.nullish(indexSchema, 0),
+  Pull: flag,
+  PreserveCounts: flag,
+  PreserveResources: flag,
+});
+const planSchema = v.object({ ...jobSchema.entries, Diff: flag, Pull: flag });
+const revertSchema = v.object({ JobID: text, JobVersion: indexSchema, EnforcePriorVersion: v.nullish(indexSchema) });
+const parseSchema = v.object({ JobHCL: v.string(), Variables: text, Canonicalize: flag });
+
+async function register(call: Call): Promise<Reply> {
+  const body = await readBody(call.request, registerSchema);
+  for (const name of ['PreserveCounts', 'PreserveResources'] as const) {
+    if (!body[name]) continue;
+    throw new RoostError('unsupported', `"${name}" is not supported.`, { hint: 'Put the values to keep in the job.' });
+  }
+  const { job, notices } = readJob(call, body);
+  const expectedIndex = body.EnforceIndex ? body.JobModifyIndex : undefined;
+  const submission = { job, source: sourceOf(body.Submission), pulls: body.Pull, expectedIndex };
+  return submit(call, jobKeyOf(job.namespace, job.id), notices, (transaction) => submitJob(transaction, submission));
+}
+
+async function revert(call: Call): Promise<Reply> {
+  const { JobID, JobVersion, EnforcePriorVersion } = await readBody(call.request, revertSchema);
+  if (JobID) checkSameJob(call, JobID);
+  const jobKey = jobKeyIn(call);
+  return submit(call, jobKey, [], (transaction) => {
+    requireHead(transaction.state, jobKey);
+    return revertJob(transaction, jobKey, JobVersion, EnforcePriorVersion ?? undefined);
+  });
+}
+
+async function submit(
+  { cluster }: Call,
+  jobKey: string,
+  notices: readonly Notice[],
+  command: (transaction: Transaction) => Submitted,
+): Promise<Reply> {
+  const response = await cluster.execute((transaction): WireRegisterResponse => {
+    const { evaluationId, index, deploymentId, version, isNewVersion } = command(transaction);
+    return {
+      EvalID: evaluationId,
+      EvalCreateIndex: index,
+      JobModifyIndex: requireJob(transaction.state, jobKey).modifyIndex,
+      Index: index,
+      Warnings: wireWarnings(notices),
+      Version: version,
+      IsNewVersion: isNewVersion,
+      DeploymentID: deploymentId ?? '',
+    };
+  });
+  return json(response, response.Index);
+}
+
+async function plan(call: Call): Promise<Reply> {
+  const body = await readBody(call.request, planSchema);
+  const { job, notices } = readJob(call, body);
+  const planned = await call.cluster.preview((transaction) => planJob(transaction, { job, pulls: body.Pull }));
+  const Diff = body.Diff ? wirePlanDiff(planned, job) : null;
+  return json({ ...wirePlan(planned), Diff, Warnings: wireWarnings(notices) } satisfies WirePlanResponse);
+}
+
+async function validate(call: Call): Promise<Reply> {
+  const body = await readBody(call.request, jobSchema);
+  const verdict = (problems: readonly Notice[], notices: readonly Notice[]): Reply =>
+    json({
+      DriverConfigValidated: true,
+      ValidationErrors: problems.length > 0 ? problems.map(noticeText) : null,
+      Error: wireWarnings(problems),
+      Warnings: wireWarnings(notices),
+    } satisfies WireValidateResponse);
+  try {
+    return verdict([], readJob(call, body).notices);
+  } catch (error) {
+    if (error instanceof RoostError) return verdict([error, ...error.others], []);
+    throw error;
+  }
+}
+
+async function parse({ request }: Call): Promise<Reply> {
+  const { JobHCL, Variables, Canonicalize } = await readBody(request, parseSchema);
+  const { parseJob } = await import('../parse-job.ts');
+  const parsed = parseJob(JobHCL, Variables);
+  return json(Canonicalize ? jobToNomad(jobFromNomad(parsed).job) : parsed);
+}
+
+/** As in Nomad, a namespace in the query wins over the request's, and that over the job's own. */
+function readJob(call: Call, body: v.InferOutput<typeof jobSchema>): { job: Job; notices: Notice[] } {
+  const namespace = call.query.text('namespace') ?? body.Namespace;
+  const read = jobFromNomad(namespace ? withoutNamespace(body.Job) : body.Job, { namespace });
+  if (call.id) checkSameJob(call, read.job.id);
+  return read;
+}
+
+/** A job's keys are read in any case. */
+function withoutNamespace(job: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(job).filter(([key]) => key.toLowerCase() !== 'namespace'));
+}
+
+function checkSameJob({ id }: Call, jobId: string): void {
+  if (jobId === id) return;
+  const message = `The path names the job ${JSON.stringify(id)}, but the body is about ${JSON.stringify(jobId)}.`;
+  throw new RoostError('invalid', message, { hint: 'Use the same id in both.' });
+}
+
+function sourceOf(given: v.InferOutput<typeof sourceSchema> | null | undefined): JobSource | undefined {
+  if (!given?.Source) return undefined;
+  const { Source, Format, VariableFlags, Variables } = given;
+  return { format: Format || 'hcl2', text: Source, variableFlags: VariableFlags, variables: Variables };
+}

@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto';
+import type { TaskReport } from '@roost/shared/allocation';
+import type { Resources } from '@roost/shared/node';
+import type {
+  WireAllocatedResources,
+  WireAllocation,
+  WireAllocationHealth,
+  WireAllocationStub,
+  WireCheckStatus,
+  WireResources,
+  WireTaskState,
+} from '@roost/shared/wire/allocation';
+import { isOccupying } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { splitJobKey } from '../scope.ts';
+import { clientStatusOf } from './client-status.ts';
+import { wireMetric } from './evaluation.ts';
+import { wireJob, wireJobOutline } from './job.ts';
+import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
+
+export function wireAllocationStub(state: State, allocation: Allocation): WireAllocationStub {
+  const { namespace, jobId } = splitJobKey(allocation.jobKey);
+  const { report } = allocation;
+  const clientStatus = clientStatusOf(state, allocation);
+  return {
+    ID: allocation.id,
+    EvalID: '',
+    Name: `${jobId}.${allocation.group}[${allocation.index}]`,
+    Namespace: namespace,
+    NodeID: allocation.nodeId,
+    NodeName: state.node(allocation.nodeId)?.name ?? '',
+    JobID: jobId,
+    JobType: state.version(allocation.jobKey, allocation.jobVersion)?.job.type ?? '',
+    JobVersion: allocation.jobVersion,
+    TaskGroup: allocation.group,
+    DesiredStatus: allocation.intent === 'stop' ? 'stop' : 'run',
+    DesiredDescription: allocation.stopReason ?? '',
+    ClientStatus: clientStatus,
+    ClientDescription: clientStatus === 'unknown' ? 'its node is down' : (report.reason ?? ''),
+    TaskStates: Object.fromEntries(report.tasks.map((task) => [task.name, wireTaskState(task)])),
+    DeploymentID: allocation.deploymentId ?? '',
+    DeploymentStatus: wireHealth(allocation),
+    PreviousAllocation: allocation.previousId ?? '',
+    AllocatedResources: wireAllocatedResources(state, allocation),
+    Phase: report.phase,
+    Reason: report.reason ?? '',
+    HealthReason: allocation.healthReason ?? '',
+    CreateTime: nanoseconds(allocation.createdAtMs),
+    ModifyTime: nanoseconds(allocation.modifiedAtMs),
+    ...wireIndexes(allocation),
+  };
+}
+
+export function wireAllocation(state: State, allocation: Allocation): WireAllocation {
+  const head = state.job(allocation.jobKey);
+  const version = state.version(allocation.jobKey, allocation.jobVersion);
+  const tasks = tasksOf(state, allocation);
+  return {
+    ...wireAllocationStub(state, allocation),
+    Job: head && version ? wireJob(head, version) : wireJobOutline(allocation),
+    Resources: wireResources(allocation.resources),
+    TaskResources: Object.fromEntries(tasks.map(({ name, resources }) => [name, wireResources(resources)])),
+    Metrics: wireMetric({ nodesEvaluated: 1, obstacles: [], unplaced: 0 }),
+  };
+}
+
+export function wireChecks(allocation: Allocation): Record<string, WireCheckStatus> {
+  const { jobId } = splitJobKey(allocation.jobKey);
+  const statuses = { pending: 'pending', passing: 'success', failing: 'failure' } as const;
+  const checks = isOccupying(allocation) ? allocation.report.checks : [];
+  return Object.fromEntries(
+    checks.map((check, position) => {
+      const id = createHash('sha256').update(`${allocation.id}/${position}`).digest('hex').slice(0, 32);
+      const status: WireCheckStatus = {
+        ID: id,
+        Check: check.name,
+        Group: `${jobId}.${allocation.group}[${allocation.index}]`,
+        Task: check.task ?? '',
+        Service: check.service,
+        Mode: 'healthiness',
+        Status: statuses[check.status],
+        Output: check.output,
+        Timestamp: Math.floor(allocation.modifiedAtMs / 1000),
+      };
+      return [id, status];
+    }),
+  );
+}
+
+/** Its tasks as its version describes them, or as its agent reported them once that version is no longer kept. */
+export function tasksOf(state: State, allocation: Allocation): readonly { name: string; resources: Resources }[] {
+  const version = state.version(allocation.jobKey, allocation.jobVersion);
+  const group = version?.job.groups.find(({ name }) => name === allocation.group);
+  return group?.tasks ?? allocation.report.tasks.map(({ name }) => ({ name, resources: { cpuMhz: 0, memoryMiB: 0 } }));
+}
+
+function wireHealth(allocation: Allocation): WireAllocationHealth | null {
+  if (!allocation.deploymentId && allocation.health === 'pending') return null;
+  return {
+    Healthy: allocation.health === 'pending' ? null : allocation.health === 'healthy',
+    Canary: allocation.role === 'canary',
+    Timestamp: wireDate(allocation.judgedAtMs),
+    ModifyIndex: allocation.modifyIndex,
+  };
+}
+
+function wireTaskState(task: TaskReport): WireTaskState {
+  return {
+    State: task.state,
+    Failed: task.hasFailed,
+    Restarts: task.restarts,
+    StartedAt: wireDate(task.startedAtMs),
+    FinishedAt: wireDate(task.finishedAtMs),
+    LastRestart: wireDate(task.lastRestartAtMs),
+    Events: task.events.map(({ type, atMs, message, exitCode }) => ({
+      Type: type,
+      Time: nanoseconds(atMs),
+      DisplayMessage: message,
+      Message: message,
+      ExitCode: exitCode ?? 0,
+      Details: Object.fromEntries(exitCode === undefined ? [] : [['exit_code', String(exitCode)]]),
+    })),
+  };
+}
+
+function wireResources({ cpuMhz, memoryMiB }: Resources): WireResources {
+  return { CPU: cpuMhz, MemoryMB: memoryMiB, DiskMB: 0 };
+}
+
+function wireAllocatedResources(state: State, allocation: Allocation): WireAllocatedResources {
+  const HostIP = state.node(allocation.nodeId)?.address ?? '';
+  const tasks = tasksOf(state, allocation).map(({ name, resources }) => [
+    name,
+    { Cpu: { CpuShares: resources.cpuMhz }, Memory: { MemoryMB: resources.memoryMiB } },
+  ]);
+  const ports = allocation.ports.map(({ label, hostPort, to }) => ({
+    Label: label,
+    Value: hostPort,
+    To: to ?? 0,
+    HostIP,
+  }));
+  return { Tasks: Object.fromEntries(tasks), Shared: { DiskMB: 0, Ports: ports } };
+}

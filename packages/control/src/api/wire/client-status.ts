@@ -1,0 +1,9 @@
+import { isFinal } from '@roost/shared/allocation';
+import type { WireAllocationStub } from '@roost/shared/wire/allocation';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+
+export function clientStatusOf(state: State, { report, nodeId }: Allocation): WireAllocationStub['ClientStatus'] {
+  if (!isFinal(report.phase) && state.node(nodeId)?.status !== 'ready') return 'unknown';
+  return report.phase === 'preparing' || report.phase === 'prepared' ? 'pending' : report.phase;
+}

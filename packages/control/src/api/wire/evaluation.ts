@@ -1,0 +1,44 @@
+import type { WireAllocationMetric, WireEvaluation } from '@roost/shared/wire/evaluation';
+import type { Evaluation, Obstacle, Shortfall } from '../../state/records.ts';
+import { nanoseconds, wireIndexes } from './stamps.ts';
+
+export function wireEvaluation(evaluation: Evaluation): WireEvaluation {
+  return {
+    ID: evaluation.id,
+    Namespace: evaluation.namespace,
+    JobID: evaluation.jobId,
+    Type: evaluation.jobType,
+    Priority: evaluation.priority,
+    TriggeredBy: evaluation.trigger,
+    Status: 'complete',
+    StatusDescription: '',
+    DeploymentID: evaluation.deploymentId ?? '',
+    FailedTGAllocs: wireShortfalls(evaluation.shortfalls),
+    CreateTime: nanoseconds(evaluation.createdAtMs),
+    ModifyTime: nanoseconds(evaluation.createdAtMs),
+    ...wireIndexes(evaluation),
+  };
+}
+
+export function wireShortfalls(shortfalls: readonly Shortfall[]): Record<string, WireAllocationMetric> | null {
+  if (shortfalls.length === 0) return null;
+  return Object.fromEntries(shortfalls.map((shortfall) => [shortfall.group, wireMetric(shortfall)]));
+}
+
+const exhaustions: readonly Obstacle['kind'][] = ['cpu', 'memory', 'port'];
+
+export function wireMetric({ nodesEvaluated, obstacles, unplaced }: Omit<Shortfall, 'group'>): WireAllocationMetric {
+  const exhausted = obstacles.filter(({ kind }) => exhaustions.includes(kind));
+  const filtered = obstacles.filter(({ kind }) => !exhaustions.includes(kind));
+  const total = (some: typeof obstacles): number => some.reduce((sum, { nodes }) => sum + nodes, 0);
+  const byReason = (some: typeof obstacles): Record<string, number> =>
+    Object.fromEntries(some.map(({ reason, nodes }) => [reason, nodes]));
+  return {
+    NodesEvaluated: nodesEvaluated,
+    NodesFiltered: total(filtered),
+    NodesExhausted: total(exhausted),
+    ConstraintFiltered: byReason(filtered),
+    DimensionExhausted: byReason(exhausted),
+    CoalescedFailures: Math.max(0, unplaced - 1),
+  };
+}

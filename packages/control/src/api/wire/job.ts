@@ -1,0 +1,96 @@
+import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
+import type { WireGroupSummary, WireJob, WireJobState, WireJobStub, WireJobSummary } from '@roost/shared/wire/job';
+import type { Allocation, JobHead, JobVersion } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { splitJobKey } from '../scope.ts';
+import { clientStatusOf } from './client-status.ts';
+import { nanoseconds } from './stamps.ts';
+
+export function wireJob(head: JobHead, version: JobVersion): WireJob {
+  return { ...jobToNomad(version.job), ...wireJobState(head, version) };
+}
+
+export function wireJobStub(state: State, head: JobHead): WireJobStub {
+  const jobState = wireJobState(head, state.currentVersion(head));
+  return { ...jobState, Periodic: false, ParameterizedJob: false, JobSummary: wireSummary(state, head) };
+}
+
+/** An allocation can outlive its version. Nomad's clients still look for its group and tasks in its job. */
+export function wireJobOutline(allocation: Allocation): WireJob {
+  const { namespace, jobId } = splitJobKey(allocation.jobKey);
+  const tasks = allocation.report.tasks.map(({ name }) => ({ Name: name }));
+  return {
+    ID: jobId,
+    ParentID: '',
+    Name: jobId,
+    Namespace: namespace,
+    Type: 'system',
+    Priority: 0,
+    Datacenters: [],
+    NodePool: '',
+    Stop: true,
+    Status: 'dead',
+    StatusDescription: 'This version is no longer kept.',
+    Stable: false,
+    Version: allocation.jobVersion,
+    SubmitTime: 0,
+    CreateIndex: 0,
+    ModifyIndex: 0,
+    JobModifyIndex: 0,
+    TaskGroups: [{ Name: allocation.group, Tasks: tasks }],
+  };
+}
+
+const columns = {
+  pending: 'Starting',
+  running: 'Running',
+  failed: 'Failed',
+  complete: 'Complete',
+  unknown: 'Unknown',
+} as const;
+
+export function wireSummary(state: State, head: JobHead): WireJobSummary {
+  const { job } = state.currentVersion(head);
+  const none: WireGroupSummary = { Queued: 0, Starting: 0, Running: 0, Failed: 0, Complete: 0, Lost: 0, Unknown: 0 };
+  const groups = new Map(job.groups.map(({ name }) => [name, { ...none }]));
+  for (const allocation of state.allocationsOf(head.key)) {
+    const counts = groups.get(allocation.group) ?? { ...none };
+    groups.set(allocation.group, counts);
+    counts[columns[clientStatusOf(state, allocation)]] += 1;
+  }
+  return {
+    JobID: job.id,
+    Namespace: job.namespace,
+    Summary: Object.fromEntries(groups),
+    Children: { Pending: 0, Running: 0, Dead: 0 },
+    Diagnosis: null,
+    CreateIndex: head.createIndex,
+    ModifyIndex: head.modifyIndex,
+  };
+}
+
+function wireJobState(head: JobHead, version: JobVersion): WireJobState {
+  const { job } = version;
+  const isCurrent = head.version === version.version;
+  const isStopped = isCurrent && head.isStopped;
+  const jobModifyIndex = isCurrent ? head.modifyIndex : version.createIndex;
+  return {
+    ID: job.id,
+    ParentID: '',
+    Name: job.name,
+    Namespace: job.namespace,
+    Type: job.type,
+    Priority: job.priority,
+    Datacenters: job.datacenters,
+    NodePool: job.nodePool,
+    Stop: isStopped,
+    Status: isStopped ? 'dead' : 'running',
+    StatusDescription: '',
+    Stable: version.isStable,
+    Version: version.version,
+    SubmitTime: nanoseconds(version.submittedAtMs),
+    CreateIndex: head.createIndex,
+    ModifyIndex: Math.max(jobModifyIndex, version.modifyIndex),
+    JobModifyIndex: jobModifyIndex,
+  };
+}
