@@ -31,6 +31,8 @@ export interface Field {
   /** Takes the place of `unset` in an HCL file. */
   readonly hclDefault?: Json;
   readonly isRequired?: boolean;
+  /** Whether HCL's `null` leaves it unset. */
+  readonly allowsNull?: boolean;
 }
 
 export const STRING: Shape = { kind: 'string' };
@@ -62,7 +64,7 @@ export function mapOf(item: Shape): Shape {
 
 /** An attribute that is null when unset. */
 export function nullable(hclName: string, shape: Shape, hclDefault?: Json): Field {
-  return { shape, form: 'attribute', hclName, unset: null, hclDefault };
+  return { shape, form: 'attribute', hclName, unset: null, hclDefault, allowsNull: true };
 }
 
 /** An attribute that is "", 0 or false when unset. */
@@ -71,12 +73,12 @@ export function plain(hclName: string, shape: Shape): Field {
 }
 
 export function required(field: Field): Field {
-  return { ...field, isRequired: true };
+  return { ...field, isRequired: true, allowsNull: false };
 }
 
 /** An attribute that Nomad lacks. It is printed only when set, so that other jobs print just as in Nomad. */
 export function extension(hclName: string, shape: Shape): Field {
-  return { shape, form: 'attribute', hclName, unset: undefined };
+  return { shape, form: 'attribute', hclName, unset: undefined, allowsNull: true };
 }
 
 /** One block, or with a map of structs, one for each label. */
@@ -90,7 +92,7 @@ export function blocks(hclName: string, item: Struct): Field {
 
 /** A map of strings, as `env { A = "b" }` or as `env = { "a.b" = "c" }`. */
 export function mapAttributeOrBlock(hclName: string): Field {
-  return { shape: STRING_MAP, form: 'attribute-or-block', hclName, unset: null };
+  return { shape: STRING_MAP, form: 'attribute-or-block', hclName, unset: null, allowsNull: true };
 }
 
 export function jsonOnly(shape: Shape, unset: Json = null): Field {

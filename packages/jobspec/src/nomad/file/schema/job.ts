@@ -38,7 +38,7 @@ const multiregion = struct({
   Regions: blocks('region', region),
 });
 
-const periodic = struct({
+export const periodic = struct({
   Enabled: nullable('enabled', BOOL),
   Spec: nullable('cron', STRING),
   Specs: nullable('crons', STRINGS),

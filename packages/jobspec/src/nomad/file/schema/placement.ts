@@ -1,41 +1,27 @@
-import { BOOL, blocks, INT8, LABEL, nullable, plain, STRING, struct, UINT8 } from './field.ts';
+import { BOOL, blocks, type Fields, INT8, LABEL, nullable, plain, STRING, struct, UINT8 } from './field.ts';
 
-export const constraint = struct(
-  {
-    LTarget: plain('attribute', STRING),
-    RTarget: plain('value', STRING),
-    Operand: plain('operator', STRING),
-  },
-  {
-    version: nullable('version', STRING),
-    semver: nullable('semver', STRING),
-    regexp: nullable('regexp', STRING),
-    set_contains: nullable('set_contains', STRING),
-    set_contains_all: nullable('set_contains_all', STRING),
-    set_contains_any: nullable('set_contains_any', STRING),
-    is_set: nullable('is_set', STRING),
-    is_not_set: nullable('is_not_set', STRING),
-    distinct_hosts: nullable('distinct_hosts', BOOL),
-    distinct_property: nullable('distinct_property', STRING),
-  },
+const comparison: Fields = {
+  LTarget: { ...plain('attribute', STRING), allowsNull: true },
+  RTarget: { ...plain('value', STRING), allowsNull: true },
+  Operand: { ...plain('operator', STRING), allowsNull: true },
+};
+
+const operators: Fields = Object.fromEntries(
+  ['version', 'semver', 'regexp', 'set_contains', 'set_contains_all', 'set_contains_any'].map((name) => [
+    name,
+    nullable(name, STRING),
+  ]),
 );
 
-export const affinity = struct(
-  {
-    LTarget: plain('attribute', STRING),
-    RTarget: plain('value', STRING),
-    Operand: plain('operator', STRING),
-    Weight: nullable('weight', INT8),
-  },
-  {
-    version: nullable('version', STRING),
-    semver: nullable('semver', STRING),
-    regexp: nullable('regexp', STRING),
-    set_contains_any: nullable('set_contains_any', STRING),
-    set_contains_all: nullable('set_contains_all', STRING),
-    set_contains: nullable('set_contains', STRING),
-  },
-);
+export const constraint = struct(comparison, {
+  ...operators,
+  is_set: nullable('is_set', STRING),
+  is_not_set: nullable('is_not_set', STRING),
+  distinct_hosts: nullable('distinct_hosts', BOOL),
+  distinct_property: nullable('distinct_property', STRING),
+});
+
+export const affinity = struct({ ...comparison, Weight: nullable('weight', INT8) }, operators);
 
 const spreadTarget = struct({
   Value: LABEL,
