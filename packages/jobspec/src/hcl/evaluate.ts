@@ -1,6 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { callFunction, tentatively } from './call.ts';
-import { getAttribute, getIndex, pairsOf, suggest } from './members.ts';
+import { getAttribute, getIndex, pairsOf, quoteKey, suggest } from './members.ts';
 import { negate } from './number.ts';
 import { applyOperator } from './operators.ts';
 import { childScope, type Scope } from './scope.ts';
@@ -21,7 +21,7 @@ import {
   asString,
   boolValue,
   checkSize,
-  describe,
+  isMapping,
   isSequence,
   listValue,
   objectValue,
@@ -130,7 +130,16 @@ function traverse({ source, steps }: ExpressionOf<'traversal'>, scope: Scope): V
   const computedAt = steps.findIndex((step) => !isFixedStep(step));
   const fixedCount = computedAt === -1 ? steps.length : computedAt;
   const { end } = steps[fixedCount - 1]?.range ?? source.range;
-  return follow(undefinedVariable(source, { ...source.range, end }, scope), steps.slice(fixedCount), scope);
+  const value = undefinedVariable(source, { ...source.range, end }, scope);
+  if (steps.slice(fixedCount).every((step) => step.kind === 'splat' && step.each.length === 0)) {
+    return follow(value, steps.slice(fixedCount), scope);
+  }
+  const hint = 'Only fixed names and keys can follow a name that is filled in when the task runs.';
+  throw errorAt(
+    source.range,
+    `There is no variable named "${source.name}".`,
+    suggest(source.name, namesIn(scope), scope) ?? hint,
+  );
 }
 
 function follow(start: Value, steps: readonly Step[], scope: Scope): Value {
@@ -163,17 +172,18 @@ function choose({ condition, whenTrue, whenFalse }: ExpressionOf<'conditional'>,
   const isTrue = read(condition, scope, asBool);
   const value = valueFor(isTrue ? whenTrue : whenFalse, scope);
   const otherType = typeOfUnchosen(isTrue ? whenFalse : whenTrue, scope);
-  if (otherType.kind === 'any') return value;
-  scope.budget.chargeSize(CONVERSION_PASSES * sizeOf(value));
+  const isSameSimpleType = otherType.kind === value.kind && !isSequence(value) && !isMapping(value);
+  if (otherType.kind === 'any' || isSameSimpleType) return value;
+  scope.budget.chargeSize(CONVERSION_COST * sizeOf(value));
   const type = unify([typeOf(value), otherType]);
   if (type) return convert(value, type);
-  const problem = `one is ${describe(value)} and the other is of type ${otherType.kind}`;
-  throw new RoostError('invalid', `The two results of this condition have no type in common: ${problem}.`, {
+  throw new RoostError('invalid', 'The two results of this condition have types that do not fit together.', {
     hint: 'Give both results, and the items inside them, the same type, or make one of them null.',
   });
 }
 
-const CONVERSION_PASSES = 4;
+/** How much more work it is to convert a value than to read it. */
+const CONVERSION_COST = 16;
 
 /** The branch that was not chosen may fail: `x == null ? "" : x.name`. */
 function typeOfUnchosen(branch: Expression, scope: Scope): Type {
@@ -207,7 +217,7 @@ function collectObject(loop: ExpressionOf<'for'>, keyExpression: Expression, sco
     const group = groups.get(key);
     if (group && !loop.isGrouped) {
       const hint = 'To collect the values that share a key into a list, put "..." after the value.';
-      throw errorAt(keyExpression.range, `Two items give the same key, "${key}".`, hint);
+      throw errorAt(keyExpression.range, `Two items give the same key, ${quoteKey(key)}.`, hint);
     }
     const value = valueFor(loop.value, turn);
     if (group) group.push(value);

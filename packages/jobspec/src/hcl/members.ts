@@ -55,10 +55,15 @@ export function suggest(name: string, candidates: Iterable<string>, scope: Scope
   return scope.isTentative ? undefined : didYouMean(name, candidates);
 }
 
+/** A computed key can be of any length, and hold any character. */
+export function quoteKey(key: string): string {
+  return JSON.stringify(key.length > 64 ? `${key.slice(0, 64)}...` : key);
+}
+
 function getEntry({ entries }: Mapping, key: string, scope: Scope): Value {
   const value = entries.get(key);
   if (value) return value;
-  throw new RoostError('invalid', `There is nothing named "${key}" in here.`, {
+  throw new RoostError('invalid', `There is nothing named ${quoteKey(key)} in here.`, {
     hint: suggest(key, entries.keys(), scope),
   });
 }

@@ -47,6 +47,7 @@ export function parseType(expression: Expression): Type {
 /** Null fits every type. An object loses the attributes that its type does not name. */
 export function convert(value: Value, type: Type): Value {
   const shaped = coerce(value, type, '');
+  if (isExact(type)) return shaped;
   // The items of a list(any) are only now in their final shape, and must still agree on one type.
   return coerce(shaped, typeOf(shaped), '');
 }
@@ -103,6 +104,10 @@ function parseCompoundType({ name, args: [argument, extra] }: ExpressionOf<'call
     throw errorAt(key.range, 'The attributes of an object type must be plain names.');
   });
   return { kind: 'object', attributes: new Map(attributes) };
+}
+
+function isExact(type: Type): boolean {
+  return type.kind !== 'any' && membersOf(type).every(isExact);
 }
 
 function elementType(types: readonly Type[]): Type {
