@@ -20,10 +20,16 @@ export function respond(request: Request, reply: Reply, log: Logger): Response {
   }
   if (reply.kind === 'error') return errorResponse(request, reply.error, headers, log);
   if (reply.nextToken) headers.set('X-Nomad-NextToken', reply.nextToken);
+  if (reply.warnings) headers.set('X-Roost-Warnings', asHeader(reply.warnings));
   headers.set('Content-Type', 'application/json');
   const pretty = new URL(request.url).searchParams.get('pretty');
   const isPretty = pretty !== null && pretty !== 'false' && pretty !== '0';
   return new Response(isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body), { headers });
+}
+
+/** Escaped, 2 KiB take at most 6, which proxies and clients accept in a header. */
+function asHeader(text: string): string {
+  return encodeURIComponent(Buffer.from(text).toString('utf8', 0, 2048));
 }
 
 /** Nomad answers 403 to a missing token as well as to a wrong one. */

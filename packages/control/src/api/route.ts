@@ -46,7 +46,14 @@ export interface Call extends ApiParts {
 }
 
 export type Reply =
-  | { readonly kind: 'json'; readonly body: unknown; readonly index?: number; readonly nextToken?: string }
+  | {
+      readonly kind: 'json';
+      readonly body: unknown;
+      readonly index?: number;
+      readonly nextToken?: string;
+      /** For a body that has no field for them. */
+      readonly warnings?: string;
+    }
   /** A read that failed still has an index, so that a client can wait for the thing to appear. */
   | { readonly kind: 'error'; readonly error: unknown; readonly index?: number }
   | { readonly kind: 'stream'; readonly body: ReadableStream<Uint8Array>; readonly contentType: string };

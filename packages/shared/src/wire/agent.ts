@@ -14,6 +14,7 @@ export interface WireAgentSelf {
     readonly DevMode: boolean;
     readonly Version: { readonly Version: string };
     readonly Server: { readonly Enabled: boolean };
+    readonly UI: { readonly Enabled: boolean; readonly ShowCLIHints: boolean };
     readonly ACL: { readonly Enabled: boolean };
   };
   readonly member: {

@@ -86,7 +86,12 @@ export interface WireAllocatedResources {
   readonly Tasks: Readonly<
     Record<string, { readonly Cpu: { readonly CpuShares: number }; readonly Memory: { readonly MemoryMB: number } }>
   >;
-  readonly Shared: { readonly DiskMB: number; readonly Ports: readonly WirePortMapping[] };
+  readonly Shared: {
+    readonly DiskMB: number;
+    readonly Ports: readonly WirePortMapping[];
+    /** The same ports, in the older form that Nomad's CLI looks for before it shows any. */
+    readonly Networks?: readonly { readonly IP: string; readonly ReservedPorts: readonly WirePortMapping[] }[];
+  };
 }
 
 export interface WirePortMapping {

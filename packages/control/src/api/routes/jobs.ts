@@ -37,12 +37,12 @@ function list(call: Call): Promise<Reply> {
     return passes(namespace, jobId);
   };
   return readList<JobHead>(call, {
-    topics: [topics.all('jobs'), topics.all('versions'), topics.all('allocations')],
+    topics: [topics.all('jobs'), topics.all('versions'), topics.all('allocations'), topics.all('nodes')],
     order: { keyOf: ({ key }) => key, isReversedByDefault: false },
     select: ({ state }) => [...state.table('jobs').values()].filter(isListed),
-    show: ({ state }, head) => ({
-      ...wireJobStub(state, head),
-      Meta: showsMeta ? state.currentVersion(head).job.meta : undefined,
+    show: (world, head) => ({
+      ...wireJobStub(world, head),
+      Meta: showsMeta ? world.state.currentVersion(head).job.meta : undefined,
     }),
   });
 }
@@ -96,7 +96,7 @@ function submission(call: Call): Promise<Reply> {
 function summary(call: Call): Promise<Reply> {
   const jobKey = jobKeyIn(call);
   return readOne(call, standingTopics(jobKey), (world) => {
-    const counts = wireSummary(world.state, requireHead(world.state, jobKey));
+    const counts = wireSummary(world, requireHead(world.state, jobKey));
     const diagnosis = diagnoseJob(world, jobKey);
     return { ...counts, Diagnosis: diagnosis ? wireDiagnosis(diagnosis) : null };
   });

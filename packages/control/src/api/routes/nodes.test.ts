@@ -33,3 +33,12 @@ test('pages skip nothing when the list changes between them', async () => {
   expect(last.body).toMatchObject([{ Name: 'é' }]);
   expect(last.headers['x-nomad-nexttoken']).toBeUndefined();
 });
+
+test('a search finds what starts with a prefix, by kind', async () => {
+  const api = await testApi();
+  const id = await api.join('a');
+  await api.put('/v1/jobs', { Job: systemJob(`${id}-job`) });
+  await api.put('/v1/jobs?namespace=lab', { Job: systemJob(`${id}-hidden`) });
+  const { Matches } = await api.put('/v1/search', { Prefix: id, Context: 'all' });
+  expect(Matches).toEqual({ nodes: [id], jobs: [`${id}-job`], allocs: [], deployment: [], evals: [] });
+});

@@ -51,6 +51,7 @@ async function describeSelf(call: Call): Promise<Reply> {
       DevMode: access.isDev,
       Version: { Version: roostVersion },
       Server: { Enabled: true },
+      UI: { Enabled: false, ShowCLIHints: false },
       ACL: { Enabled: !access.isDev },
     },
     member: { Name: `${self.name}.${region}`, Addr: self.address, Port: self.port, Status: 'alive', Tags: tags },

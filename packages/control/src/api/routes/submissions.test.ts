@@ -52,6 +52,7 @@ test('a job that does not fit says so on its evaluation', async () => {
   await api.join('a', { total: { cpuMhz: 4000, memoryMiB: 16 } });
   const { EvalID } = await api.put('/v1/jobs', { Job: systemJob('dns') });
   expect((await api.get(`/v1/evaluation/${EvalID}`)).FailedTGAllocs).toMatchObject({ web: { NodesExhausted: 1 } });
+  expect((await api.get('/v1/job/dns/summary')).Summary.web.Queued).toBe(1);
 });
 
 test.each(['a/b', 'a/versions', 'a/scale', '50%25?#é', '__proto__'])('a job can be called %s', async (id) => {
@@ -102,4 +103,13 @@ test("HCL is parsed with its variables, and cannot read the server's files", asy
     status: 400,
     text: expect.stringContaining('input.hcl:4:'),
   });
+});
+
+test('what has no effect is named, whether the job is run or only parsed', async () => {
+  const api = await testApi();
+  expect((await api.put('/v1/jobs', { Job: systemJob('dns', { AllAtOnce: true }) })).Warnings).toContain('all_at_once');
+  const JobHCL = JSON.stringify(systemJob('dns', { AllAtOnce: true }));
+  const { body, headers } = await api.send('/v1/jobs/parse', { body: { JobHCL, Canonicalize: true } });
+  expect(body).toMatchObject({ Priority: 50, AllAtOnce: true });
+  expect(decodeURIComponent(String(headers['x-roost-warnings']))).toMatch(/^input\.hcl:1:\d+: .*all_at_once/);
 });

@@ -116,9 +116,13 @@ async function validate(call: Call): Promise<Reply> {
 
 async function parse({ request }: Call): Promise<Reply> {
   const { JobHCL, Variables, Canonicalize } = await readBody(request, parseSchema);
-  const { parseJob } = await import('../parse-job.ts');
-  const parsed = parseJob(JobHCL, Variables);
-  return json(Canonicalize ? jobToNomad(jobFromNomad(parsed).job) : parsed);
+  // Few clients send HCL, so most servers never load its reader.
+  const { readJobFile } = await import('@roost/jobspec/nomad/file/read-job-file');
+  const variableFiles = Variables ? [{ file: 'variables.hcl', text: Variables }] : [];
+  const file = readJobFile({ file: 'input.hcl', text: JobHCL, variableFiles });
+  const checked = Canonicalize ? jobFromNomad(file.job, { placeOf: file.placeOf }) : undefined;
+  const warnings = wireWarnings([...file.notices, ...(checked?.notices ?? [])]);
+  return { kind: 'json', body: checked ? jobToNomad(checked.job) : file.job, warnings };
 }
 
 /** As in Nomad, a namespace in the query wins over the request's, and that over the job's own. */

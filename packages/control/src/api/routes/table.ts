@@ -5,6 +5,7 @@ import { evaluationRoutes } from './evaluations.ts';
 import { jobRoutes } from './jobs.ts';
 import { logRoutes } from './logs.ts';
 import { nodeRoutes } from './nodes.ts';
+import { searchRoutes } from './search.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
 
@@ -16,5 +17,6 @@ export const routes: readonly Route[] = [
   ...logRoutes,
   ...evaluationRoutes,
   ...nodeRoutes,
+  ...searchRoutes,
   ...statusRoutes,
 ];

@@ -11,6 +11,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Cluster } from '../../cluster.ts';
 import { registerNode } from '../../commands/nodes.ts';
 import { recordReports } from '../../commands/reports.ts';
+import { isSameData } from '../../state/canonical.ts';
 import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import { MemoryStore } from '../../testing/memory-store.ts';
@@ -61,7 +62,7 @@ export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'
     async obey() {
       for (;;) {
         const next = [...cluster.state.table('allocations').values()].find(
-          (each) => isOccupying(each) && each.report.phase !== phases[each.intent],
+          (each) => isOccupying(each) && !isSameData({ id: each.id, ...each.report }, reportOf(each)),
         );
         if (!next) return;
         await cluster.execute((transaction) => recordReports(transaction, next.nodeId, [reportOf(next)]));

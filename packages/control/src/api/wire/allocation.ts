@@ -140,5 +140,6 @@ function wireAllocatedResources(state: State, allocation: Allocation): WireAlloc
     To: to ?? 0,
     HostIP,
   }));
-  return { Tasks: Object.fromEntries(tasks), Shared: { DiskMB: 0, Ports: ports } };
+  const Networks = ports.length > 0 ? [{ IP: HostIP, ReservedPorts: ports }] : undefined;
+  return { Tasks: Object.fromEntries(tasks), Shared: { DiskMB: 0, Ports: ports, Networks } };
 }

@@ -1,7 +1,8 @@
 import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
 import type { WireGroupSummary, WireJob, WireJobState, WireJobStub, WireJobSummary } from '@roost/shared/wire/job';
+import { shortfallsOf } from '../../scheduler/explain.ts';
 import type { Allocation, JobHead, JobVersion } from '../../state/records.ts';
-import type { State } from '../../state/state.ts';
+import type { World } from '../../world.ts';
 import { splitJobKey } from '../scope.ts';
 import { clientStatusOf } from './client-status.ts';
 import { nanoseconds } from './stamps.ts';
@@ -10,9 +11,9 @@ export function wireJob(head: JobHead, version: JobVersion): WireJob {
   return { ...jobToNomad(version.job), ...wireJobState(head, version) };
 }
 
-export function wireJobStub(state: State, head: JobHead): WireJobStub {
-  const jobState = wireJobState(head, state.currentVersion(head));
-  return { ...jobState, Periodic: false, ParameterizedJob: false, JobSummary: wireSummary(state, head) };
+export function wireJobStub(world: World, head: JobHead): WireJobStub {
+  const jobState = wireJobState(head, world.state.currentVersion(head));
+  return { ...jobState, Periodic: false, ParameterizedJob: false, JobSummary: wireSummary(world, head) };
 }
 
 /** An allocation can outlive its version. Nomad's clients still look for its group and tasks in its job. */
@@ -49,10 +50,12 @@ const columns = {
   unknown: 'Unknown',
 } as const;
 
-export function wireSummary(state: State, head: JobHead): WireJobSummary {
+export function wireSummary(world: World, head: JobHead): WireJobSummary {
+  const { state } = world;
   const { job } = state.currentVersion(head);
   const none: WireGroupSummary = { Queued: 0, Starting: 0, Running: 0, Failed: 0, Complete: 0, Lost: 0, Unknown: 0 };
   const groups = new Map(job.groups.map(({ name }) => [name, { ...none }]));
+  for (const { group, unplaced } of shortfallsOf(world, head.key)) groups.set(group, { ...none, Queued: unplaced });
   for (const allocation of state.allocationsOf(head.key)) {
     const counts = groups.get(allocation.group) ?? { ...none };
     groups.set(allocation.group, counts);
