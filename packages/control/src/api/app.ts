@@ -26,7 +26,11 @@ export function createApi(parts: ApiParts): Hono {
       const hangUp = (): void => outgoing.socket?.destroySoon();
       return route.handle({ ...parts, watcher, request, id, query: readQuery(request), hangUp });
     };
-    return respond(request, await answer().catch((error): Reply => ({ kind: 'error', error })), parts.log);
+    const reply = await answer().catch((error): Reply => ({ kind: 'error', error }));
+    if (reply.kind !== 'stream' || request.method !== 'HEAD') return respond(request, reply, parts.log);
+    // Hono drops the body of an answer to HEAD unread, which would leave an agent's stream open.
+    await reply.body.cancel();
+    return respond(request, { ...reply, body: new ReadableStream() }, parts.log);
   };
 
   // A job's id may have slashes, so longer paths go first, and Nomad's other routes must not pass for part of an id.

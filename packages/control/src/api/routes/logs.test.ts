@@ -74,3 +74,11 @@ test('a misspelt task and an absent agent are each named', async () => {
   expect((await api.send(`${path}?task=sever`)).text).toContain('Did you mean "server"?');
   expect(await api.send(path)).toMatchObject({ status: 503, text: expect.stringContaining('it is on pi') });
 });
+
+test('a HEAD request leaves no stream open', async () => {
+  const log = new PassThrough();
+  log.write('start');
+  const { api, opened, path } = await withLog(log);
+  expect((await api.send(`${path}?follow=true`, { method: 'HEAD' })).status).toBe(200);
+  expect(opened[0]?.signal.aborted).toBe(true);
+});
