@@ -1,0 +1,97 @@
+import { stat } from 'node:fs/promises';
+import type { Clock } from '@roost/shared/clock';
+import type { DriverFingerprint } from '../driver.ts';
+import { unlessMissing } from '../missing-file.ts';
+import type { Endpoint } from './endpoint.ts';
+import { Engine, EngineRefusal } from './engine.ts';
+import { nodeLabel } from './labels.ts';
+
+/** An unbroken spell of contact with an engine. */
+export interface Session {
+  readonly engine: Engine;
+  readonly fingerprint: DriverFingerprint;
+  readonly cores: number;
+  /** When the engine itself last started, or 0 if that cannot be told. */
+  readonly engineStartedAtMs: number;
+  /** About this node's containers. */
+  readonly events: AsyncIterable<Buffer>;
+}
+
+export interface SessionOptions {
+  readonly nodeId: string;
+  readonly clock: Clock;
+  /** A request got no answer. */
+  onSilence(): void;
+}
+
+interface Version {
+  readonly Version: string;
+  readonly ApiVersion?: string;
+  readonly MinAPIVersion?: string;
+}
+
+interface Info {
+  readonly NCPU?: number;
+  readonly OSType?: string;
+  readonly MemoryLimit?: boolean;
+  readonly Runtimes?: Readonly<Record<string, unknown>> | null;
+}
+
+interface Network {
+  readonly Created?: string;
+  readonly IPAM?: { readonly Config?: readonly { readonly Gateway?: string }[] | null };
+}
+
+export const probeDeadlineMs = 15_000;
+const newestKnownApi = '1.52';
+/** Without this filter, each run of a HEALTHCHECK would wake the agent. */
+const eventsOfInterest = ['start', 'die', 'destroy', 'health_status'];
+
+export async function openSession(endpoint: Endpoint, options: SessionOptions, signal: AbortSignal): Promise<Session> {
+  const { clock, nodeId, onSilence } = options;
+  const unversioned = new Engine(endpoint, undefined, clock, onSilence);
+  const version = await unversioned.call<Version>({ path: '/version', deadlineMs: probeDeadlineMs }, signal);
+  if (!version.ApiVersion) throw new Error(`What listens at ${endpoint.name} is not a Docker engine.`);
+  const engine = new Engine(endpoint, agreeOnApi(version.ApiVersion, version.MinAPIVersion), clock, onSilence);
+  const filters = { type: ['container'], label: [`${nodeLabel}=${nodeId}`], event: eventsOfInterest };
+  const [events, info, bridge] = await Promise.all([
+    engine.stream({ path: '/events', query: { filters } }, signal),
+    engine.call<Info>({ path: '/info' }, signal),
+    engine.call<Network>({ path: '/networks/bridge' }, signal).catch((error: unknown) => {
+      if (error instanceof EngineRefusal) return undefined;
+      throw error;
+    }),
+  ]);
+  // No API gives the engine's start, but it makes its default network anew whenever it starts with nothing running.
+  const engineStartedAtMs = Date.parse(bridge?.Created ?? '') || (await socketMadeAtMs(endpoint));
+  return { engine, events, engineStartedAtMs, cores: info.NCPU || 1, fingerprint: describe(version, info, bridge) };
+}
+
+function agreeOnApi(newest: string, oldest = '1.0'): string {
+  const minor = (version: string): number => Number(version.split('.')[1]);
+  return `1.${Math.max(minor(oldest), Math.min(minor(newest), minor(newestKnownApi)))}`;
+}
+
+async function socketMadeAtMs({ options }: Endpoint): Promise<number> {
+  return (options.socketPath && (await unlessMissing(stat(options.socketPath)))?.mtimeMs) || 0;
+}
+
+function describe(version: Version, info: Info, bridge: Network | undefined): DriverFingerprint {
+  const bridgeIp = bridge?.IPAM?.Config?.[0]?.Gateway;
+  const description =
+    info.MemoryLimit === false
+      ? 'Healthy, but memory limits have no effect: the memory cgroup is off. On a Raspberry Pi, add cgroup_enable=memory to cmdline.txt and reboot.'
+      : 'Healthy';
+  return {
+    status: { isDetected: true, isHealthy: true, description },
+    attributes: {
+      'driver.docker': '1',
+      'driver.docker.version': version.Version,
+      'driver.docker.os_type': info.OSType ?? 'linux',
+      'driver.docker.runtimes': Object.keys(info.Runtimes ?? {})
+        .sort()
+        .join(','),
+      ...(bridgeIp && { 'driver.docker.bridge_ip': bridgeIp }),
+    },
+  };
+}
