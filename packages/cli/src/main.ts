@@ -1,2 +1,6 @@
 #!/usr/bin/env node
-export {};
+import { runProgram } from './program.ts';
+import { tolerateBrokenPipes } from './terminal/output.ts';
+
+tolerateBrokenPipes();
+process.exitCode = await runProgram(process.argv.slice(2));

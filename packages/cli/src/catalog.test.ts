@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { commands, shortcuts } from './catalog.ts';
+import { normalizeFlags } from './flags.ts';
+
+const manual = readFileSync(new URL('../../../docs/cli.md', import.meta.url), 'utf8');
+
+test.each([...commands])('"%s" is in the manual, and its examples use only flags that it has', async (name, load) => {
+  const { examples, flags } = (await load()).command;
+  expect(manual).toContain(`\`${name}`);
+  expect(examples).not.toEqual([]);
+  for (const example of examples) {
+    expect(example).toMatch(new RegExp(`^roost ${name}\\b`));
+    expect(() => normalizeFlags(example.split(' '), flags, name)).not.toThrow();
+  }
+});
+
+test('every shortcut leads to a command', () => {
+  expect([...shortcuts.values()].filter((name) => !commands.has(name))).toEqual([]);
+});

@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import http, { type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { errorMediaType } from '@roost/shared/wire/common';
+import { notRoost, refusal, unreachable } from './failures.ts';
+import { findTarget, type ServerFlags, type Target } from './target.ts';
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** A path under /v1, or one with its query. */
+export type Route = string | { readonly path: string; readonly query: Query };
+
+export interface Answer<T> {
+  readonly value: T;
+  /** To pass to `changed`. */
+  readonly index: number;
+}
+
+/** The server's HTTP API. Its answers are trusted to have the shapes in `@roost/shared/wire`. */
+export interface Api {
+  get<T>(route: Route): Promise<T>;
+  put<T>(route: Route, body?: object): Promise<T>;
+  delete<T>(route: Route): Promise<T>;
+  /** A blocking query: answers once something is newer than the index, or after a while without news. */
+  changed<T>(route: Route, index: number, signal: AbortSignal): Promise<Answer<T>>;
+  /** The body as it arrives. The server must send something, if only a heartbeat, within each deadline. */
+  stream(route: Route): Promise<IncomingMessage>;
+}
+
+interface Call {
+  readonly method: string;
+  readonly route: Route;
+  readonly body?: object;
+  readonly deadlineMs?: number;
+  readonly signal?: AbortSignal;
+}
+
+const silenceMs = 30_000;
+const blockingSeconds = 60;
+
+export async function connect(flags: ServerFlags): Promise<Api> {
+  return apiAt(await findTarget(flags, process.env));
+}
+
+export function apiAt(target: Target): Api {
+  const resultOf = async <T>(call: Call): Promise<T> => (await answerTo<T>(target, call)).value;
+  return {
+    get: (route) => resultOf({ method: 'GET', route }),
+    put: (route, body = {}) => resultOf({ method: 'PUT', route, body }),
+    delete: (route) => resultOf({ method: 'DELETE', route }),
+    changed: (route, index, signal) =>
+      answerTo(target, {
+        method: 'GET',
+        route: withQuery(route, { index, wait: `${blockingSeconds}s` }),
+        deadlineMs: blockingSeconds * 1000 + silenceMs,
+        signal,
+      }),
+    stream: (route) => send(target, { method: 'GET', route }),
+  };
+}
+
+export function withQuery(route: Route, query: Query): Exclude<Route, string> {
+  return typeof route === 'string' ? { path: route, query } : { path: route.path, query: { ...route.query, ...query } };
+}
+
+async function answerTo<T>(target: Target, call: Call): Promise<Answer<T>> {
+  const response = await send(target, call);
+  const body = await readBody(target, response);
+  try {
+    return { value: JSON.parse(body), index: Number(response.headers['x-nomad-index']) || 1 };
+  } catch {
+    throw notRoost(target);
+  }
+}
+
+async function send(target: Target, call: Call): Promise<IncomingMessage> {
+  const { method, route, body, deadlineMs = silenceMs, signal } = call;
+  const transport = target.url.protocol === 'https:' ? await import('node:https') : http;
+  const headers = {
+    Accept: `${errorMediaType}, application/json`,
+    ...(body && { 'Content-Type': 'application/json' }),
+    ...(target.token && { 'X-Nomad-Token': target.token }),
+  };
+  const path = pathOf(target, route);
+  const request = transport.request(target.url, {
+    method,
+    path,
+    headers,
+    ca: target.caCert,
+    timeout: deadlineMs,
+    signal,
+  });
+  request.on('timeout', () => request.destroy(new Error(`no answer for ${deadlineMs / 1000}s`)));
+  // Once the response has begun, it reports a broken connection itself.
+  request.on('error', () => {});
+  request.end(body && JSON.stringify(body));
+  const [response]: IncomingMessage[] = await once(request, 'response').catch((error) => {
+    throw unreachable(target, error);
+  });
+  if (response?.statusCode === 200) return response;
+  throw refusal(target, response?.statusCode ?? 0, response ? await readBody(target, response) : '');
+}
+
+function readBody(target: Target, response: IncomingMessage): Promise<string> {
+  return text(response).catch((error) => {
+    throw unreachable(target, error);
+  });
+}
+
+function pathOf(target: Target, route: Route): string {
+  const { path, query } = withQuery(route, {});
+  const given = Object.entries({ namespace: target.namespace, ...query }).filter(([, value]) => value !== undefined);
+  const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+  return `${target.url.pathname.replace(/\/$/, '')}/v1${path}${search.size > 0 ? `?${search}` : ''}`;
+}

@@ -1,0 +1,75 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf, RoostError } from '@roost/shared/errors';
+import { type FlagValues, text, toggle } from '../flags.ts';
+import { type Environment, findLocalServers } from './local-server.ts';
+
+/** The flags of every command that talks to a server. */
+export const serverFlags = {
+  address: text('url', 'the server (ROOST_ADDR)'),
+  token: text('token', 'the token that authorises the call (ROOST_TOKEN)'),
+  caCert: text('file', "the server's ca.pem (ROOST_CACERT)"),
+  namespace: text('name', 'the namespace, or * for all (ROOST_NAMESPACE)'),
+  noColor: toggle('print no colours'),
+};
+
+/** The flags of every command that only reads. */
+export const readFlags = {
+  json: toggle("print the API's answer as JSON"),
+  verbose: toggle('show whole ids and every detail'),
+  ...serverFlags,
+};
+
+export type ServerFlags = FlagValues<typeof serverFlags>;
+
+/** Whom to call, and as whom. */
+export interface Target {
+  readonly url: URL;
+  readonly token: string | undefined;
+  readonly caCert: string | undefined;
+  readonly namespace: string | undefined;
+}
+
+/** Takes each setting from its flag, else from ROOST_*, else from NOMAD_*, else from a server on this host. */
+export async function findTarget(flags: ServerFlags, env: Environment): Promise<Target> {
+  const address = flags.address || variable(env, 'ADDR');
+  const token = (flags.token || variable(env, 'TOKEN'))?.trim();
+  const caFile = flags.caCert || variable(env, 'CACERT');
+  if (token && /[^\x21-\x7e]/.test(token)) {
+    throw new RoostError('invalid', 'The token has characters that no token has.', {
+      hint: "Give the content of admin.token, from the server's data directory.",
+    });
+  }
+  const locals = address && token && caFile ? [] : await findLocalServers(env);
+  const url = parseAddress(address ?? locals[0]?.address ?? 'https://127.0.0.1:4646');
+  // What was found in a data directory goes to that server's own address and nowhere else.
+  const local = locals.find((each) => new URL(each.address).origin === url.origin);
+  const caCert = caFile ? await readCaCert(caFile) : local?.caCert;
+  return { url, token: token || local?.token, caCert, namespace: namespaceOf(flags, env) };
+}
+
+export function namespaceOf(flags: ServerFlags, env: Environment): string | undefined {
+  return flags.namespace || variable(env, 'NAMESPACE');
+}
+
+/** Reads a server's URL. A bare host means HTTPS on port 4646. */
+function parseAddress(address: string): URL {
+  const hasPort = /:\d+\/?$/.test(address);
+  const full = address.includes('://') ? address : `https://${address}${hasPort ? '' : ':4646'}`;
+  if (URL.canParse(full) && /^https?:\/\//i.test(full)) return new URL(full);
+  throw new RoostError('invalid', `${JSON.stringify(address)} is not the address of a server.`, {
+    hint: 'Write it like https://192.168.1.10:4646.',
+  });
+}
+
+function variable(env: Environment, name: string): string | undefined {
+  return env[`ROOST_${name}`] || env[`NOMAD_${name}`] || undefined;
+}
+
+async function readCaCert(file: string): Promise<string> {
+  const hint = "Point -ca-cert or ROOST_CACERT at a copy of ca.pem, from the server's data directory.";
+  const content = await readFile(file, 'utf8').catch((cause) => {
+    throw new RoostError('invalid', `Cannot read the CA certificate: ${messageOf(cause)}.`, { hint, cause });
+  });
+  if (content.includes('-----BEGIN CERTIFICATE-----')) return content;
+  throw new RoostError('invalid', `${file} holds no PEM certificate.`, { hint });
+}

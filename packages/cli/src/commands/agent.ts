@@ -1,0 +1,62 @@
+import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import type { AgentSettings } from '@roost/agent/settings';
+import { defaultDataDir } from '../client/local-server.ts';
+import { defineCommand, exitCodes } from '../command.ts';
+import type { Config } from '../config/config.ts';
+import { configFlag, configFrom, consents, daemonFlags, nodeFlags } from '../daemon/flags.ts';
+import { stopSignal } from '../daemon/stop-signal.ts';
+import { choice, type FlagValues, repeated, text } from '../flags.ts';
+
+const agentFlags = {
+  server: repeated(text('url', 'the server; needed only for the first start')),
+  token: text('token', 'the join token (ROOST_JOIN_TOKEN); needed only for the first start'),
+  ...daemonFlags,
+  advertise: text('ip', "the address at which other hosts reach this one's ports"),
+  ...nodeFlags,
+  allow: repeated(choice('power', consents, 'a power over this host that jobs may use')),
+  config: configFlag,
+};
+
+/** An agent shares a small host with its tasks, so it trades speed for a heap that shrinks again after work. */
+const v8Flags = ['--optimize-for-size', '--semi-space-growth-factor=1', '--no-turbofan', '--no-sparkplug'];
+
+export const command = defineCommand({
+  summary: 'Join this host to a server, and run what it is given',
+  details: 'Tasks keep running when the agent stops, and it adopts them when it starts again.',
+  flags: agentFlags,
+  examples: ['roost agent --server https://192.168.1.10:4646 --token roost1.…', 'roost agent --config /etc/roost.d'],
+  async run(flags): Promise<number> {
+    for (const flag of v8Flags) setFlagsFromString(flag);
+    const config = await configFrom(flags.config, 'agent');
+    const stopped = stopSignal();
+    const { startAgent } = await import('@roost/agent/agent');
+    const { createLogger } = await import('@roost/shared/log');
+    const log = createLogger('agent', flags.logLevel ?? config.logLevel ?? 'info');
+    const agent = await startAgent(settingsOf(flags, config), log);
+    await Promise.race([stopped, agent.failed]).finally(() => agent.close());
+    return exitCodes.ok;
+  },
+});
+
+function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): AgentSettings {
+  return {
+    dataDir: path.resolve(flags.dataDir || config.dataDir || defaultDataDir('agent', process.env)),
+    servers: flags.server ?? config.servers ?? [],
+    joinToken: flags.token ?? (process.env.ROOST_JOIN_TOKEN || config.joinToken),
+    name: flags.name ?? config.name,
+    advertise: flags.advertise ?? config.advertise,
+    networkInterface: config.networkInterface,
+    datacenter: flags.datacenter ?? config.datacenter,
+    pool: flags.nodePool ?? config.pool,
+    class: flags.nodeClass ?? config.class,
+    meta: { ...config.meta, ...Object.fromEntries(flags.meta ?? []) },
+    consents: [...new Set([...(config.consents ?? []), ...(flags.allow ?? [])])],
+    total: { cpuMhz: config.totalCpuMhz, memoryMiB: config.totalMemoryMiB },
+    reserved: { cpuMhz: config.reservedCpuMhz, memoryMiB: config.reservedMemoryMiB },
+    reservedPorts: config.reservedPorts,
+    dynamicPorts: { min: config.minDynamicPort, max: config.maxDynamicPort },
+    dockerHost: config.dockerHost,
+    dockerAuthFile: config.dockerAuthFile,
+  };
+}

@@ -1,0 +1,106 @@
+import type { WireAllocationStub } from '@roost/shared/wire/allocation';
+import type { WireDeployment } from '@roost/shared/wire/deployment';
+import type { WireJobStub, WireJobSummary, WirePlacement } from '@roost/shared/wire/job';
+import { type Api, connect } from '../../client/api.ts';
+import { findJob, jobRoute } from '../../client/find.ts';
+import { readFlags } from '../../client/target.ts';
+import { defineCommand } from '../../command.ts';
+import { toggle } from '../../flags.ts';
+import { fields, section, status, table } from '../../terminal/layout.ts';
+import type { Line, Piece } from '../../terminal/output.ts';
+import { formatTime } from '../../terminal/words.ts';
+import { allocationTable } from '../../views/allocations.ts';
+import { describeDeployment } from '../../views/deployment.ts';
+import { describeDiagnosis } from '../../views/diagnosis.ts';
+import { placementTable } from '../../views/placements.ts';
+import { show } from '../../views/show.ts';
+
+export const command = defineCommand({
+  summary: 'List jobs, or show where one stands on each node and why',
+  args: '[job]',
+  flags: { short: toggle('show only the basic facts'), allAllocs: toggle('list every allocation'), ...readFlags },
+  examples: ['roost job status', 'roost job status dns'],
+  async run(flags, word?: string): Promise<number> {
+    const api = await connect(flags);
+    if (word === undefined) {
+      const jobs = await api.get<WireJobStub[]>('/jobs');
+      return show(flags, jobs, () => jobTable(jobs));
+    }
+    const job = await findJob(api, word);
+    const report = await reportOn(api, job);
+    const diagnosis = describeDiagnosis(report.Summary.Diagnosis);
+    // Nomad prints a list of one here.
+    return show(flags, [report], () => [
+      ...describeJob(job),
+      ...(flags.short ? [] : describeReport(report, flags.verbose, flags.allAllocs)),
+      ...(diagnosis.length > 0 ? ['', ...diagnosis] : []),
+    ]);
+  },
+});
+
+interface Report {
+  readonly Summary: WireJobSummary;
+  readonly Allocations: readonly WireAllocationStub[];
+  readonly LatestDeployment: WireDeployment | null;
+  readonly Evaluations: unknown;
+  readonly Placements: readonly WirePlacement[];
+}
+
+async function reportOn(api: Api, job: WireJobStub): Promise<Report> {
+  const [Summary, Allocations, LatestDeployment, Evaluations, Placements] = await Promise.all([
+    api.get<WireJobSummary>(jobRoute(job, '/summary')),
+    api.get<WireAllocationStub[]>(jobRoute(job, '/allocations')),
+    api.get<WireDeployment | null>(jobRoute(job, '/deployment')),
+    api.get(jobRoute(job, '/evaluations')),
+    api.get<WirePlacement[]>(jobRoute(job, '/placements')),
+  ]);
+  return { Summary, Allocations, LatestDeployment, Evaluations, Placements };
+}
+
+function jobTable(jobs: readonly WireJobStub[]): Line[] {
+  if (jobs.length === 0) return ['No jobs. Write an example: roost job init'];
+  const rows = jobs.map((job) => [
+    job.ID,
+    job.Namespace,
+    job.Type,
+    job.Version,
+    statusOf(job),
+    formatTime(job.SubmitTime / 1e6),
+  ]);
+  return table(['ID', 'Namespace', 'Type', 'Version', 'Status', 'Submit Date'], rows);
+}
+
+function statusOf(job: WireJobStub): Piece {
+  return job.Stop ? `${job.Status} (stopped)` : status(job.Status);
+}
+
+function describeJob(job: WireJobStub): Line[] {
+  return fields({
+    ID: job.ID,
+    Name: job.Name,
+    Namespace: job.Namespace,
+    Type: job.Type,
+    Version: `${job.Version}${job.Stable ? ' (stable)' : ''}`,
+    'Submit Date': formatTime(job.SubmitTime / 1e6),
+    Datacenters: job.Datacenters.join(', '),
+    'Node Pool': job.NodePool,
+    Status: statusOf(job),
+  });
+}
+
+function describeReport(report: Report, isVerbose = false, listsAll = false): Line[] {
+  const counts = ['Queued', 'Starting', 'Running', 'Failed', 'Complete', 'Lost', 'Unknown'] as const;
+  const groups = Object.entries(report.Summary.Summary).map(([name, group]) => [
+    name,
+    ...counts.map((each) => group[each]),
+  ]);
+  return [
+    ...section('Summary', table(['Group', ...counts], groups)),
+    ...section(
+      'Latest Deployment',
+      report.LatestDeployment ? describeDeployment(report.LatestDeployment, isVerbose) : [],
+    ),
+    ...section('Nodes', placementTable(report.Placements, isVerbose)),
+    ...section('Allocations', allocationTable(report.Allocations, isVerbose || listsAll)),
+  ];
+}

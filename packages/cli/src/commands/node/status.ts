@@ -1,0 +1,113 @@
+import type { WireAllocation } from '@roost/shared/wire/allocation';
+import type { WireNode, WireNodeStub } from '@roost/shared/wire/node';
+import { connect } from '../../client/api.ts';
+import { findNode } from '../../client/find.ts';
+import { readFlags } from '../../client/target.ts';
+import { defineCommand } from '../../command.ts';
+import { fields, section, status, table } from '../../terminal/layout.ts';
+import { type Line, styled } from '../../terminal/output.ts';
+import { ago, shellWord, shortId } from '../../terminal/words.ts';
+import { allocationTable } from '../../views/allocations.ts';
+import { show } from '../../views/show.ts';
+
+export const command = defineCommand({
+  summary: 'List nodes, or show what one runs and what is wrong with it',
+  args: '[node]',
+  flags: readFlags,
+  examples: ['roost node status', 'roost node status -verbose pi-2'],
+  async run(flags, word?: string): Promise<number> {
+    const api = await connect(flags);
+    if (word === undefined) {
+      const nodes = await api.get<WireNodeStub[]>('/nodes');
+      return show(flags, nodes, () => nodeTable(nodes, flags.verbose));
+    }
+    const node = await api.get<WireNode>(`/node/${(await findNode(api, word)).ID}`);
+    return show(flags, node, async () =>
+      describeNode(node, await api.get(`/node/${node.ID}/allocations`), flags.verbose),
+    );
+  },
+});
+
+function nodeTable(nodes: readonly WireNodeStub[], isVerbose = false): Line[] {
+  if (nodes.length === 0) return ['No nodes. Join one with the line that "roost server" prints.'];
+  const rows = nodes.map((node) => [
+    shortId(node.ID, isVerbose),
+    node.Name,
+    node.Datacenter,
+    node.NodePool,
+    node.Address,
+    usableDrivers(node).join(',') || styled('red', 'none'),
+    status(node.SchedulingEligibility),
+    status(node.Status),
+  ]);
+  return table(['ID', 'Name', 'DC', 'Node Pool', 'Address', 'Drivers', 'Eligibility', 'Status'], rows);
+}
+
+function usableDrivers(node: WireNodeStub): string[] {
+  return Object.entries(node.Drivers).flatMap(([name, driver]) => (driver.Healthy ? [name] : []));
+}
+
+function describeNode(node: WireNode, allocations: readonly WireAllocation[], isVerbose = false): Line[] {
+  const facts = fields({
+    ID: node.ID,
+    Name: node.Name,
+    Address: node.Address,
+    DC: node.Datacenter,
+    'Node Pool': node.NodePool,
+    Class: node.NodeClass,
+    Version: node.Version,
+    Allows: node.Consents.join(', '),
+    Eligibility: status(node.SchedulingEligibility),
+    Status: status(node.Status),
+  });
+  const drivers = Object.entries(node.Drivers).map(([name, driver]) => [
+    name,
+    status(driver.Healthy ? 'healthy' : 'unhealthy'),
+    driver.HealthDescription,
+  ]);
+  const advice = adviceOn(node);
+  return [
+    ...facts,
+    ...section('Drivers', table([], drivers)),
+    ...section('Allocated Resources', describeUse(node, allocations)),
+    ...section('Allocations', allocationTable(allocations, isVerbose)),
+    ...section('Meta', table([], Object.entries(node.Meta))),
+    ...section('Attributes', isVerbose ? table([], Object.entries(node.Attributes).sort()) : []),
+    ...(advice.length > 0 ? ['', ...advice] : []),
+  ];
+}
+
+function describeUse({ NodeResources, ReservedResources }: WireNode, allocations: readonly WireAllocation[]): Line[] {
+  const live = allocations.filter(
+    (each) => each.DesiredStatus === 'run' && !['failed', 'complete'].includes(each.ClientStatus),
+  );
+  const used = (resource: 'CPU' | 'MemoryMB'): number => live.reduce((sum, each) => sum + each.Resources[resource], 0);
+  return fields({
+    CPU: `${used('CPU')} of ${NodeResources.Cpu.CpuShares - ReservedResources.Cpu.CpuShares} MHz`,
+    Memory: `${used('MemoryMB')} of ${NodeResources.Memory.MemoryMB - ReservedResources.Memory.MemoryMB} MiB`,
+  });
+}
+
+function adviceOn(node: WireNode): Line[] {
+  const name = shellWord(node.Name);
+  if (node.Status === 'down') {
+    return [
+      styled(
+        'yellow',
+        `Its agent fell silent, and it was marked as down ${ago(node.StatusUpdatedAt * 1000)}. Its tasks may still run.`,
+      ),
+      `Check the host, its network and its agent's log. If it is gone for good: roost node purge ${name}`,
+    ];
+  }
+  if (usableDrivers(node).length === 0) {
+    return [
+      styled('yellow', 'It has no working driver, so it can run nothing.'),
+      'Start Docker there, or start its agent with --allow raw_exec.',
+    ];
+  }
+  if (node.SchedulingEligibility === 'eligible') return [];
+  return [
+    styled('yellow', 'It is ineligible: it keeps what it runs, and gets nothing new.'),
+    `Undo that: roost node eligibility -enable ${name}`,
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Consent } from '@roost/shared/consent';
+import type { LogLevel } from '@roost/shared/log';
+
+export type Role = 'server' | 'agent';
+
+/** What config files say, flat. `settings.ts` fills it in, and the commands lay their flags over it. */
+export interface Config {
+  name?: string;
+  dataDir?: string;
+  datacenter?: string;
+  logLevel?: LogLevel;
+  advertise?: string;
+
+  bind?: string;
+  port?: number;
+  zone?: string;
+  pingIntervalMs?: number;
+  heartbeatGraceMs?: number;
+
+  servers?: readonly string[];
+  joinToken?: string;
+  pool?: string;
+  class?: string;
+  meta?: Readonly<Record<string, string>>;
+  networkInterface?: string;
+  consents?: readonly Consent[];
+  totalCpuMhz?: number;
+  totalMemoryMiB?: number;
+  reservedCpuMhz?: number;
+  reservedMemoryMiB?: number;
+  reservedPorts?: readonly number[];
+  minDynamicPort?: number;
+  maxDynamicPort?: number;
+  dockerHost?: string;
+  dockerAuthFile?: string;
+}

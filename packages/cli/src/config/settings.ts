@@ -1,0 +1,102 @@
+import { asBool, asEntries, asItems, asString, type Value } from '@roost/jobspec/hcl/value';
+import type { Consent } from '@roost/shared/consent';
+import { RoostError } from '@roost/shared/errors';
+import type { Config, Role } from './config.ts';
+import { asAmount, asDurationMs, asHost, asLogLevel, asPort, asPortList, asServerAddress } from './values.ts';
+
+/** Gives what one setting adds to the config so far. */
+export type Setting = (value: Value, earlier: Config) => Config;
+
+const common: Record<string, Setting> = {
+  name: (value) => ({ name: asString(value) }),
+  data_dir: (value) => ({ dataDir: asString(value) }),
+  datacenter: (value) => ({ datacenter: asString(value) }),
+  log_level: (value) => ({ logLevel: asLogLevel(value) }),
+  'advertise.http': (value) => ({ advertise: withoutPort(asHost(value)) }),
+};
+
+const server: Record<string, Setting> = {
+  bind_addr: (value) => ({ bind: asHost(value) }),
+  'ports.http': (value) => ({ port: asPort(value) }),
+  'server.enabled': requireEnabled('server'),
+  'server.redundancy_zone': (value) => ({ zone: asString(value) }),
+  'server.min_heartbeat_ttl': (value) => ({ pingIntervalMs: asDurationMs(value) }),
+  'server.heartbeat_grace': (value) => ({ heartbeatGraceMs: asDurationMs(value) }),
+};
+
+const addServers: Setting = (value, { servers = [] }) => ({
+  servers: [...servers, ...asItems(value).map(asServerAddress)],
+});
+const setDockerHost: Setting = (value) => ({ dockerHost: asString(value) });
+const setDockerAuth: Setting = (value) => ({ dockerAuthFile: asString(value) });
+
+const agent: Record<string, Setting> = {
+  'client.enabled': requireEnabled('agent'),
+  'client.servers': addServers,
+  'client.server_join.retry_join': addServers,
+  'client.join_token': (value) => ({ joinToken: asString(value) }),
+  'client.node_pool': (value) => ({ pool: asString(value) }),
+  'client.node_class': (value) => ({ class: asString(value) }),
+  'client.meta': (value, { meta }) => ({
+    meta: { ...meta, ...Object.fromEntries([...asEntries(value)].map(([key, item]) => [key, asString(item)])) },
+  }),
+  'client.network_interface': (value) => ({ networkInterface: asHost(value) }),
+  // To Nomad, a total of 0 means "as detected".
+  'client.cpu_total_compute': (value) => ({ totalCpuMhz: asAmount(value) || undefined }),
+  'client.memory_total_mb': (value) => ({ totalMemoryMiB: asAmount(value) || undefined }),
+  'client.min_dynamic_port': (value) => ({ minDynamicPort: asPort(value) }),
+  'client.max_dynamic_port': (value) => ({ maxDynamicPort: asPort(value) }),
+  'client.reserved.cpu': (value) => ({ reservedCpuMhz: asAmount(value) }),
+  'client.reserved.memory': (value) => ({ reservedMemoryMiB: asAmount(value) }),
+  'client.reserved.reserved_ports': (value) => ({ reservedPorts: asPortList(value) }),
+  'client.options.driver.raw_exec.enable': allow('raw_exec'),
+  'client.options.docker.privileged.enabled': allow('privileged'),
+  'client.options.docker.volumes.enabled': allow('host_paths'),
+  'client.options.docker.endpoint': setDockerHost,
+  'client.options.docker.auth.config': setDockerAuth,
+  'plugin.raw_exec.config.enabled': allow('raw_exec'),
+  'plugin.docker.config.allow_privileged': allow('privileged'),
+  'plugin.docker.config.volumes.enabled': allow('host_paths'),
+  'plugin.docker.config.endpoint': setDockerHost,
+  'plugin.docker.config.auth.config': setDockerAuth,
+};
+
+/** What each role acts on, by path: `plugin "docker" { config { endpoint } }` is "plugin.docker.config.endpoint". */
+export const settings: Readonly<Record<Role, ReadonlyMap<string, Setting>>> = {
+  server: new Map(Object.entries({ ...common, ...server })),
+  agent: new Map(Object.entries({ ...common, ...agent })),
+};
+
+/** Settings of Nomad's that lie so near one of ours that they would be taken for a misspelling. */
+export const lookalikes: ReadonlySet<string> = new Set([
+  'acl',
+  'tls',
+  'ui',
+  'log_file',
+  'log_json',
+  'client.disk_total_mb',
+  'client.client_min_port',
+  'client.client_max_port',
+  'client.reserved.cores',
+  'client.server_join.retry_max',
+]);
+
+function allow(consent: Consent): Setting {
+  return (value, { consents = [] }) => {
+    const others = consents.filter((each) => each !== consent);
+    return { consents: asBool(value) ? [...others, consent] : others };
+  };
+}
+
+function requireEnabled(role: Role): Setting {
+  return (value) => {
+    if (asBool(value)) return {};
+    throw new RoostError('invalid', `This turns off what "roost ${role}" is there to run.`, {
+      hint: 'Set it to true, or give this command another file.',
+    });
+  };
+}
+
+function withoutPort(address: string): string {
+  return /^\[(.+)\](?::\d+)?$/.exec(address)?.[1] ?? address.replace(/^([^:]+):\d+$/, '$1');
+}

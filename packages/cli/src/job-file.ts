@@ -1,0 +1,46 @@
+import path from 'node:path';
+import type { JobFile } from '@roost/jobspec/nomad/file/read-job-file';
+import type { JobName } from './client/find.ts';
+import { namespaceOf, type ServerFlags } from './client/target.ts';
+import { type FlagValues, pair, repeated, text, toggle } from './flags.ts';
+import { reportNotices } from './terminal/problems.ts';
+
+export const jobFileFlags = {
+  var: repeated(pair('set a variable')),
+  varFile: repeated(text('file', 'set variables from a file')),
+  hcl2Strict: toggle('refuse values for undeclared variables; on unless -hcl2-strict=false'),
+  json: toggle("the file is in Nomad's JSON form"),
+};
+
+export const pullFlag = toggle("make a new version that resolves every image's tag again");
+
+/** Reads a job file as Nomad's JSON, and reports the parts of it that have no effect. */
+export async function loadJobFile(file: string, flags: FlagValues<typeof jobFileFlags>): Promise<JobFile> {
+  const { readInput } = await import('./read-input.ts');
+  const { readJobFile } = await import('@roost/jobspec/nomad/file/read-job-file');
+  const jobFile = readJobFile({
+    ...(await readInput(file)),
+    format: flags.json ? 'json' : undefined,
+    variableFlags: Object.fromEntries(flags.var ?? []),
+    variableFiles: await Promise.all((flags.varFile ?? []).map(readInput)),
+    env: process.env,
+    isStrict: flags.hcl2Strict,
+    files: { baseDir: path.resolve(path.dirname(file)) },
+  });
+  reportNotices(jobFile.notices);
+  return jobFile;
+}
+
+/** Makes the checks that the server will make, here, where problems can be shown with their lines. */
+export async function checkJob(file: JobFile, flags: ServerFlags): Promise<JobName> {
+  const { jobFromNomad } = await import('@roost/jobspec/nomad/model/from-nomad');
+  const { job, notices } = jobFromNomad(file.job, {
+    namespace: namespaceOf(flags, process.env),
+    placeOf: file.placeOf,
+  });
+  reportNotices(notices);
+  if (flags.namespace && flags.namespace !== job.namespace) {
+    reportNotices([{ message: "The file's own namespace wins over -namespace.", place: file.placeOf(['Namespace']) }]);
+  }
+  return { ID: job.id, Namespace: job.namespace };
+}

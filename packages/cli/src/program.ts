@@ -1,0 +1,105 @@
+import { RoostError } from '@roost/shared/errors';
+import { didYouMean } from '@roost/shared/suggest';
+import { Command, CommanderError, Option } from 'commander';
+import { commands, groupSummaries, shortcuts } from './catalog.ts';
+import { type CommandSpec, exitCodes } from './command.ts';
+import { type Flag, flagNameOf, normalizeFlags } from './flags.ts';
+import { disableColor } from './terminal/output.ts';
+
+const helpWords = ['help', '-h', '-help', '--help'];
+
+/** Runs one command line, and returns its exit code. */
+export async function runProgram(argv: readonly string[]): Promise<number> {
+  let spec: CommandSpec | undefined;
+  try {
+    const words = expandShortcut(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv);
+    const found = [...commands].find(([name]) => startsWith(words, name));
+    if (!found) return await showOverview(words);
+    const [name, load] = found;
+    spec = (await load()).command;
+    return await runCommand(`roost ${name}`, spec, words.slice(name.split(' ').length));
+  } catch (error) {
+    const { reportError } = await import('./terminal/problems.ts');
+    reportError(error);
+    return spec?.errorExitCode ?? exitCodes.failed;
+  }
+}
+
+function startsWith(words: readonly string[], name: string): boolean {
+  return name.split(' ').every((word, index) => words[index] === word);
+}
+
+function expandShortcut(words: readonly string[]): readonly string[] {
+  const [short, long] = [...shortcuts].find(([name]) => startsWith(words, name)) ?? [];
+  return short && long ? [...long.split(' '), ...words.slice(short.split(' ').length)] : words;
+}
+
+async function runCommand(name: string, spec: CommandSpec, words: readonly string[]): Promise<number> {
+  const parser = parserFor(name, spec);
+  try {
+    parser.parse(normalizeFlags(words, spec.flags, name), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return exitCodes.ok;
+    const problem = error.code === 'commander.missingArgument' ? 'needs' : 'takes only';
+    throw new RoostError('invalid', `"${name}" ${problem} ${spec.args ?? 'flags'}.`, {
+      hint: `For example: ${spec.examples[0]}`,
+    });
+  }
+  const flags = parser.opts();
+  if (flags.noColor) disableColor();
+  return spec.run(flags, ...parser.args);
+}
+
+function parserFor(name: string, spec: CommandSpec): Command {
+  const parser = new Command(name).description([spec.summary, spec.details].filter(Boolean).join('.\n\n'));
+  if (spec.args) parser.arguments(spec.args);
+  for (const [key, flag] of Object.entries(spec.flags)) parser.addOption(optionFor(flagNameOf(key), flag));
+  const examples = spec.examples.map((example) => `  ${example}`);
+  return parser
+    .helpOption('--help', 'show this help')
+    .addHelpText('after', ['', 'Flags take one dash or two.', '', 'Examples:', ...examples].join('\n'))
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+}
+
+function optionFor(name: string, flag: Flag<unknown>): Option {
+  const shown = `${name.length === 1 ? '-' : '--'}${name}`;
+  // Toggles too arrive with a value, so that -flag=false works. The help shows them without.
+  const option = new Option(`--${name} <value>`, flag.help);
+  option.flags = flag.valueName ? `${shown} <${flag.valueName}>` : shown;
+  // To commander, --no-color would be the opposite of --color.
+  option.negate = false;
+  return option.argParser((value, earlier) => flag.parse(value, shown, earlier));
+}
+
+/** Lists the commands, or those of one group. */
+async function showOverview(words: readonly string[]): Promise<number> {
+  const group = words[0] !== undefined && groupSummaries.has(words[0]) ? words[0] : undefined;
+  const prefix = group ? `${group} ` : '';
+  const members = [...commands].filter(([name]) => name.startsWith(prefix));
+  const word = words[group ? 1 : 0];
+  if (word !== undefined && !helpWords.includes(word)) throw unknownCommand(prefix, word);
+
+  const overview = new Command(`roost ${prefix}`.trim())
+    .usage('<command> [flags]')
+    .helpOption(false)
+    .helpCommand(false);
+  overview.description(groupSummaries.get(group ?? '') ?? 'A container orchestrator for homelabs and edge sites');
+  for (const [name, load] of members) {
+    overview.addCommand(new Command(name.slice(prefix.length)).description((await load()).command.summary));
+  }
+  overview.addHelpText('after', `\nSee a command's flags and examples: roost ${prefix}<command> -help`).outputHelp();
+  return exitCodes.ok;
+}
+
+function unknownCommand(prefix: string, word: string): RoostError {
+  const siblings = [...commands.keys(), ...shortcuts.keys()]
+    .filter((name) => name.startsWith(prefix))
+    .map((name) => name.slice(prefix.length).replace(/ .*/, ''));
+  const elsewhere = [...commands.keys()].find((name) => name.endsWith(` ${word}`));
+  const nearest = elsewhere ? `Did you mean "roost ${elsewhere}"?` : didYouMean(word, siblings);
+  return new RoostError('invalid', `There is no command "roost ${prefix}${word}".`, {
+    hint: word.startsWith('-') ? 'Put flags after the command.' : (nearest ?? `List them: roost ${prefix}-help`),
+  });
+}

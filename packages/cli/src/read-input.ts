@@ -1,0 +1,39 @@
+import { createReadStream } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { MAX_FILE_BYTES } from '@roost/jobspec/hcl/limits';
+import { decodeFile } from '@roost/jobspec/hcl/source';
+import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import { didYouMean } from '@roost/shared/suggest';
+
+export interface Input {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** Reads a user's file, or standard input for "-". It stops at the size limit, so /dev/zero is refused at once. */
+export async function readInput(file: string): Promise<Input> {
+  const name = file === '-' ? '<stdin>' : file;
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  try {
+    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
+      chunks.push(chunk);
+      sizeBytes += chunk.length;
+      if (sizeBytes > MAX_FILE_BYTES) break;
+    }
+  } catch (error) {
+    throw await explainUnreadable(name, error);
+  }
+  return { file: name, text: decodeFile(Buffer.concat(chunks), name) };
+}
+
+async function explainUnreadable(file: string, cause: unknown): Promise<RoostError> {
+  const refuse = (why: string, hint?: string): RoostError =>
+    new RoostError('invalid', `Cannot read ${file}: ${why}.`, { hint, cause });
+  if (file.includes('://')) return refuse('it is a URL', 'Download it first, or pipe it in and give "-" as the file.');
+  if (systemCodeOf(cause) === 'EISDIR') return refuse('it is a folder', 'Name a file in it.');
+  if (systemCodeOf(cause) !== 'ENOENT') return refuse(messageOf(cause));
+  const siblings = await readdir(path.dirname(file)).catch(() => []);
+  return refuse('there is no such file', didYouMean(path.basename(file), siblings));
+}

@@ -1,0 +1,102 @@
+import type { WireDeployment, WireDeploymentGroup } from '@roost/shared/wire/deployment';
+import type { WirePlacement } from '@roost/shared/wire/job';
+import { table } from '../terminal/layout.ts';
+import { inform, type Line, type Piece, render, styled } from '../terminal/output.ts';
+import { shortId } from '../terminal/words.ts';
+import { describeVersion, nameNodes, placementTable, standingKeyOf, standingsOf } from '../views/placements.ts';
+
+export interface Snapshot {
+  readonly deployment: WireDeployment;
+  readonly placements: readonly WirePlacement[];
+  /** What an operator must do before it goes on. */
+  readonly awaited: readonly Line[];
+}
+
+/** Shows one deployment as it goes, on stderr. */
+export interface Progress {
+  show(snapshot: Snapshot): void;
+  note(line: Line): void;
+  close(): void;
+}
+
+export async function openProgress(isVerbose: boolean): Promise<Progress> {
+  const isLive = process.stdout.isTTY && process.stderr.isTTY && process.env.TERM !== 'dumb';
+  return isLive ? liveProgress(isVerbose) : plainProgress(inform);
+}
+
+async function liveProgress(isVerbose: boolean): Promise<Progress> {
+  const { createLogUpdate } = await import('log-update');
+  const redraw = createLogUpdate(process.stderr, { showCursor: true });
+  let frame: readonly Line[] = [];
+  const draw = (lines: readonly Line[]): void => redraw(render(lines, process.stderr).trimEnd());
+  return {
+    show({ deployment, placements, awaited }): void {
+      const groups = Object.entries(deployment.TaskGroups);
+      // A frame taller than the terminal could not be redrawn, and a row may wrap once.
+      const mostRows = Math.max(3, Math.floor(((process.stderr.rows || 24) - groups.length - 6) / 2));
+      const involved = placements.filter((placement) => isVerbose || placement.State !== 'left-out');
+      const bars = groups.map(([name, group]) => [name, barOf(group), describeGroup(group)]);
+      frame = [
+        '',
+        styled('bold', headingOf(deployment)),
+        ...table([], bars),
+        '',
+        ...placementTable(involved, isVerbose, mostRows),
+        ...awaited,
+      ];
+      draw(frame);
+    },
+    note: (line) => draw([...frame, line]),
+    close: () => redraw.done(),
+  };
+}
+
+/** Writes each fact once, when it changes. */
+export function plainProgress(write: (lines: readonly Line[]) => void): Progress {
+  const said = new Map<string, string>();
+  const isNews = (subject: string, fact: string): boolean => {
+    const isSame = said.get(subject) === fact;
+    said.set(subject, fact);
+    return !isSame;
+  };
+  return {
+    show({ deployment, placements, awaited }): void {
+      const heading = headingOf(deployment);
+      const moved = placements.filter((each) => isNews(`node ${each.NodeID} ${each.TaskGroup}`, standingKeyOf(each)));
+      const nodeLines = standingsOf(moved).map(({ first, nodeNames }) => {
+        const version = first.JobVersion === null ? '' : `, version ${describeVersion(first)}`;
+        const reason = first.Reason && `: ${first.Reason}`;
+        return `  ${first.TaskGroup} on ${nameNodes(nodeNames)}: ${first.State}${version}${reason}`;
+      });
+      const groupLines = Object.entries(deployment.TaskGroups)
+        .filter(([name, group]) => isNews(`group ${name}`, describeGroup(group)))
+        .map(([name, group]) => `  ${name}: ${describeGroup(group)}`);
+      const isOpening = !said.has('deployment');
+      const headings = isNews('deployment', heading) ? [heading] : [];
+      write(isOpening ? [...headings, ...nodeLines, ...groupLines] : [...nodeLines, ...groupLines, ...headings]);
+      if (isNews('awaited', JSON.stringify(awaited))) write(awaited);
+    },
+    note: (line) => write([line]),
+    close: () => {},
+  };
+}
+
+function headingOf({ ID, JobID, JobVersion, Status }: WireDeployment): string {
+  return `Deployment ${shortId(ID)} of ${JSON.stringify(JobID)}, version ${JobVersion}: ${Status}`;
+}
+
+function describeGroup(group: WireDeploymentGroup): string {
+  const parts = [`${group.HealthyAllocs} of ${group.DesiredTotal} healthy`];
+  if (group.UnhealthyAllocs > 0) parts.push(`${group.UnhealthyAllocs} unhealthy`);
+  if (group.DesiredCanaries > 0) {
+    parts.push(group.Promoted ? 'promoted' : `${group.AvailableCanaries} of ${group.DesiredCanaries} canaries ready`);
+  }
+  return parts.join(', ');
+}
+
+const barWidth = 20;
+
+function barOf(group: WireDeploymentGroup): Piece {
+  const filled = Math.floor(barWidth * Math.min(1, group.HealthyAllocs / Math.max(1, group.DesiredTotal)));
+  return styled(group.UnhealthyAllocs > 0 ? 'red' : 'green', '█'.repeat(filled).padEnd(barWidth, '░'));
+}

@@ -1,0 +1,7 @@
+import stringWidth from 'string-width';
+import { printable } from './output.ts';
+
+/** How many columns of the terminal a text takes once it is printed. */
+export function columnsOf(text: string): number {
+  return stringWidth(printable(text));
+}

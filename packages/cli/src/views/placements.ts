@@ -1,0 +1,66 @@
+import type { WirePlacement } from '@roost/shared/wire/job';
+import { status, table } from '../terminal/layout.ts';
+import type { Line } from '../terminal/output.ts';
+import { counted, shortId, someOf } from '../terminal/words.ts';
+
+/** Nodes on which one group stands the same way, for the same reason. */
+export interface Standing {
+  readonly first: WirePlacement;
+  readonly nodeNames: readonly string[];
+}
+
+/** Up to this many rows are listed one by one. */
+export const mostRows = 20;
+
+const urgency: readonly WirePlacement['State'][] = [
+  'failing',
+  'starting',
+  'unreachable',
+  'waiting',
+  'running',
+  'left-out',
+];
+
+/** One row a node while that is short enough to read, and otherwise one row a reason, the most urgent first. */
+export function placementTable(placements: readonly WirePlacement[], isVerbose = false, most = mostRows): Line[] {
+  if (placements.length === 0) return [];
+  const isListed = isVerbose || placements.length <= most;
+  const standings = isListed
+    ? placements.map((first) => ({ first, nodeNames: [first.NodeName] }))
+    : standingsOf(placements);
+  const shown = isListed ? standings : standings.slice(0, most);
+  const rows = shown.map(({ first, nodeNames }) => [
+    nameNodes(nodeNames),
+    first.TaskGroup,
+    status(first.State),
+    describeVersion(first),
+    nodeNames.length === 1 ? shortId(first.AllocID, isVerbose) : '',
+    first.Reason,
+  ]);
+  const hidden = standings.length - shown.length;
+  const lines = table(['Node', 'Group', 'State', 'Version', 'Allocation', 'Why'], rows);
+  return hidden > 0 ? [...lines, `… and ${hidden} more; -verbose lists every node`] : lines;
+}
+
+export function standingsOf(placements: readonly WirePlacement[]): Standing[] {
+  const standings = new Map<string, { first: WirePlacement; nodeNames: string[] }>();
+  for (const placement of placements) {
+    const key = standingKeyOf(placement);
+    const standing = standings.get(key) ?? { first: placement, nodeNames: [] };
+    standing.nodeNames.push(placement.NodeName);
+    standings.set(key, standing);
+  }
+  return [...standings.values()].sort((a, b) => urgency.indexOf(a.first.State) - urgency.indexOf(b.first.State));
+}
+
+export function standingKeyOf({ TaskGroup, State, JobVersion, Canary, Reason }: WirePlacement): string {
+  return JSON.stringify([TaskGroup, State, JobVersion, Canary, Reason]);
+}
+
+export function nameNodes(names: readonly string[]): string {
+  return names.length > 3 ? `${counted(names.length, 'node')} (${someOf(names, 2)})` : names.join(', ');
+}
+
+export function describeVersion({ JobVersion, Canary }: WirePlacement): string {
+  return JobVersion === null ? '' : `${JobVersion}${Canary ? ' (canary)' : ''}`;
+}
