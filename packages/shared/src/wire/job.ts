@@ -1,11 +1,11 @@
-import type { Json } from '../data.ts';
+import type { JsonObject } from '../data.ts';
 import type { JobType } from '../job.ts';
 import type { Indexed, WireDiagnosis } from './common.ts';
 import type { WireAllocationMetric } from './evaluation.ts';
 import type { JobDiff } from './job-diff.ts';
 
 /** A job in Nomad's JSON form, as `job run -output` prints it under "Job". */
-export type WireJobSpec = { readonly [field: string]: Json };
+export type WireJobSpec = JsonObject;
 
 export type WireJobStatus = 'pending' | 'running' | 'dead';
 
