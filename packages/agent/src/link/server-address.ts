@@ -37,10 +37,11 @@ export function isLoopback(host: string): boolean {
 function toUrl(text: string, defaultScheme: string): URL {
   const pattern = /^(?:(https?):\/\/)?(\[[^\]]+\]|[^\s:/@?#\\]+)(?::([1-9]\d*))?\/?$/i;
   const [, scheme = defaultScheme, host, port = defaultPort] = pattern.exec(isIPv6(text) ? `[${text}]` : text) ?? [];
+  const isToken = /^roost1\.([0-9a-f]{64})?\./.test(text);
   const written = `${scheme}://${host}:${port}`;
-  if (host !== undefined && URL.canParse(written)) return new URL(written);
+  if (host !== undefined && !isToken && URL.canParse(written)) return new URL(written);
   // A password or a join token given here by mistake must not reach the terminal or a log.
-  const shown = /@|^roost1\./.test(text) ? 'What was given as the server' : `"${text}"`;
+  const shown = isToken || text.includes('@') ? 'What was given as the server' : `"${text}"`;
   throw new RoostError('invalid', `${shown} is not a server's address.`, {
     hint: 'Give a host, a host and port, or a URL with no path, such as https://192.168.1.10:4646.',
   });

@@ -27,6 +27,7 @@ export class NodeRunner implements AllocationOwner {
   readonly #effects: NodeEffects;
   readonly #context: RunnerContext;
   readonly #allocations = new Map<string, AllocationRunner>();
+  readonly #exited = new WeakSet<AllocationRunner>();
   readonly #closing = new AbortController();
   readonly #events = new EventEmitter();
   /** The newest set, which may still be on its way to the disk. */
@@ -115,7 +116,10 @@ export class NodeRunner implements AllocationOwner {
   }
 
   onAllocationChange(allocation: AllocationRunner): void {
-    if (allocation.hasExited) this.#reconcileAll();
+    const hadExited = this.#exited.delete(allocation);
+    if (allocation.hasExited) this.#exited.add(allocation);
+    // An exit may be what another allocation is waiting for.
+    if (allocation.isRemoved || (allocation.hasExited && !hadExited)) this.#reconcileAll();
     else void this.#save();
     this.#events.emit('change');
   }

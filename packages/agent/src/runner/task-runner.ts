@@ -4,6 +4,7 @@ import { messageOf } from '@roost/shared/errors';
 import {
   type Driver,
   DriverUnavailable,
+  type Fetched,
   type Launch,
   type Observation,
   RetryLater,
@@ -134,7 +135,7 @@ export class TaskRunner {
       case 'wait':
         return this.#wakeAfter(step.delayMs);
       case 'fetch':
-        return this.#attempt(step, () => this.#fetch(step.plan, step.plan.pinnedDigest));
+        return this.#attempt(step, () => this.#fetch(step.plan));
       case 'create':
         return this.#attempt(step, () => this.#create(step.plan));
       case 'start': {
@@ -178,13 +179,16 @@ export class TaskRunner {
     this.#update(afterSetback(record, { cause, isLasting, leastDelayMs }, circumstances));
   }
 
-  async #fetch(plan: TaskPlan, digest: string | undefined): Promise<void> {
+  async #fetch(plan: TaskPlan): Promise<void> {
+    const { image, pinnedDigest, resolvesTag } = plan;
+    const { digest, imageId } = await this.#pull(plan, pinnedDigest, resolvesTag && pinnedDigest === undefined);
+    this.#update({ ...this.record, fetched: { image, pinnedDigest, digest, imageId }, isCreated: false });
+  }
+
+  #pull(plan: TaskPlan, digest: string | undefined, resolvesTag: boolean): Promise<Fetched> {
     this.#fetching = new AbortController();
     const onProgress = (message: string): void => this.#announce('Driver', message);
-    const options = { digest, resolvesTag: plan.resolvesTag && digest === undefined, onProgress };
-    const result = await this.driver.fetch(plan.launch.config, options, this.#fetching.signal);
-    const fetched = { image: plan.image, pinnedDigest: digest, digest: result.digest, imageId: result.imageId };
-    this.#update({ ...this.record, fetched, isCreated: false });
+    return this.driver.fetch(plan.launch.config, { digest, resolvesTag, onProgress }, this.#fetching.signal);
   }
 
   async #create(plan: TaskPlan): Promise<void> {
@@ -209,10 +213,9 @@ export class TaskRunner {
   /** The last try may have failed because someone pruned the image. If it is still here, no registry is needed. */
   async #restoreImage(plan: TaskPlan): Promise<void> {
     this.#doubtsImage = false;
-    const { isCreated, fetched } = this.record;
     try {
-      await this.#fetch({ ...plan, resolvesTag: false }, fetched?.digest);
-      this.record = { ...this.record, isCreated };
+      const { imageId } = await this.#pull(plan, this.record.fetched?.digest, false);
+      this.#update({ ...this.record, fetched: { ...this.record.fetched, imageId } });
     } catch (error) {
       this.#context.log.debug(this.ref, `Cannot fetch the image again: ${messageOf(error)}`);
     }

@@ -31,13 +31,15 @@ export class StateFile {
     this.#clock = clock;
     this.#log = log;
     this.#newest = this.initial;
-    this.#written = essenceOf(this.initial);
+    this.#written = asStored(this.initial);
   }
 
   /** Never rejects: on a full disk the agent must still restart its tasks, and stop the one that filled it. */
   save(state: NodeState): Promise<void> {
-    this.#newest = state;
-    this.#writes = this.#writes.then(() => this.#writeNewest());
+    if (!isDeepStrictEqual(state, this.#newest)) {
+      this.#newest = state;
+      this.#queueWrite();
+    }
     return this.#writes;
   }
 
@@ -46,24 +48,25 @@ export class StateFile {
     this.#cancelRetry?.();
   }
 
+  #queueWrite(): void {
+    this.#writes = this.#writes.then(() => this.#writeNewest());
+  }
+
   async #writeNewest(): Promise<void> {
-    const state = this.#newest;
-    const essence = essenceOf(state);
-    if (isDeepStrictEqual(essence, this.#written)) return;
+    const content = asStored(this.#newest);
+    if (isDeepStrictEqual(content, this.#written)) return;
     this.#cancelRetry?.();
     try {
-      await this.#file.write(state);
-      this.#written = essence;
+      await this.#file.write(this.#newest);
+      this.#written = content;
     } catch (error) {
       this.#log.error(`Cannot store the agent's state, so a restart would forget recent changes: ${messageOf(error)}`);
-      this.#cancelRetry = this.#clock.after(retryDelayMs, () => void this.save(this.#newest));
+      this.#cancelRetry = this.#clock.after(retryDelayMs, () => this.#queueWrite());
     }
   }
 }
 
-/** Leaves out the stamp's index, which rises with any change in the cluster and is not worth a write by itself. */
-function essenceOf({ desired, allocations }: NodeState): unknown {
-  const unstamped = desired && { ...desired, stamp: { ...desired.stamp, index: 0 } };
-  // Through JSON, so that a field that is undefined equals one that is absent.
-  return JSON.parse(JSON.stringify([unstamped, allocations]));
+/** Drops the fields that are undefined, as the file does. */
+function asStored(state: NodeState): unknown {
+  return JSON.parse(JSON.stringify(state));
 }
