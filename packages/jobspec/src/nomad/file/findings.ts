@@ -2,12 +2,17 @@ import { type Notice, RoostError } from '@roost/shared/errors';
 import { placeOf, type Range } from '../../hcl/syntax.ts';
 
 const MAX_ERRORS = 20;
+/** Counting repeats, since each costs a search for a suggestion. */
+const MAX_REPEATED_ERRORS = 200;
 const MAX_NOTICES = 50;
+/** A minified file is one line, which every finding would otherwise carry whole. */
+const MAX_SOURCE_LINE_LENGTH = 4096;
 
 /** Collects what is wrong with a file, so that one run shows it all. */
 export class Findings {
   readonly #errors = new Map<string, Notice>();
   readonly #notices = new Map<string, Notice>();
+  #errorCount = 0;
   #unlistedCount = 0;
 
   error(range: Range | undefined, message: string, hint?: string): void {
@@ -46,15 +51,23 @@ export class Findings {
   #addError(error: Notice): void {
     // A dynamic block repeats its mistake once for each item.
     this.#errors.set(`${error.place?.file}:${error.place?.line}:${error.place?.column}:${error.message}`, error);
-    if (this.#errors.size >= MAX_ERRORS) this.throwErrors();
+    if (this.#errors.size >= MAX_ERRORS || ++this.#errorCount >= MAX_REPEATED_ERRORS) this.throwErrors();
   }
 }
 
 function inFileOrder(found: Iterable<Notice>): Notice[] {
-  return [...found].sort(
-    ({ place: a }, { place: b }) =>
-      (a?.file ?? '').localeCompare(b?.file ?? '') ||
-      (a?.line ?? 0) - (b?.line ?? 0) ||
-      (a?.column ?? 0) - (b?.column ?? 0),
-  );
+  return [...found]
+    .map(withoutLongLine)
+    .sort(
+      ({ place: a }, { place: b }) =>
+        (a?.file ?? '').localeCompare(b?.file ?? '') ||
+        (a?.line ?? 0) - (b?.line ?? 0) ||
+        (a?.column ?? 0) - (b?.column ?? 0),
+    );
+}
+
+function withoutLongLine(found: Notice): Notice {
+  const { place } = found;
+  const isLong = place?.sourceLine !== undefined && place.sourceLine.length > MAX_SOURCE_LINE_LENGTH;
+  return isLong ? { ...found, place: { ...place, sourceLine: undefined } } : found;
 }

@@ -60,3 +60,8 @@ test.each([
 test('deep nesting is refused', () => {
   expect(failureOf('['.repeat(100_000)).code).toBe('too-large');
 });
+
+test('notices do not each carry the whole of a minified file', () => {
+  const [notice] = read(`{"Typo": 1, "ID": "${'a'.repeat(5000)}"}`).notices;
+  expect(notice?.place).toEqual({ file: 'job.hcl', line: 1, column: 2, length: 6 });
+});

@@ -1,6 +1,6 @@
 import type { Json } from '@roost/shared/data';
 import { didYouMean } from '@roost/shared/suggest';
-import { type Expression, type ExpressionOf, errorAt, type Range, type Source } from '../../hcl/syntax.ts';
+import { at, type Expression, type ExpressionOf, errorAt, type Range, type Source } from '../../hcl/syntax.ts';
 import { describe } from '../../hcl/value.ts';
 import { type Draft, draftOf, faultOfInteger, type Reading, sortedObject } from './draft.ts';
 import { type Entry, entriesOf, parseJson } from './json-syntax.ts';
@@ -26,6 +26,8 @@ export function readJsonJob(source: Source, reading: Reading): Draft {
   return readStruct(wrapper.value, job, reading);
 }
 
+const SUGGESTION_STEPS = 100;
+
 function readStruct(node: ExpressionOf<'object'>, struct: Struct, reading: Reading): Draft {
   const values: Draft = {};
   const ranges = new Map<string, Range>();
@@ -34,6 +36,7 @@ function readStruct(node: ExpressionOf<'object'>, struct: Struct, reading: Readi
     const lowerKey = entry.key.toLowerCase();
     const [key, field] = fields.find(([name]) => name.toLowerCase() === lowerKey) ?? [];
     if (!key || !field) {
+      at(entry.range, () => reading.budget.charge(SUGGESTION_STEPS));
       const message = `"${entry.key}" is not a known key here, so it has no effect.`;
       reading.findings.notice(entry.range, message, suggestKey(entry.key, struct));
       continue;
@@ -43,7 +46,7 @@ function readStruct(node: ExpressionOf<'object'>, struct: Struct, reading: Readi
     values[key] = isNull(entry.value) ? null : readValue(entry.value, field.shape, `"${key}"`, reading);
   }
   const draft = draftOf(struct.fields, values);
-  reading.budget.charge(fields.length);
+  at(node.range, () => reading.budget.charge(fields.length));
   reading.places.setObject(draft, node.range);
   for (const [key, range] of ranges) reading.places.setKey(draft, key, range);
   return draft;

@@ -5,7 +5,7 @@ import { evaluate } from '../../hcl/evaluate.ts';
 import { parseHcl, parseHclExpression } from '../../hcl/parser.ts';
 import { childScope, type Scope } from '../../hcl/scope.ts';
 import { sourceOf } from '../../hcl/source.ts';
-import { at, errorAt, type Range } from '../../hcl/syntax.ts';
+import { at, errorAt } from '../../hcl/syntax.ts';
 import { convert } from '../../hcl/types.ts';
 import { asBool, isMapping, isSequence, objectValue, stringValue, type Value } from '../../hcl/value.ts';
 import type { Findings } from './findings.ts';
@@ -50,7 +50,7 @@ export function assignVariables(
     if (variable) {
       const value = findings.attempt(() => assignedValue(assignment, variable, constants, findings));
       winners.set(variable.name, { assignment, value });
-    } else noteUndeclared(assignment, declared, inputs.isStrict ?? true, findings);
+    } else noteUndeclared(assignment, declared, inputs.isStrict ?? true, scope, findings);
   }
 
   const values = new Map<string, Value>();
@@ -176,11 +176,13 @@ function noteUndeclared(
   assignment: Assignment,
   declared: ReadonlyMap<string, Variable>,
   isStrict: boolean,
+  scope: Scope,
   findings: Findings,
 ): void {
   const { name, kind } = assignment;
-  const range: Range | undefined = kind === 'file' ? assignment.entry.range : undefined;
+  const range = kind === 'file' ? assignment.entry.range : undefined;
   const message = `The job declares no variable "${name}", which ${kind === 'file' ? 'this file' : '-var'} sets.`;
+  scope.budget.charge(declared.size);
   const suggestion = didYouMean(name, declared.keys());
   if (isStrict)
     findings.error(range, message, suggestion ?? `Add variable "${name}" {} to the job, or pass -hcl2-strict=false.`);
