@@ -4,7 +4,7 @@ import { createLogger } from '@roost/shared/log';
 import { expect, onTestFinished, test } from 'vitest';
 import { startAgent } from './agent.ts';
 import type { AgentSettings } from './settings.ts';
-import { assignment, shellTask } from './testing/assignments.ts';
+import { assignment, shellTask, task } from './testing/assignments.ts';
 import { scratchFolder } from './testing/scratch-folder.ts';
 import { certificates, scriptedServer } from './testing/scripted-server.ts';
 
@@ -66,6 +66,14 @@ test('a process that keeps failing is followed through its restarts to the end',
   expect(output.join('')).toBe('on pi-1\n'.repeat(3));
   await expect.poll(() => server.report(dns)?.phase).toBe('failed');
   expect(server.report(dns)?.reason).toContain('exited with code 7');
+});
+
+test('a command that is not on the host fails its allocation before the old one is stopped', async () => {
+  const { server } = await joined();
+  const dns = assignment({ intent: 'prepare', tasks: [task({ config: { driver: 'raw_exec', command: '/no/such' } })] });
+  server.desire([dns]);
+  await expect.poll(() => server.report(dns)?.phase).toBe('failed');
+  expect(server.report(dns)).toMatchObject({ reason: expect.stringContaining('/no/such'), tasks: [{ restarts: 0 }] });
 });
 
 test('without consent raw_exec is neither offered nor run', async () => {

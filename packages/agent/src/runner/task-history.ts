@@ -10,16 +10,10 @@ import {
   type RestartCircumstances,
   type RestartDecision,
 } from './restart-policy.ts';
+import type { Setback } from './setback.ts';
 
 export interface Circumstances extends RestartCircumstances {
   readonly wallMs: number;
-}
-
-export interface Setback {
-  readonly cause: string;
-  /** Trying again in a few seconds would meet the same refusal. */
-  readonly isLasting?: boolean;
-  readonly leastDelayMs?: number;
 }
 
 type Exit = Extract<Observation, { state: 'exited' }>;

@@ -7,12 +7,12 @@ import {
   type Fetched,
   type Launch,
   type Observation,
-  RetryLater,
   type TaskRef,
 } from '../drivers/driver.ts';
 import type { RunnerContext } from './context.ts';
 import type { TaskPlan } from './plan.ts';
 import type { TaskRecord } from './records.ts';
+import { type FallibleStep, setbackOf } from './setback.ts';
 import {
   afterSetback,
   type Circumstances,
@@ -22,7 +22,7 @@ import {
   revive,
   withEvent,
 } from './task-history.ts';
-import { isLastingRefusal, nextTaskStep, type TaskOrder, type TaskStep } from './task-step.ts';
+import { nextTaskStep, type TaskOrder, type TaskStep } from './task-step.ts';
 
 export interface TaskOwner {
   readonly id: string;
@@ -167,16 +167,11 @@ export class TaskRunner {
     this.wake();
   }
 
-  #recordFailure(kind: 'fetch' | 'create' | 'start', plan: TaskPlan, error: unknown): void {
-    const message = messageOf(error).replace(/\.$/, '');
-    const leastDelayMs = error instanceof RetryLater ? error.delayMs : undefined;
-    const isLasting = kind === 'fetch' && leastDelayMs === undefined && isLastingRefusal(message);
-    const cause = `could not ${{ fetch: 'get its image', create: 'be created', start: 'start' }[kind]}: ${message}`;
-    const circumstances = this.#circumstances(plan);
-    const record = withEvent(this.record, { type: 'Driver Failure', atMs: circumstances.wallMs, message });
-    this.#context.log.warn(this.ref, `The task ${cause}`);
-    this.#doubtsImage = kind !== 'fetch';
-    this.#update(afterSetback(record, { cause, isLasting, leastDelayMs }, circumstances));
+  #recordFailure(step: FallibleStep, plan: TaskPlan, error: unknown): void {
+    const setback = setbackOf(step, error);
+    this.#doubtsImage = step !== 'fetch';
+    this.#announce('Driver Failure', `The task ${setback.cause}`);
+    this.#update(afterSetback(this.record, setback, this.#circumstances(plan)));
   }
 
   async #fetch(plan: TaskPlan): Promise<void> {

@@ -35,10 +35,3 @@ export function isPrepared(record: TaskRecord, plan: TaskPlan): boolean {
 function hasPinnedImage({ fetched }: TaskRecord, { pinnedDigest }: TaskPlan): boolean {
   return pinnedDigest === undefined || pinnedDigest === fetched?.digest || pinnedDigest === fetched?.pinnedDigest;
 }
-
-/** Registries share no error codes, so their words are all that tells a wrong name or password from an outage. */
-export function isLastingRefusal(message: string): boolean {
-  return /not found|no such image|(manifest|name) unknown|no matching manifest|does not exist|denied|unauthorized|authentication required|no basic auth|invalid reference|not a valid image/i.test(
-    message,
-  );
-}

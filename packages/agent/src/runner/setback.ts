@@ -1,0 +1,31 @@
+import { messageOf, RoostError } from '@roost/shared/errors';
+import { RetryLater } from '../drivers/driver.ts';
+
+/** Why a task is not running. */
+export interface Setback {
+  /** Completes a sentence that begins with the task's name. */
+  readonly cause: string;
+  /** Trying again in a few seconds would meet the same refusal, and only keep an operator waiting. */
+  readonly isLasting?: boolean;
+  readonly leastDelayMs?: number;
+}
+
+export type FallibleStep = 'fetch' | 'create' | 'start';
+
+const wording: Readonly<Record<FallibleStep, string>> = {
+  fetch: 'could not get its image',
+  create: 'could not be created',
+  start: 'could not start',
+};
+
+/** Registries share no error codes, so their words are all that tells a wrong name or password from an outage. */
+const registryRefusal =
+  /not found|no such image|(manifest|name) unknown|no matching manifest|does not exist|denied|unauthorized|authentication required|no basic auth|invalid reference/i;
+
+export function setbackOf(step: FallibleStep, error: unknown): Setback {
+  const hint = error instanceof RoostError && error.hint ? ` ${error.hint}` : '';
+  const cause = `${wording[step]}: ${messageOf(error)}${hint}`.replace(/\.$/, '');
+  if (error instanceof RetryLater) return { cause, leastDelayMs: error.delayMs };
+  if (error instanceof RoostError) return { cause, isLasting: step !== 'start' && error.code !== 'unavailable' };
+  return { cause, isLasting: step === 'fetch' && registryRefusal.test(messageOf(error)) };
+}
