@@ -1,0 +1,70 @@
+import { RoostError } from '@roost/shared/errors';
+import { MAX_DEPTH } from '../limits.ts';
+import type { Budget } from '../scope.ts';
+import {
+  asExactNumber,
+  asString,
+  boolValue,
+  isMapping,
+  isSequence,
+  NULL,
+  objectValue,
+  stringValue,
+  tupleValue,
+  type Value,
+} from '../value.ts';
+
+/** As Go writes it: keys in order, and the characters that mean something in HTML escaped. */
+export function encodeJson(value: Value, budget: Budget): string {
+  if (value.kind === 'null') return 'null';
+  if (value.kind === 'string') return quote(value.value, budget);
+  if (isSequence(value)) return `[${value.items.map((item) => encodeJson(item, budget)).join(',')}]`;
+  if (!isMapping(value)) return asString(value);
+  return `{${[...value.entries].map(([key, item]) => `${quote(key, budget)}:${encodeJson(item, budget)}`).join(',')}}`;
+}
+
+function quote(text: string, budget: Budget): string {
+  budget.charge(1 + text.length / 8);
+  return JSON.stringify(text).replace(
+    /[<>&\u2028\u2029]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function decodeJson(text: string, budget: Budget): Value {
+  budget.charge(text.length / 2);
+  checkSyntax(text);
+  // JSON.parse would round long numbers, so each becomes a string marked "n", and real strings are marked "s".
+  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+    token.startsWith('"') ? `"s${token.slice(1)}` : `"n${token}"`,
+  );
+  return valueOfMarked(JSON.parse(marked), 0);
+}
+
+function checkSyntax(text: string): void {
+  try {
+    JSON.parse(text);
+  } catch (cause) {
+    // V8's own message quotes the text, which may be a secret.
+    const position = /at position (\d+)/.exec(String(cause))?.[1];
+    const where = position === undefined ? '' : ` at character ${Number(position) + 1}`;
+    throw new RoostError('invalid', `This is not valid JSON${where}.`);
+  }
+}
+
+function valueOfMarked(json: unknown, depth: number): Value {
+  if (typeof json === 'boolean') return boolValue(json);
+  if (typeof json === 'string') {
+    const content = stringValue(json.slice(1));
+    return json.startsWith('n') ? asExactNumber(content) : content;
+  }
+  if (typeof json !== 'object' || json === null) return NULL;
+  checkDepth(depth);
+  if (Array.isArray(json)) return tupleValue(json.map((item) => valueOfMarked(item, depth + 1)));
+  return objectValue(Object.entries(json).map(([key, item]) => [key.slice(1), valueOfMarked(item, depth + 1)]));
+}
+
+/** For decoders, which must stop on the way down, before the stack runs out. */
+export function checkDepth(depth: number): void {
+  if (depth >= MAX_DEPTH) throw new RoostError('too-large', `This text is nested more than ${MAX_DEPTH} levels deep.`);
+}

@@ -1,0 +1,59 @@
+import { RoostError } from '@roost/shared/errors';
+import { type Matcher, RE2JS, RE2JSSyntaxException } from 're2js';
+import type { Budget } from '../scope.ts';
+import { asString, checkSize, stringValue, type Value } from '../value.ts';
+import type { Arguments } from './define.ts';
+
+const MAX_PATTERN_LENGTH = 4096;
+
+export function regexReplace(args: Arguments, budget: Budget): Value {
+  const text = args.text(0);
+  const replacement = args.text(2);
+  const pattern = args.read(1, (value) => compilePattern(asString(value), budget));
+  budget.charge((text.length * pattern.programSize()) / 32);
+  const matcher = pattern.matcher(text);
+  let result = '';
+  let copiedTo: number | undefined;
+  while (matcher.find()) {
+    // A search is linear, but each one may read to the end of the text before it settles on a short match.
+    budget.charge(1 + replacement.length / 4 + (text.length - matcher.end()) / 64);
+    // Go skips an empty match that touches the previous one.
+    if (matcher.end() === copiedTo) continue;
+    result += text.slice(copiedTo, matcher.start()) + expand(replacement, pattern, matcher);
+    checkSize(result.length);
+    copiedTo = matcher.end();
+  }
+  return stringValue(result + text.slice(copiedTo));
+}
+
+export function compilePattern(source: string, budget: Budget): RE2JS {
+  if (source.length > MAX_PATTERN_LENGTH) {
+    throw new RoostError('too-large', `A pattern may be at most ${MAX_PATTERN_LENGTH} characters long.`);
+  }
+  budget.charge(50 + 10 * source.length);
+  try {
+    const pattern = RE2JS.compile(source);
+    budget.charge(pattern.programSize());
+    return pattern;
+  } catch (cause) {
+    if (!(cause instanceof RE2JSSyntaxException)) throw cause;
+    throw new RoostError('invalid', `This is not a regular expression in Go's syntax: ${cause.getDescription()}.`, {
+      cause,
+    });
+  }
+}
+
+/** Go's references: `$1`, `${name}` and `$$`. One that names no group is empty, so `$1x` is not `${1}x`. */
+function expand(template: string, pattern: RE2JS, matcher: Matcher): string {
+  let size = 0;
+  return template.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare: string | undefined, braced: string | undefined) => {
+    const name = bare ?? braced;
+    if (name === undefined) return '$';
+    const isNumber = /^(0|[1-9]\d*)$/.test(name);
+    const exists = isNumber ? Number(name) <= pattern.groupCount() : Object.hasOwn(pattern.namedGroups(), name);
+    const group = exists ? (matcher.group(isNumber ? Number(name) : name) ?? '') : '';
+    size += group.length;
+    checkSize(size);
+    return group;
+  });
+}
