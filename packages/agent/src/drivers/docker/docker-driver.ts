@@ -145,8 +145,9 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   async remove(task: TaskRef, signal: AbortSignal): Promise<void> {
     const { engine } = await this.#connection.session();
-    const known = await this.#recall(engine, task, signal);
-    if (known) await this.#delete(engine, known.id, signal);
+    // Looked up afresh: a create whose answer was lost may have made a container that we do not know of.
+    const container = await this.#findOwn(engine, task, signal);
+    if (container) await this.#delete(engine, container.Id, signal);
     this.#known.delete(taskKeyOf(task));
   }
 
