@@ -1,7 +1,7 @@
 import type { JsonObject } from '@roost/shared/data';
 import type { Notice, Place } from '@roost/shared/errors';
 import type { JobSource } from '@roost/shared/job';
-import { type FileAccess, functionLibrary } from '../../hcl/functions/library.ts';
+import { createLibrary, type FileAccess } from '../../hcl/functions/library.ts';
 import { Budget } from '../../hcl/scope.ts';
 import { sourceOf } from '../../hcl/source.ts';
 import { placeOf } from '../../hcl/syntax.ts';
@@ -39,7 +39,7 @@ export function readJobFile(input: JobFileInput): JobFile {
   const reading: Reading = { findings: new Findings(), places: new Places(), budget: new Budget() };
   const format = input.format ?? (looksLikeJson(input.text) ? 'json' : 'hcl2');
   const { job, fromEnv } =
-    format === 'json' ? readJson(input, reading) : readHclJob(input, input, functionLibrary(input.files), reading);
+    format === 'json' ? readJson(input, reading) : readHclJob(input, input, createLibrary(input.files), reading);
   reading.findings.throwErrors();
 
   const variables = (input.variableFiles ?? []).map(({ text }) => text).join('\n');
