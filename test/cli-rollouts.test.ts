@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { expect, inject, test } from 'vitest';
 import { localCluster } from './support/local-cluster.ts';
 import { systemJob } from './support/system-job.ts';
 
@@ -57,6 +59,16 @@ test('an automatic revert is followed to its end, and is still a failure', async
     cluster.cli('run', cluster.write('a.hcl', systemJob({ script, update: 'auto_revert = true' })));
   await run();
   expect(await run('exit 1')).toMatchObject(ending(1, /version 1: failed[\s\S]*version 2: successful/));
+});
+
+test('on a terminal, even one with no size, progress is redrawn in place', async () => {
+  const cluster = await localCluster(['a']);
+  cluster.write('dns.hcl', systemJob());
+  const options = { cwd: cluster.folder, env: { ...cluster.env, ROOST: inject('roost') } };
+  const { stdout } = await promisify(execFile)('script', ['-qec', '"$ROOST" run dns.hcl', '/dev/null'], options);
+  const frames = stdout.split('\u001b[2K');
+  expect(frames[0]).toContain('0 of 1 healthy');
+  expect(frames.at(-1)).toMatch(/successful[\s\S]*█{20}/);
 });
 
 test('a job that fits nowhere says why, with its own exit code', async () => {

@@ -68,7 +68,8 @@ export async function findAllocation(api: Api, word: string): Promise<WireAlloca
   const matches = await listById<WireAllocationStub>(api, '/allocations', word);
   const allocation = onlyOne('allocation', word, matches, (each) => `${each.ID}  ${each.Name} on ${each.NodeName}`);
   if (allocation) return allocation;
-  throw notFound('allocation', word, "List a job's allocations: roost job status <job>");
+  const [job] = await listByPrefix<WireJobStub>(api, '/jobs', word);
+  throw notFound('allocation', word, `List a job's allocations: roost job status ${job ? jobArguments(job) : '<job>'}`);
 }
 
 export async function findEvaluation(api: Api, word: string): Promise<WireEvaluation> {

@@ -48,7 +48,10 @@ async function showUntilSettled(api: Api, id: string, flags: FollowFlags): Promi
   };
 
   const showNodes = async (): Promise<void> => {
-    for await (placements of watch<WirePlacement[]>(api, placementsRoute, { signal })) {
+    for await (const latest of watch<WirePlacement[]>(api, placementsRoute, { signal })) {
+      // A newer version's nodes belong to the next deployment's story.
+      if (latest.some(({ JobVersion }) => (JobVersion ?? 0) > deployment.JobVersion)) return;
+      placements = latest;
       if (!isSettled()) show();
       // The list costs the server time in proportion to the cluster: 10,000 nodes are asked for every 2 s at most.
       await sleep(systemClock, placements.length / 5, signal);
@@ -63,7 +66,7 @@ async function showUntilSettled(api: Api, id: string, flags: FollowFlags): Promi
     }
     // After a revert or a newer version, the nodes already tell the next deployment's story.
     const isSuperseded = deployment.Status === 'cancelled' || deployment.RevertJobVersion !== null;
-    if (!isSuperseded) placements = await api.get<WirePlacement[]>(placementsRoute).catch(() => placements);
+    placements = isSuperseded ? [] : await api.get<WirePlacement[]>(placementsRoute).catch(() => placements);
     progress.show({ deployment, placements, awaited: [] });
     return deployment;
   } finally {

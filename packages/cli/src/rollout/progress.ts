@@ -26,14 +26,21 @@ export async function openProgress(isVerbose: boolean): Promise<Progress> {
 
 async function liveProgress(isVerbose: boolean): Promise<Progress> {
   const { createLogUpdate } = await import('log-update');
+  // A serial console, or a terminal that nobody has sized, reports 0 by 0.
+  process.stderr.columns ||= 80;
+  process.stderr.rows ||= 24;
   const redraw = createLogUpdate(process.stderr, { showCursor: true });
   let frame: readonly Line[] = [];
-  const draw = (lines: readonly Line[]): void => redraw(render(lines, process.stderr).trimEnd());
+  const draw = (lines: readonly Line[]): void => {
+    // Left to patch the last frame, log-update 7 misplaces lines when their number changes.
+    redraw.clear();
+    redraw(render(lines, process.stderr).trimEnd());
+  };
   return {
     show({ deployment, placements, awaited }): void {
       const groups = Object.entries(deployment.TaskGroups);
       // A frame taller than the terminal could not be redrawn, and a row may wrap once.
-      const mostRows = Math.max(3, Math.floor(((process.stderr.rows || 24) - groups.length - 6) / 2));
+      const mostRows = Math.max(3, Math.floor((process.stderr.rows - groups.length - 6) / 2));
       const involved = placements.filter((placement) => isVerbose || placement.State !== 'left-out');
       const bars = groups.map(([name, group]) => [name, barOf(group), describeGroup(group)]);
       frame = [

@@ -3,20 +3,20 @@ import { type Line, type Piece, piecesOf, styled } from '../terminal/output.ts';
 
 /** A job's diff, marked as Nomad marks it. A task or group that is wholly new or gone is only named unless `isVerbose`. */
 export function describeDiff(diff: JobDiff, isVerbose = false): Line[] {
-  const showsContent = ({ Type }: { readonly Type: DiffType }): boolean => isVerbose || Type === 'Edited';
+  const contentOf = (part: Omit<ObjectDiff, 'Name'>): Line[] => {
+    if (isVerbose) return describeContent(part);
+    if (part.Type !== 'Edited') return [];
+    return describeContent({ ...part, Fields: part.Fields.filter((field) => field.Type !== 'None') });
+  };
   const describeTask = (task: TaskDiff): Line[] => [
     [markers[task.Type], styled('bold', `Task: ${JSON.stringify(task.Name)}`), annotate(task.Annotations)],
-    ...indent(showsContent(task) ? describeContent(task) : []),
+    ...indent(contentOf(task)),
   ];
   const groups = diff.TaskGroups.flatMap((group) => [
     [markers[group.Type], styled('bold', `Task Group: ${JSON.stringify(group.Name)}`)],
-    ...indent([...(showsContent(group) ? describeContent(group) : []), ...group.Tasks.flatMap(describeTask)]),
+    ...indent([...contentOf(group), ...group.Tasks.flatMap(describeTask)]),
   ]);
-  return [
-    [markers[diff.Type], styled('bold', `Job: ${JSON.stringify(diff.ID)}`)],
-    ...(showsContent(diff) ? describeContent(diff) : []),
-    ...groups,
-  ];
+  return [[markers[diff.Type], styled('bold', `Job: ${JSON.stringify(diff.ID)}`)], ...contentOf(diff), ...groups];
 }
 
 const markers: Readonly<Record<DiffType, Piece>> = {

@@ -38,7 +38,12 @@ export function placementTable(placements: readonly WirePlacement[], isVerbose =
     first.Reason,
   ]);
   const hidden = standings.length - shown.length;
-  const lines = table(['Node', 'Group', 'State', 'Version', 'Allocation', 'Why'], rows);
+  const isUsed = (_: unknown, column: number): boolean => rows.some((row) => row[column] !== '');
+  const header = ['Node', 'Group', 'State', 'Version', 'Allocation', 'Why'].filter(isUsed);
+  const lines = table(
+    header,
+    rows.map((row) => row.filter(isUsed)),
+  );
   return hidden > 0 ? [...lines, `… and ${hidden} more; -verbose lists every node`] : lines;
 }
 

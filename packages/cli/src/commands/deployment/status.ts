@@ -1,3 +1,4 @@
+import { RoostError } from '@roost/shared/errors';
 import type { WireDeployment } from '@roost/shared/wire/deployment';
 import type { WirePlacement } from '@roost/shared/wire/job';
 import { type Api, connect } from '../../client/api.ts';
@@ -22,8 +23,9 @@ export const command = defineCommand({
     const follows = flags.monitor || flags.wait;
     refuseTogether({ '-monitor': follows, '-json': flags.json });
     if (word === undefined && !follows) return list.run(flags);
+    if (word === undefined) throw new RoostError('invalid', 'Name the deployment or the job to follow.');
     const api = await connect(flags);
-    const deployment = await findDeployment(api, word ?? '');
+    const deployment = await findDeployment(api, word);
     if (follows) return followDeployment(api, deployment.ID, flags);
     return show(flags, deployment, async () => [
       ...describeDeployment(deployment, flags.verbose),

@@ -58,7 +58,7 @@ function describeUpdates(updates: WireDesiredUpdates): string {
   const steps: readonly (readonly [number, string])[] = [
     [updates.Canary, `${counted(updates.Canary, 'canary', 'canaries')} first`],
     [updates.Place, `${updates.Place} to create`],
-    [updates.DestructiveUpdate, `${updates.DestructiveUpdate} to replace`],
+    [updates.DestructiveUpdate, `${updates.DestructiveUpdate} to replace${updates.Canary > 0 ? ' in all' : ''}`],
     [updates.InPlaceUpdate, `${updates.InPlaceUpdate} to update in place, with no restart`],
     [updates.Stop, `${updates.Stop} to stop`],
     [updates.Ignore, `${updates.Ignore} left alone`],
