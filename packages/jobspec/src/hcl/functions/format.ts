@@ -28,7 +28,7 @@ function format(args: Arguments, budget: Budget): string {
   let size = 0;
   const sequence = /%(?:%|([-+# 0]*)(\d*)(?:\.(\d*))?(?:\[(\d+)\])?(.?))/gs;
   const result = args.text(0).replace(sequence, (whole: string, ...groups: (string | undefined)[]) => {
-    budget.charge(2);
+    budget.charge(10);
     if (whole === '%%') return '%';
     const [flags = '', width, precision, position, letter = ''] = groups;
     if (!/[vtbdoxXeEfgGsq]/.test(letter)) {

@@ -11,11 +11,11 @@ import {
   configTexts,
 } from './config-values.ts';
 import { withoutUndefined } from './json-values.ts';
-import { checkPortLabel } from './names.ts';
+import { checkPortLabel, type PortLabels } from './names.ts';
 import { dockerRules, rawExecRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
-export function readDriverConfig(task: Block, portLabels: ReadonlySet<string>): DriverConfig | undefined {
+export function readDriverConfig(task: Block, portLabels: PortLabels): DriverConfig | undefined {
   const driver = task.text('Driver');
   const config = task.block('Config');
   if (driver === 'docker') return readDocker(config, portLabels);
@@ -27,7 +27,7 @@ export function readDriverConfig(task: Block, portLabels: ReadonlySet<string>): 
   return task.unsupported('Driver', `the driver ${quote(driver)}`, instead);
 }
 
-function readDocker(block: Block, portLabels: ReadonlySet<string>): DockerConfig {
+function readDocker(block: Block, portLabels: PortLabels): DockerConfig {
   const healthchecks = configBlock(block, 'healthchecks');
   const config = withoutUndefined<DockerConfig>({
     driver: 'docker',

@@ -2,7 +2,7 @@ import type { Group, JobType, Port } from '@roost/shared/job';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
 import { isSystem } from './defaults.ts';
-import { isObject, withoutUndefined } from './json-values.ts';
+import { isDefault, isObject, withoutUndefined } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readName } from './names.ts';
 import { mergeUpdate, readRestart, readUpdate, type UpdateLayer } from './policies.ts';
@@ -84,7 +84,9 @@ function readPort(block: Block, labels: Set<string>, labelsByNumber: Map<number,
   const number = block.integer('Value', 0, 65_535) || undefined;
   // Nomad's -1 asks for the same port inside as outside, which is the default here.
   const to = Math.max(0, block.integer('To', -1, 65_535) ?? 0) || undefined;
-  if (number !== undefined) {
+  // Those two settings allow a number twice, and are refused by themselves.
+  const mayRepeat = !isDefault(block.peek('HostNetwork'), 'default') || block.peek('IgnoreCollision');
+  if (number !== undefined && !mayRepeat) {
     const holder = labelsByNumber.get(number);
     if (holder !== undefined) block.invalid('Value', `${number} is already taken by port ${quote(holder)}.`);
     labelsByNumber.set(number, label);

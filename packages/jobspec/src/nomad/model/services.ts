@@ -1,7 +1,7 @@
 import type { Check, Service } from '@roost/shared/job';
 import type { Block } from './block.ts';
 import { isList } from './json-values.ts';
-import { checkName, checkPortLabel } from './names.ts';
+import { checkName, checkPortLabel, type PortLabels } from './names.ts';
 import { checkRules, serviceRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
@@ -10,7 +10,7 @@ export interface Owner {
   readonly jobName: string;
   readonly groupName: string;
   readonly taskName?: string;
-  readonly portLabels: ReadonlySet<string>;
+  readonly portLabels: PortLabels;
 }
 
 type HttpCheck = Extract<Check, { type: 'http' }>;
@@ -33,7 +33,7 @@ function readService(block: Block, owner: Owner): Service {
     return readCheck(check, owner, { name: defaultName, port, onUpdate }) ?? [];
   });
   const addressMode = block.oneOf('AddressMode', addressModes) ?? 'auto';
-  block.notice('Name', 'services are not registered anywhere yet; only their checks are run.');
+  block.notice('Name', 'Roost runs its checks, but does not register it anywhere yet.');
   block.finish(serviceRules(owner.taskName));
   return { name, port, addressMode, checks };
 }
@@ -58,7 +58,7 @@ function readServiceName(block: Block, { jobName, groupName, taskName }: Owner):
 
 function readPortReference(block: Block, { portLabels }: Owner): string {
   const port = block.text('PortLabel') ?? '';
-  if (port === '' || portLabels.has(port)) return port;
+  if (port === '' || portLabels?.has(port)) return port;
   if (!/^\d+$/.test(port)) checkPortLabel(block, 'PortLabel', port, portLabels);
   else if (Number(port) < 1 || Number(port) > 65_535)
     block.expected('PortLabel', 'a label, or a number from 1 to 65535');

@@ -3,7 +3,7 @@ import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
 import { readDriverConfig } from './driver-config.ts';
-import { withoutUndefined } from './json-values.ts';
+import { isDefault, withoutUndefined } from './json-values.ts';
 import { readName } from './names.ts';
 import { mergeRestart, type RestartLayer, readRestart } from './policies.ts';
 import { type Owner, readServices } from './services.ts';
@@ -21,19 +21,22 @@ interface GroupContext {
 /** Gives nothing when the task has no usable driver, which has then been reported. */
 export function readTask(block: Block, context: GroupContext): Task | undefined {
   const name = readTaskName(block, context.taskNames);
-  const config = readDriverConfig(block, context.owner.portLabels);
+  const resources = block.block('Resources');
+  // A task's own network block is refused. Saying that its labels are missing as well would mislead.
+  const portLabels = isDefault(resources.peek('Networks')) ? context.owner.portLabels : undefined;
+  const config = readDriverConfig(block, portLabels);
   const task = {
     name,
     user: block.text('User'),
     env: readEnv(block),
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'task'),
-    resources: readResources(block.block('Resources')),
+    resources: readResources(resources),
     restart: mergeRestart(context.type, context.groupRestart, readRestart(block)),
     killSignal: readKillSignal(block),
     killTimeoutMs: block.durationMs('KillTimeout') ?? 5000,
     logs: readLogs(block.block('LogConfig')),
-    services: readServices(block, { ...context.owner, taskName: name }),
+    services: readServices(block, { ...context.owner, taskName: name, portLabels }),
   };
   block.finish(taskRules(context.isOnlyTask));
   return config && withoutUndefined({ ...task, config });

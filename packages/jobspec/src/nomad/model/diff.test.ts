@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { diffJobs } from './diff.ts';
+import { busyChanges, sampleModel } from './testing/sample-job.ts';
+
+/** One line for each field, with the objects that lead to it. */
+function linesOf(diff, prefix = '') {
+  const inner = [...diff.Objects, ...(diff.TaskGroups ?? []), ...(diff.Tasks ?? [])];
+  return [
+    ...diff.Fields.map((field) => `${field.Type} ${prefix}${field.Name}: ${field.Old} > ${field.New}`),
+    ...inner.flatMap((object) => linesOf(object, `${prefix}${object.Name}/`)),
+  ];
+}
+
+test('the same job has no difference', () => {
+  const diff = diffJobs(sampleModel(busyChanges), sampleModel(busyChanges), { isContextual: true });
+  expect(diff).toMatchObject({ Type: 'None', ID: 'demo', TaskGroups: [{ Type: 'None', Tasks: [{ Type: 'None' }] }] });
+  expect(linesOf(diff)).toEqual([]);
+});
+
+test("changes are named as in Nomad's plan", () => {
+  const before = sampleModel({ config: { args: ['x'] }, task: { Env: { A: '1', B: '' } } });
+  const after = sampleModel({
+    job: { Datacenters: ['a'], Update: { Canary: 30 } },
+    config: { image: 'busybox:1.37', args: ['y', 'z'] },
+    task: { Env: { A: '2' } },
+  });
+  const diff = diffJobs(before, after);
+  expect(diff).toMatchObject({ Type: 'Edited', TaskGroups: [{ Type: 'Edited', Tasks: [{ Type: 'Edited' }] }] });
+  expect(linesOf(diff)).toEqual([
+    'Deleted Datacenters/Datacenters: * > ',
+    'Added Datacenters/Datacenters:  > a',
+    'Edited web/Update/Canary: 0 > 30',
+    'Edited web/x/Env[A]: 1 > 2',
+    'Deleted web/x/Env[B]:  > ',
+    'Edited web/x/Config/args[0]: x > y',
+    'Added web/x/Config/args[1]:  > z',
+    'Edited web/x/Config/image: busybox:1.36 > busybox:1.37',
+  ]);
+});
+
+test('a change to a kept field shows', () => {
+  const diff = diffJobs(
+    sampleModel({ job: { Update: { Stagger: 1e9 } } }),
+    sampleModel({ job: { Update: { Stagger: 2e9 } } }),
+  );
+  expect(linesOf(diff)).toEqual(['Edited Update/Stagger: 1000000000 > 2000000000']);
+});
+
+test('a new job is added at every level, and a purged one deleted', () => {
+  const levels = (Type) => ({ Type, TaskGroups: [{ Type, Tasks: [{ Type }] }] });
+  expect(diffJobs(undefined, sampleModel())).toMatchObject(levels('Added'));
+  expect(diffJobs(sampleModel(), undefined)).toMatchObject(levels('Deleted'));
+});
+
+test('a registry password shows only as having changed', () => {
+  const [before, after] = ['hunter2', 'hunter3'].map((password) => sampleModel({ config: { auth: { password } } }));
+  const lines = linesOf(diffJobs(before, after, { isContextual: true }));
+  expect(lines).toContain('Edited web/x/Config/auth[0][password]: <redacted> > <redacted>');
+  expect(lines).toContain('None web/x/Config/image: busybox:1.36 > busybox:1.36');
+  expect(lines.join()).not.toContain('hunter');
+});
