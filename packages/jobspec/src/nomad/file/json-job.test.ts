@@ -44,6 +44,7 @@ test.each([
   ['{"ID": "a\n"}', '1:8 This string is not closed.'],
   ['{"ID": "C:\\x"}', '1:11 JSON has no such escape.'],
   ['{"ID": "a"\n', '1:11 Expected "," or "}", but the file ends here.'],
+  ['// note\n{}', '1:1 Expected a value here. JSON has no comments.'],
   ['{} {}', '1:4 Expected the end of the file here.'],
   ['{"Priority": 1e999}', '1:14 This number is out of range.'],
   ['[]', '1:1 A job in JSON is an object.'],

@@ -20,9 +20,9 @@ export function parseJson(source: Source): Expression {
   return root;
 }
 
-/** No HCL file starts with a bracket. */
+/** No HCL file starts with a bracket. Comments above it are skipped, so that they get JSON's error and not HCL's. */
 export function looksLikeJson(text: string): boolean {
-  return /^\s*[{[]/.test(text);
+  return /^\s*(?:(?:\/\/|#)[^\n]*\n\s*){0,100}[{[]/.test(text);
 }
 
 export interface Entry {

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { printJob } from './print-job.ts';
 import { fieldAt, shapeAt } from './schema/lookup.ts';
 import { errorsOf, failureOf, fixture, noticesOf, read } from './testing/reading.ts';
+
+const printJob = (job: unknown) => JSON.stringify({ Job: job }, undefined, 4);
 
 // Beside each job is what Nomad 1.11.3 prints for it with `job run -output`, minified.
 describe.each(['every-block', 'mesh', 'quirks', 'language'])('%s', (name) => {
