@@ -8,12 +8,12 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 /** dockerode loads these for image builds and ssh:// hosts. Roost uses neither. */
 const unusedModules = ['ssh2', '@grpc/grpc-js', '@grpc/proto-loader', 'protobufjs', 'tar-fs', '@balena/dockerignore'];
 
-/** Builds the whole product into `outDir`, and returns the path of the executable. */
-export async function bundle(outDir: string): Promise<string> {
+/** Builds the whole product, or another program made of its parts, into `outDir`, and returns the path of the executable. */
+export async function bundle(outDir: string, entry = 'packages/cli/src/main.ts'): Promise<string> {
   await rm(outDir, { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { roost: 'packages/cli/src/main.ts' },
+    entryPoints: { roost: entry },
     outdir: outDir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
