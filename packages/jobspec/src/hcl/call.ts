@@ -20,7 +20,7 @@ export function callFunction(call: ExpressionOf<'call'>, scope: Scope, evaluate:
   checkCount(call, callee, args.length);
   if ('callLazily' in callee) {
     const lazyArgs = args.map((argument) => () => tentatively(argument, scope, evaluate));
-    return explainFailure(call, args, () => callee.callLazily(lazyArgs, scope.budget));
+    return explainFailure(call, args, () => callee.callLazily(lazyArgs, scope.budget, args));
   }
   const values = args.map((argument) => {
     const value = evaluate(argument, scope);

@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { ITEM_SIZE, MAX_STEPS } from './limits.ts';
+import type { Expression } from './syntax.ts';
 import type { Value } from './value.ts';
 
 export interface Scope {
@@ -42,9 +43,9 @@ export interface EagerFunction extends Signature {
   readonly call: (args: readonly Value[], budget: Budget) => Value;
 }
 
-/** For `try` and `can`. They must let an error with the code 'too-large' through. */
+/** For `try`, `can` and `convert`. They must let an error with the code 'too-large' through. */
 export interface LazyFunction extends Signature {
-  readonly callLazily: (args: readonly (() => Value)[], budget: Budget) => Value;
+  readonly callLazily: (args: readonly (() => Value)[], budget: Budget, expressions: readonly Expression[]) => Value;
 }
 
 export class ArgumentError extends RoostError {

@@ -17,18 +17,10 @@ export function conversionFunctions(): FunctionTable {
 }
 
 /** The second argument is a type such as `list(string)`, which has no value, so it is read as written. */
-function convertToType(
-  [evaluate]: readonly (() => Value)[],
-  budget: Budget,
-  [, type]: readonly Expression[] = [],
-): Value {
-  if (!type)
-    throw new RoostError('unsupported', 'Roost cannot convert here yet.', {
-      hint: 'Give a variable that type instead.',
-    });
+function convertToType([evaluate]: readonly (() => Value)[], budget: Budget, [, type]: readonly Expression[]): Value {
   const value = evaluate?.() ?? NULL;
   budget.chargeSize(4 * sizeOf(value));
-  return convert(value, parseType(type));
+  return type ? convert(value, parseType(type)) : value;
 }
 
 function firstThatWorks(choices: readonly (() => Value)[]): Value {
