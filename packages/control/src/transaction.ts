@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import type { Context } from './rollout/decision.ts';
 import type { Applied, Change } from './state/changes.ts';
 import type { State } from './state/state.ts';
@@ -20,10 +21,13 @@ export class Transaction {
     return this.world.state;
   }
 
+  /** A change's value becomes the record, so it must be a fresh object. */
   apply(changes: Iterable<Change>): void {
     for (const { table, key, value } of changes) {
       const before = this.state.table(table).get(key);
-      const stamped = value && { ...value, createIndex: before?.createIndex ?? this.index, modifyIndex: this.index };
+      assert(!value || value !== before, 'a record is replaced, never altered');
+      const stamped =
+        value && Object.assign(value, { createIndex: before?.createIndex ?? this.index, modifyIndex: this.index });
       // TypeScript cannot see that the table still matches the records once they are taken apart.
       const applied = { table, key, before, value: stamped } as Applied;
       this.#log.push(applied);
@@ -48,8 +52,8 @@ export class Transaction {
   }
 
   rollBack(): void {
-    for (const change of this.#log.splice(0).reverse()) {
-      this.world.write({ ...change, before: change.value, value: change.before } as Applied);
+    for (const { table, key, before, value } of this.#log.splice(0).reverse()) {
+      this.world.write({ table, key, before: value, value: before } as Applied);
     }
     this.world.forgetPending();
   }

@@ -172,3 +172,8 @@ export interface JobSource {
 export function jobKeyOf(namespace: string, jobId: string): string {
   return `${namespace}/${jobId}`;
 }
+
+export function partsOfJobKey(jobKey: string): Pick<Job, 'namespace' | 'id'> {
+  const slash = jobKey.indexOf('/');
+  return { namespace: jobKey.slice(0, slash), id: jobKey.slice(slash + 1) };
+}

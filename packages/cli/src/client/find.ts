@@ -5,7 +5,7 @@ import type { WireDeployment } from '@roost/shared/wire/deployment';
 import type { WireEvaluation } from '@roost/shared/wire/evaluation';
 import type { WireJobStub } from '@roost/shared/wire/job';
 import type { WireNodeStub } from '@roost/shared/wire/node';
-import { counted, shellWord } from '../terminal/words.ts';
+import { counted, shellWord } from '@roost/shared/words';
 import { type Api, type Query, type Route, withQuery } from './api.ts';
 
 export interface JobName {

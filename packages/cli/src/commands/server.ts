@@ -1,11 +1,11 @@
 import path from 'node:path';
+import { shellWord } from '@roost/shared/words';
 import { defaultDataDir, leavePointer } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import { configFlag, configFrom, daemonFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { count, repeated, text } from '../flags.ts';
 import { inform, print } from '../terminal/output.ts';
-import { shellWord } from '../terminal/words.ts';
 
 const defaultPingIntervalMs = 10_000;
 const defaultHeartbeatGraceMs = 20_000;

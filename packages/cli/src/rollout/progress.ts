@@ -1,8 +1,8 @@
 import type { WireDeployment, WireDeploymentGroup } from '@roost/shared/wire/deployment';
 import type { WirePlacement } from '@roost/shared/wire/job';
+import { shortId } from '@roost/shared/words';
 import { table } from '../terminal/layout.ts';
 import { inform, type Line, type Piece, render, styled } from '../terminal/output.ts';
-import { shortId } from '../terminal/words.ts';
 import { describeVersion, nameNodes, placementTable, standingKeyOf, standingsOf } from '../views/placements.ts';
 
 export interface Snapshot {

@@ -1,10 +1,10 @@
 import type { WireDeploymentUpdateResponse } from '@roost/shared/wire/deployment';
+import { shortId } from '@roost/shared/words';
 import { connect } from '../client/api.ts';
 import { findDeployment } from '../client/find.ts';
 import type { ServerFlags } from '../client/target.ts';
 import { exitCodes } from '../command.ts';
 import { print } from '../terminal/output.ts';
-import { shortId } from '../terminal/words.ts';
 import { type FollowFlags, followDeployment } from './follow.ts';
 
 export interface Steering {

@@ -1,7 +1,7 @@
 import type { WireAllocationStub } from '@roost/shared/wire/allocation';
+import { ago, shortId } from '@roost/shared/words';
 import { status, table } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
-import { ago, shortId } from '../terminal/words.ts';
 import { mostRows } from './placements.ts';
 
 /** Those that should run come first, and a long list is cut short unless `isVerbose`. */

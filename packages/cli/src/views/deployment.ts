@@ -1,7 +1,7 @@
 import type { WireDeployment } from '@roost/shared/wire/deployment';
+import { shortId } from '@roost/shared/words';
 import { fields, status, table } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
-import { shortId } from '../terminal/words.ts';
 
 export function describeDeployment(deployment: WireDeployment, isVerbose = false): Line[] {
   const facts = fields({

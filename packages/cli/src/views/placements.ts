@@ -1,7 +1,7 @@
 import type { WirePlacement } from '@roost/shared/wire/job';
+import { counted, shortId, someOf } from '@roost/shared/words';
 import { status, table } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
-import { counted, shortId, someOf } from '../terminal/words.ts';
 
 /** Nodes on which one group stands the same way, for the same reason. */
 export interface Standing {

@@ -1,6 +1,6 @@
 import type { WireEvaluation } from '@roost/shared/wire/evaluation';
+import { counted } from '@roost/shared/words';
 import { type Line, styled } from '../terminal/output.ts';
-import { counted } from '../terminal/words.ts';
 import { mostRows } from './placements.ts';
 
 /** Says which groups could not be placed, and what was in the way on how many nodes. */

@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
+import { jobWords } from '@roost/shared/words';
 import { failDeployment, promoteGroups, startDeployment } from '../rollout/deployment.ts';
 import { resubmit } from '../rollout/versions.ts';
 import { whyNotPromotable } from '../scheduler/diagnose.ts';
@@ -60,7 +61,7 @@ export function retry(transaction: Transaction, id: string): Receipt {
   const version = requireVersion(state, deployment.jobKey, deployment.jobVersion);
   const refuse = (why: string): RoostError =>
     new RoostError('conflict', `Cannot retry this deployment of ${JSON.stringify(version.job.id)}: ${why}.`, {
-      hint: `See where the job stands: roost job status ${version.job.id}`,
+      hint: `See where the job stands: roost job status ${jobWords(version.job)}`,
     });
   if (deployment.status !== 'failed') throw refuse(`it is ${deployment.status}, not failed`);
   if (head.isStopped) throw refuse('the job is stopped');
@@ -104,6 +105,6 @@ function requireActive(state: State, id: string, verb: string): { deployment: De
   if (isActive(deployment)) return { deployment, job };
   const name = JSON.stringify(job.id);
   throw new RoostError('conflict', `Cannot ${verb} this deployment of ${name}: it has ended as ${deployment.status}.`, {
-    hint: `See where the job stands: roost job status ${job.id}`,
+    hint: `See where the job stands: roost job status ${jobWords(job)}`,
   });
 }

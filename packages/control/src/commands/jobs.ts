@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
-import { type Job, type JobSource, jobKeyOf } from '@roost/shared/job';
+import { type Job, type JobSource, jobKeyOf, partsOfJobKey } from '@roost/shared/job';
+import { jobWords } from '@roost/shared/words';
 import { nextVersion, resubmit } from '../rollout/versions.ts';
 import { isSameData } from '../state/canonical.ts';
 import { putJob, remove, versionKeyOf } from '../state/changes.ts';
@@ -48,7 +49,7 @@ export function revertJob(transaction: Transaction, jobKey: string, version: num
   }
   if (version === head.version && !head.isStopped) {
     throw new RoostError('invalid', `Cannot revert ${name} to version ${version}: that is its current version.`, {
-      hint: `See the others: roost job history ${target.job.id}`,
+      hint: `See the others: roost job history ${jobWords(target.job)}`,
     });
   }
   transaction.apply(resubmit(head, target, context.nowMs));
@@ -78,7 +79,7 @@ export function stopJob(transaction: Transaction, jobKey: string, options: { rea
 export function requireJob(state: State, jobKey: string): JobHead {
   const head = state.job(jobKey);
   if (head) return head;
-  const id = jobKey.slice(jobKey.indexOf('/') + 1);
+  const { id } = partsOfJobKey(jobKey);
   throw new RoostError('not-found', `Job ${JSON.stringify(id)} not found.`, { hint: 'List them: roost job status' });
 }
 
@@ -111,7 +112,7 @@ function checkType(job: Job, current: Job | undefined): void {
   }
   if (current && current.type !== job.type) {
     throw new RoostError('invalid', `Cannot change ${name} from a ${current.type} job to a ${job.type} job.`, {
-      hint: `Give it another name, or remove the old one first: roost job stop -purge ${job.id}`,
+      hint: `Give it another name, or remove the old one first: roost job stop -purge ${jobWords(job)}`,
     });
   }
 }

@@ -42,6 +42,8 @@ export function placeAllocation(placed: NewAllocation, nowMs: number): Change {
     report: noReportYet,
     createdAtMs: nowMs,
     modifiedAtMs: nowMs,
+    createIndex: 0,
+    modifyIndex: 0,
   });
 }
 

@@ -1,3 +1,5 @@
+import { partsOfJobKey } from '@roost/shared/job';
+import { counted, jobWords, shortId } from '@roost/shared/words';
 import type { Outlook } from '../rollout/decision.ts';
 import { isPromotable } from '../rollout/progress.ts';
 import type { Target } from '../rollout/target.ts';
@@ -17,7 +19,7 @@ export interface Diagnosis {
 }
 
 export function diagnoseDeployment(outlook: Outlook, deployment: Deployment): Diagnosis {
-  const id = shortId(deployment);
+  const id = shortId(deployment.id);
   switch (deployment.status) {
     case 'successful':
       return { summary: 'Deployment completed successfully', needsOperator: false };
@@ -63,7 +65,7 @@ export function whyNotPromotable(
   }
   return {
     reason: `only ${group.availableCanaries} of the ${group.desiredCanaries} canaries of group "${group.name}" have been placed`,
-    hint: `Follow them: roost deployment status -monitor ${shortId(deployment)}`,
+    hint: `Follow them: roost deployment status -monitor ${shortId(deployment.id)}`,
   };
 }
 
@@ -75,8 +77,8 @@ function diagnoseFailure({ state }: Outlook, deployment: Deployment): Diagnosis 
   if (state.deploymentsOf(jobKey)[0] !== deployment || state.job(jobKey)?.isStopped)
     return { summary, needsOperator: false };
   const stable = state.latestStable(jobKey);
-  const back = stable ? `, go back with "roost job revert ${stable.job.id} ${stable.version}"` : '';
-  const hint = `Run a corrected job${back}, or try again: roost deployment retry ${shortId(deployment)}`;
+  const back = stable ? `, go back with "roost job revert ${jobWords(stable.job)} ${stable.version}"` : '';
+  const hint = `Run a corrected job${back}, or try again: roost deployment retry ${shortId(deployment.id)}`;
   return { summary, hint, needsOperator: true };
 }
 
@@ -87,7 +89,7 @@ function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
     const count = waiting.reduce((sum, group) => sum + group.availableCanaries, 0);
     return {
       summary: `${count === 1 ? 'The canary is' : `All ${count} canaries are`} healthy, and the deployment requires manual promotion`,
-      hint: `Promote it: roost deployment promote ${shortId(deployment)}`,
+      hint: `Promote it: roost deployment promote ${shortId(deployment.id)}`,
       needsOperator: true,
     };
   }
@@ -137,26 +139,18 @@ function diagnoseShortfall(outlook: Outlook, jobKey: string): Diagnosis | undefi
     const hint = 'Join one with the line that the server prints: roost agent --server URL --token TOKEN';
     return { summary: 'The cluster has no nodes', hint, needsOperator: true };
   }
-  const what = shortage ? `does not fit on ${countNodes(shortfall.unplaced)}` : 'has no node to run on';
+  const what = shortage ? `does not fit on ${counted(shortfall.unplaced, 'node')}` : 'has no node to run on';
   return {
-    summary: `Group "${shortfall.group}" ${what}. For ${countNodes(obstacle.nodes)}, ${obstacle.reason}`,
-    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobKey.slice(jobKey.indexOf('/') + 1)}`,
+    summary: `Group "${shortfall.group}" ${what}. For ${counted(obstacle.nodes, 'node')}, ${obstacle.reason}`,
+    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobWords(partsOfJobKey(jobKey))}`,
     needsOperator: true,
   };
 }
 
-function countNodes(count: number): string {
-  return count === 1 ? '1 node' : `${count} nodes`;
-}
-
 function seeWhy(allocation: Allocation): string {
-  return `See why: roost alloc status ${shortId(allocation)}`;
+  return `See why: roost alloc status ${shortId(allocation.id)}`;
 }
 
 function nodeNameOf({ state }: Outlook, { nodeId }: Allocation): string {
   return state.node(nodeId)?.name ?? nodeId;
-}
-
-function shortId({ id }: { readonly id: string }): string {
-  return id.slice(0, 8);
 }

@@ -24,6 +24,7 @@ export interface Placement {
 export function explainJob(outlook: Outlook, jobKey: string, only?: Placement['state']): Placement[] {
   return activeTargets(outlook, jobKey).flatMap((target) =>
     [...outlook.survey(target).slots()]
+      .filter(({ obstacle }) => obstacle || only !== 'left-out')
       .map((slot) => explainSlot(target, slot))
       .filter(({ state }) => state === (only ?? state))
       .sort((a, b) => compareText(a.nodeName, b.nodeName)),

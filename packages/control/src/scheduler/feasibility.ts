@@ -6,7 +6,7 @@ import { describeConstraint, meetsConstraint, resolveOperand } from './constrain
 
 /** Why a group cannot run on a node, whatever else runs there. */
 export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undefined {
-  if (!job.datacenters.some((pattern) => matchesGlob(node.datacenter, pattern))) {
+  if (!matchesAny(node.datacenter, job.datacenters)) {
     const reason = `it is in the datacenter "${node.datacenter}", and the job asks for ${job.datacenters.join(', ')}`;
     return { kind: 'datacenter', reason };
   }
@@ -58,6 +58,11 @@ function needsOf(job: Job, group: Group): Needs {
     needsByGroup.set(group, needs);
   }
   return needs;
+}
+
+function matchesAny(text: string, patterns: readonly string[]): boolean {
+  for (const pattern of patterns) if (matchesGlob(text, pattern)) return true;
+  return false;
 }
 
 function matchesGlob(text: string, pattern: string): boolean {

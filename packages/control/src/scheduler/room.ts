@@ -60,22 +60,22 @@ export function assignPorts(room: Room, group: Group, id: string, predecessor?: 
   if (group.ports.length === 0) return [];
   const { min, max } = room.node.dynamicPorts;
   const size = max - min + 1;
-  const taken = takenPorts(room, group);
+  const assigned: AssignedPort[] = [];
+  const isFree = (port: number): boolean =>
+    !isTaken(room, group, port) && !assigned.some(({ hostPort }) => hostPort === port);
   const start = Number.parseInt(id.slice(0, 8), 16) || 0;
   const choose = (label: string): number => {
     const kept = predecessor?.ports.find((port) => port.label === label)?.hostPort;
-    if (kept !== undefined && kept >= min && kept <= max && !taken.has(kept)) return kept;
+    if (kept !== undefined && kept >= min && kept <= max && isFree(kept)) return kept;
     for (let step = 0; step < size; step++) {
       const port = min + ((start + step) % size);
-      if (!taken.has(port)) return port;
+      if (isFree(port)) return port;
     }
     assert.fail('ports are assigned only where there is room');
   };
-  return group.ports.map(({ label, static: fixed, to }) => {
-    const hostPort = fixed ?? choose(label);
-    taken.add(hostPort);
-    return { label, hostPort, to };
-  });
+  for (const { label, static: fixed, to } of group.ports)
+    assigned.push({ label, hostPort: fixed ?? choose(label), to });
+  return assigned;
 }
 
 const resourcesByGroup = new WeakMap<Group, Resources>();
@@ -106,17 +106,17 @@ function portShortageOf(room: Room, group: Group): Obstacle | undefined {
   const { min, max } = dynamicPorts;
   const size = max - min + 1;
   if (size >= room.ports.size + reservedPorts.length + group.ports.length) return undefined;
-  const free = size - [...takenPorts(room, group)].filter((port) => port >= min && port <= max).length;
+  let free = 0;
+  for (let port = min; port <= max && free < dynamic; port++) if (!isTaken(room, group, port)) free += 1;
   return free >= dynamic
     ? undefined
     : { kind: 'port', reason: `it has too few dynamic ports free between ${min} and ${max}` };
 }
 
-function takenPorts(room: Room, group: Group): Set<number> {
-  const taken = new Set(room.ports.keys());
-  for (const port of room.node.reservedPorts) taken.add(port);
-  for (const port of group.ports) if (port.static !== undefined) taken.add(port.static);
-  return taken;
+function isTaken(room: Room, group: Group, port: number): boolean {
+  return (
+    room.ports.has(port) || room.node.reservedPorts.includes(port) || group.ports.some((each) => each.static === port)
+  );
 }
 
 function larger(a: Resources, b: Resources): Resources {

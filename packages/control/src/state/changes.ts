@@ -33,7 +33,7 @@ export function putVersion(value: Draft<JobVersion>): Change {
   return { table: 'versions', key: versionKeyOf(value.jobKey, value.version), value };
 }
 
-export function putAllocation(value: Draft<Allocation>): Change {
+export function putAllocation(value: Allocation): Change {
   return { table: 'allocations', key: value.id, value };
 }
 

@@ -15,7 +15,8 @@ export class State {
     deployments: new Map(),
     evaluations: new Map(),
   };
-  readonly #allocationsByNode = new Grouping<Allocation>((allocation) => allocation.nodeId);
+  /** Arrays, since a node has few allocations and a cluster has many nodes. */
+  readonly #allocationsByNode = new Map<string, Allocation[]>();
   readonly #allocationsByJob = new Grouping<Allocation>((allocation) => allocation.jobKey);
   readonly #versionsByJob = new Grouping<JobVersion>((version) => version.jobKey);
   readonly #deploymentsByJob = new Grouping<Deployment>((deployment) => deployment.jobKey);
@@ -61,13 +62,14 @@ export class State {
     return this.#allocationsByJob.get(jobKey);
   }
 
-  allocationsOn(nodeId: string): Iterable<Allocation> {
-    return this.#allocationsByNode.get(nodeId);
+  /** Copy it before changing any of them. */
+  allocationsOn(nodeId: string): readonly Allocation[] {
+    return this.#allocationsByNode.get(nodeId) ?? noAllocations;
   }
 
   allocationsWithin(jobKey: string, nodeIds: ReadonlySet<string> | 'all'): Allocation[] {
     if (nodeIds === 'all') return [...this.allocationsOf(jobKey)];
-    return [...nodeIds].flatMap((id) => [...this.allocationsOn(id)].filter((each) => each.jobKey === jobKey));
+    return [...nodeIds].flatMap((id) => this.allocationsOn(id).filter((each) => each.jobKey === jobKey));
   }
 
   /** Only a transaction, or the loading of a store, calls this. */
@@ -77,12 +79,25 @@ export class State {
     else table.delete(change.key);
 
     if (change.table === 'allocations') {
-      this.#allocationsByNode.write(change);
+      this.#indexByNode(change.before, change.value);
       this.#allocationsByJob.write(change);
     } else if (change.table === 'versions') this.#versionsByJob.write(change);
     else if (change.table === 'deployments') this.#deploymentsByJob.write(change);
   }
+
+  #indexByNode(before: Allocation | undefined, after: Allocation | undefined): void {
+    const nodeId = (after ?? before)?.nodeId ?? '';
+    const onNode = this.#allocationsByNode.get(nodeId);
+    if (!before) {
+      if (after && onNode) onNode.push(after);
+      else if (after) this.#allocationsByNode.set(nodeId, [after]);
+    } else if (after) onNode?.splice(onNode.indexOf(before), 1, after);
+    else if (onNode?.length === 1) this.#allocationsByNode.delete(nodeId);
+    else onNode?.splice(onNode.indexOf(before), 1);
+  }
 }
+
+const noAllocations: readonly Allocation[] = [];
 
 /** Records by a property that never changes. */
 class Grouping<Record> {
@@ -102,9 +117,8 @@ class Grouping<Record> {
     if (!record) return;
     const name = this.#groupOf(record);
     const group = this.#groups.get(name) ?? new Map<string, Record>();
+    if (group.size === 0) this.#groups.set(name, group);
     if (value) group.set(key, value);
-    else group.delete(key);
-    if (group.size > 0) this.#groups.set(name, group);
-    else this.#groups.delete(name);
+    else if (group.delete(key) && group.size === 0) this.#groups.delete(name);
   }
 }

@@ -23,6 +23,7 @@ async function whyNoEngine() {
 }
 
 const excuse = await whyNoEngine();
+if (excuse && process.env.ROOST_REQUIRE_DOCKER) throw new Error(`Docker is required, but ${excuse}`);
 if (excuse) process.stderr.write(`\n*** SKIPPED: the docker driver was NOT tested on a real engine: ${excuse} ***\n\n`);
 
 async function setUp(nodeId = randomUUID()) {

@@ -3,13 +3,13 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import type { WireAllocationStub, WireLogFrame } from '@roost/shared/wire/allocation';
+import { shortId } from '@roost/shared/words';
 import { type Api, connect, type Query } from '../../client/api.ts';
 import { findAllocation, findJob, jobArguments, jobRoute } from '../../client/find.ts';
 import { serverFlags } from '../../client/target.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { count, refuseTogether, text, toggle } from '../../flags.ts';
 import { inform } from '../../terminal/output.ts';
-import { shortId } from '../../terminal/words.ts';
 
 export const command = defineCommand({
   summary: "Print a task's output",

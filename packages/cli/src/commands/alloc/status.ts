@@ -1,11 +1,11 @@
 import type { WireAllocation, WireCheckStatus, WireTaskState } from '@roost/shared/wire/allocation';
+import { ago, formatTime, shellWord, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findAllocation, jobArguments, jobOf } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { fields, section, status, table } from '../../terminal/layout.ts';
 import { type Line, styled } from '../../terminal/output.ts';
-import { ago, formatTime, shellWord, shortId } from '../../terminal/words.ts';
 import { show } from '../../views/show.ts';
 
 export const command = defineCommand({

@@ -1,9 +1,9 @@
+import { formatTime, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findEvaluation } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { fields, section } from '../../terminal/layout.ts';
-import { formatTime, shortId } from '../../terminal/words.ts';
 import { describeShortfalls } from '../../views/shortfalls.ts';
 import { show } from '../../views/show.ts';
 

@@ -1,4 +1,5 @@
 import type { WireVersionsResponse } from '@roost/shared/wire/job';
+import { formatTime } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findJob, jobRoute } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
@@ -6,7 +7,6 @@ import { indexOfVersion } from '../../client/versions.ts';
 import { defineCommand } from '../../command.ts';
 import { count, toggle } from '../../flags.ts';
 import { fields } from '../../terminal/layout.ts';
-import { formatTime } from '../../terminal/words.ts';
 import { describeDiff } from '../../views/diff.ts';
 import { show } from '../../views/show.ts';
 

@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import { shellWord } from '@roost/shared/words';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { toggle } from '../../flags.ts';
 import { print } from '../../terminal/output.ts';
-import { shellWord } from '../../terminal/words.ts';
 
 export const command = defineCommand({
   summary: 'Write an example job file',

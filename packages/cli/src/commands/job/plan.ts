@@ -1,4 +1,5 @@
 import type { WireDesiredUpdates, WirePlanRequest, WirePlanResponse } from '@roost/shared/wire/job';
+import { counted, shellWord } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { jobRoute } from '../../client/find.ts';
 import { serverFlags } from '../../client/target.ts';
@@ -7,7 +8,6 @@ import { toggle } from '../../flags.ts';
 import { checkJob, jobFileFlags, loadJobFile, pullFlag } from '../../job-file.ts';
 import { section } from '../../terminal/layout.ts';
 import { print } from '../../terminal/output.ts';
-import { counted, shellWord } from '../../terminal/words.ts';
 import { describeDiff } from '../../views/diff.ts';
 import { placementTable } from '../../views/placements.ts';
 import { describeShortfalls } from '../../views/shortfalls.ts';

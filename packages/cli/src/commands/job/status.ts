@@ -1,6 +1,7 @@
 import type { WireAllocationStub } from '@roost/shared/wire/allocation';
 import type { WireDeployment } from '@roost/shared/wire/deployment';
 import type { WireJobStub, WireJobSummary, WirePlacement } from '@roost/shared/wire/job';
+import { formatTime } from '@roost/shared/words';
 import { type Api, connect } from '../../client/api.ts';
 import { findJob, jobRoute } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
@@ -8,7 +9,6 @@ import { defineCommand } from '../../command.ts';
 import { toggle } from '../../flags.ts';
 import { fields, section, status, table } from '../../terminal/layout.ts';
 import type { Line, Piece } from '../../terminal/output.ts';
-import { formatTime } from '../../terminal/words.ts';
 import { allocationTable } from '../../views/allocations.ts';
 import { describeDeployment } from '../../views/deployment.ts';
 import { describeDiagnosis } from '../../views/diagnosis.ts';

@@ -1,12 +1,12 @@
 import type { WireAllocation } from '@roost/shared/wire/allocation';
 import type { WireNode, WireNodeStub } from '@roost/shared/wire/node';
+import { ago, shellWord, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findNode } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { fields, section, status, table } from '../../terminal/layout.ts';
 import { type Line, styled } from '../../terminal/output.ts';
-import { ago, shellWord, shortId } from '../../terminal/words.ts';
 import { allocationTable } from '../../views/allocations.ts';
 import { show } from '../../views/show.ts';
 

@@ -6,6 +6,7 @@ import {
   type WireSubmission,
   type WireVersionsResponse,
 } from '@roost/shared/wire/job';
+import { jobWords } from '@roost/shared/words';
 import { requireVersion, stopJob } from '../../commands/jobs.ts';
 import { diagnoseJob } from '../../scheduler/diagnose.ts';
 import { explainJob, type Placement } from '../../scheduler/explain.ts';
@@ -85,7 +86,7 @@ function submission(call: Call): Promise<Reply> {
     const { source, version, job } = requireVersion(state, jobKey, wanted ?? head.version);
     if (!source) {
       throw new RoostError('not-found', `job source not found: version ${version} was submitted without its text.`, {
-        hint: `See it as JSON: roost job inspect ${job.id}`,
+        hint: `See it as JSON: roost job inspect ${jobWords(job)}`,
       });
     }
     const { text, format, variableFlags, variables } = source;

@@ -2,6 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { LogsRequest } from '@roost/shared/protocol';
 import { didYouMean } from '@roost/shared/suggest';
 import type { WireLogFrame } from '@roost/shared/wire/allocation';
+import { shellWord } from '@roost/shared/words';
 import type { State } from '../../state/state.ts';
 import { type Framing, relay } from '../relay.ts';
 import type { Call, Reply, Route } from '../route.ts';
@@ -40,7 +41,7 @@ function locate(state: State, { id, query, gateway }: Call): { nodeId: string; t
   if (!gateway.isConnected(nodeId)) {
     const name = state.node(nodeId)?.name ?? nodeId;
     throw new RoostError('unavailable', `Cannot read this log: it is on ${name}, whose agent is not connected.`, {
-      hint: `See the node: roost node status ${name}`,
+      hint: `See the node: roost node status ${shellWord(name)}`,
     });
   }
   return { nodeId, task };

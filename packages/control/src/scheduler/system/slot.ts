@@ -19,6 +19,8 @@ export interface Slot {
   /** The seat of any of them that may still be running. */
   readonly seat: string | undefined;
   readonly obstacle: Obstacle | undefined;
+  /** The part of that which holds whatever runs on the node. */
+  readonly mismatch: Obstacle | undefined;
 }
 
 export type SlotKind =
@@ -41,8 +43,12 @@ export type SlotKind =
 const downObstacle: Obstacle = { kind: 'down', reason: 'it is down' };
 const zeroCount: Obstacle = { kind: 'constraint', reason: 'the group has a count of 0' };
 
-/** `crowding` is what a `distinct_` constraint has against the node. */
-export function assessSlot(state: State, target: Target, node: Node, crowding?: Obstacle): Slot {
+/** What keeps the target off a node, whatever runs there. */
+export function mismatchFor({ version, group }: Target, node: Node): Obstacle | undefined {
+  return group.count === 0 ? zeroCount : mismatchOf(node, version.job, group);
+}
+
+export function assessSlot(state: State, target: Target, node: Node, mismatch: Obstacle | undefined): Slot {
   let serving: Allocation | undefined;
   let next: Allocation | undefined;
   let last: Allocation | undefined;
@@ -54,19 +60,21 @@ export function assessSlot(state: State, target: Target, node: Node, crowding?: 
     else if (allocation.intent === 'run') serving = allocation;
     else next = allocation;
   }
-  const slot = (kind: SlotKind, obstacle?: Obstacle): Slot => ({ node, kind, serving, next, last, seat, obstacle });
+  let kind: SlotKind;
+  let obstacle = mismatch;
+  if (node.status === 'down') [kind, obstacle] = ['unreachable', downObstacle];
+  else if (mismatch && mismatch.kind !== 'driver') kind = (next ?? serving) ? 'unwanted' : 'left-out';
+  else if (mismatch && !next && !(serving && isOnTarget(serving, target))) kind = 'left-out';
+  else {
+    kind = next ? 'preparing' : serving ? kindOfServing(state, target, serving) : 'empty';
+    obstacle = kind === 'empty' || kind === 'outdated' ? whyNoRoom(state, target, node, seat) : undefined;
+    if (obstacle) kind = 'left-out';
+  }
+  return { node, kind, serving, next, last, seat, obstacle, mismatch };
+}
 
-  if (node.status === 'down') return slot('unreachable', downObstacle);
-  const newest = next ?? serving;
-  const mismatch =
-    target.group.count === 0 ? zeroCount : (mismatchOf(node, target.version.job, target.group) ?? crowding);
-  if (mismatch && mismatch.kind !== 'driver') return slot(newest ? 'unwanted' : 'left-out', mismatch);
-  if (next) return slot('preparing');
-  if (mismatch && !(serving && isOnTarget(serving, target))) return slot('left-out', mismatch);
-  const kind = serving ? kindOfServing(state, target, serving) : 'empty';
-  if (kind !== 'empty' && kind !== 'outdated') return slot(kind);
-  const obstacle = node.isEligible ? shortageOf(roomOn(state, node, seat), target.group) : ineligibility;
-  return obstacle ? slot('left-out', obstacle) : slot(kind);
+function whyNoRoom(state: State, { group }: Target, node: Node, seat: string | undefined): Obstacle | undefined {
+  return node.isEligible ? shortageOf(roomOn(state, node, seat), group) : ineligibility;
 }
 
 function kindOfServing(state: State, target: Target, serving: Allocation): SlotKind {

@@ -2,10 +2,10 @@ import type { Scope } from '../../rollout/decision.ts';
 import { isOnTarget, type Standing, type Target } from '../../rollout/target.ts';
 import { compareText } from '../../state/canonical.ts';
 import { isAvailable, isLive } from '../../state/lifecycle.ts';
-import type { Allocation, Obstacle } from '../../state/records.ts';
+import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { DistinctLedger } from '../distinct.ts';
-import { assessSlot, isFeasible, isLatecomer, type Slot } from './slot.ts';
+import { assessSlot, isFeasible, isLatecomer, mismatchFor, type Slot } from './slot.ts';
 import { TurnQueue } from './turn-queue.ts';
 
 /**
@@ -72,7 +72,7 @@ export class Survey {
     for (const nodeId of this.#stale) {
       const node = this.#state.node(nodeId);
       const before = this.#slots.get(nodeId);
-      const slot = node && assessSlot(this.#state, this.#target, node, crowding?.get(nodeId));
+      const slot = node && assessSlot(this.#state, this.#target, node, this.#mismatchOn(node, before, crowding));
       if (before) this.#tally(before, -1);
       if (slot) this.#tally(slot, 1);
       if (slot) this.#slots.set(nodeId, slot);
@@ -112,6 +112,15 @@ export class Survey {
     };
   }
 
+  #mismatchOn(
+    node: Node,
+    before: Slot | undefined,
+    crowding: ReadonlyMap<string, Obstacle> | undefined,
+  ): Obstacle | undefined {
+    if (!crowding && before?.node === node) return before.mismatch;
+    return mismatchFor(this.#target, node) ?? crowding?.get(node.id);
+  }
+
   #tally(slot: Slot, sign: 1 | -1): void {
     const { counts, marked } = this;
     const newest = slot.next ?? slot.serving;
@@ -145,9 +154,11 @@ export class Survey {
   }
 
   #unhealthyIn({ next, serving, last }: Slot): Allocation | undefined {
-    const isCulprit = (allocation: Allocation | undefined): boolean =>
-      allocation?.health === 'unhealthy' && isOnTarget(allocation, this.#target);
-    return isCulprit(next) ? next : isCulprit(serving) ? serving : isCulprit(last) ? last : undefined;
+    return this.#ifUnhealthy(next) ?? this.#ifUnhealthy(serving) ?? this.#ifUnhealthy(last);
+  }
+
+  #ifUnhealthy(allocation: Allocation | undefined): Allocation | undefined {
+    return allocation?.health === 'unhealthy' && isOnTarget(allocation, this.#target) ? allocation : undefined;
   }
 
   /** Nodes that already run the group keep their place, and the rest get what is left, in the order of their names. */
@@ -156,7 +167,9 @@ export class Survey {
     const ledger = DistinctLedger.of(target.version.job, target.group);
     const crowding = new Map<string, Obstacle>();
     if (!ledger) return crowding;
-    const slots = [...state.table('nodes').values()].map((node) => assessSlot(state, target, node));
+    const slots = [...state.table('nodes').values()].map((node) =>
+      assessSlot(state, target, node, mismatchFor(target, node)),
+    );
     for (const { node } of slots) {
       const live = [...state.allocationsOn(node.id)].filter(
         (each) => each.jobKey === target.version.jobKey && isLive(each),

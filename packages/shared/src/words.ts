@@ -1,4 +1,4 @@
-import { formatDuration } from '@roost/shared/duration';
+import { formatDuration } from './duration.ts';
 
 export function shortId(id: string, isVerbose = false): string {
   return isVerbose ? id : id.slice(0, 8);
@@ -27,4 +27,9 @@ export function ago(ms: number, nowMs = Date.now()): string {
 /** Quotes a word of a command that the user may paste into a shell. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** How a command that the user may paste names a job. */
+export function jobWords({ namespace, id }: { readonly namespace: string; readonly id: string }): string {
+  return `${namespace === 'default' ? '' : `-namespace ${shellWord(namespace)} `}${shellWord(id)}`;
 }
