@@ -56,7 +56,11 @@ async function assemble(settings: AgentSettings, token: JoinToken | undefined, l
     chooseAddress(settings, servers, membership?.address),
   ]);
 
-  const docker = { host: settings.dockerHost, authFile: settings.dockerAuthFile };
+  const docker = {
+    host: settings.dockerHost,
+    authFile: settings.dockerAuthFile,
+    totalCpuMhz: settings.total?.cpuMhz ?? host.total.cpuMhz,
+  };
   const drivers = {
     docker: new DockerDriver({ nodeId, nodeName: nodeNameOf(settings), ...docker, clock, log }),
     raw_exec: new RawExecDriver({ stateDir: path.join(dataDir, 'raw_exec'), clock, log }),

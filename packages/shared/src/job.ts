@@ -173,7 +173,7 @@ export function jobKeyOf(namespace: string, jobId: string): string {
   return `${namespace}/${jobId}`;
 }
 
-export function partsOfJobKey(jobKey: string): Pick<Job, 'namespace' | 'id'> {
+export function partsOfJobKey(jobKey: string): { readonly namespace: string; readonly jobId: string } {
   const slash = jobKey.indexOf('/');
-  return { namespace: jobKey.slice(0, slash), id: jobKey.slice(slash + 1) };
+  return { namespace: jobKey.slice(0, slash), jobId: jobKey.slice(slash + 1) };
 }

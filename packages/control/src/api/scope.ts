@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { jobKeyOf } from '@roost/shared/job';
+import { jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import type { Records } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Query } from './query.ts';
@@ -12,11 +12,6 @@ export function jobKeyIn({ query, id }: Call): string {
   throw new RoostError('invalid', 'The namespace "*" is for lists, and this request is about one job.', {
     hint: "Name the job's own namespace.",
   });
-}
-
-export function splitJobKey(jobKey: string): { namespace: string; jobId: string } {
-  const slash = jobKey.indexOf('/');
-  return { namespace: jobKey.slice(0, slash), jobId: jobKey.slice(slash + 1) };
 }
 
 /** Whether a record passes a list's `namespace` and `prefix`. */
@@ -46,7 +41,7 @@ export function requireRecord<T extends keyof typeof listings>(state: State, tab
 export function requireHead(state: State, jobKey: string): Records['jobs'] {
   const head = state.job(jobKey);
   if (head) return head;
-  const { namespace, jobId } = splitJobKey(jobKey);
+  const { namespace, jobId } = partsOfJobKey(jobKey);
   const message = `job not found: the namespace ${JSON.stringify(namespace)} has no job ${JSON.stringify(jobId)}.`;
   throw new RoostError('not-found', message, { hint: 'List them: roost job status' });
 }

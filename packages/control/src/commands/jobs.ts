@@ -79,8 +79,8 @@ export function stopJob(transaction: Transaction, jobKey: string, options: { rea
 export function requireJob(state: State, jobKey: string): JobHead {
   const head = state.job(jobKey);
   if (head) return head;
-  const { id } = partsOfJobKey(jobKey);
-  throw new RoostError('not-found', `Job ${JSON.stringify(id)} not found.`, { hint: 'List them: roost job status' });
+  const { jobId } = partsOfJobKey(jobKey);
+  throw new RoostError('not-found', `Job ${JSON.stringify(jobId)} not found.`, { hint: 'List them: roost job status' });
 }
 
 export function requireVersion(state: State, jobKey: string, version: number): JobVersion {

@@ -139,10 +139,11 @@ function diagnoseShortfall(outlook: Outlook, jobKey: string): Diagnosis | undefi
     const hint = 'Join one with the line that the server prints: roost agent --server URL --token TOKEN';
     return { summary: 'The cluster has no nodes', hint, needsOperator: true };
   }
+  const { namespace, jobId: id } = partsOfJobKey(jobKey);
   const what = shortage ? `does not fit on ${counted(shortfall.unplaced, 'node')}` : 'has no node to run on';
   return {
     summary: `Group "${shortfall.group}" ${what}. For ${counted(obstacle.nodes, 'node')}, ${obstacle.reason}`,
-    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobWords(partsOfJobKey(jobKey))}`,
+    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobWords({ namespace, id })}`,
     needsOperator: true,
   };
 }

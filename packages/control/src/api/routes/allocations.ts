@@ -1,11 +1,11 @@
-import { jobKeyOf } from '@roost/shared/job';
+import { jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { newestFirst } from '../page.ts';
 import type { Call, Reply, Route } from '../route.ts';
-import { jobKeyIn, listFilter, requireRecord, splitJobKey } from '../scope.ts';
+import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
 import { wireAllocation, wireAllocationStub, wireChecks } from '../wire/allocation.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
@@ -46,7 +46,7 @@ function checks(call: Call): Promise<Reply> {
 function list(call: Call): Promise<Reply> {
   const passes = listFilter(call.query);
   return listStubs(call, topics.all('allocations'), (state) =>
-    [...state.table('allocations').values()].filter(({ jobKey, id }) => passes(splitJobKey(jobKey).namespace, id)),
+    [...state.table('allocations').values()].filter(({ jobKey, id }) => passes(partsOfJobKey(jobKey).namespace, id)),
   );
 }
 

@@ -1,5 +1,6 @@
 import { strings } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
+import { partsOfJobKey } from '@roost/shared/job';
 import type { WireDeploymentUpdateResponse } from '@roost/shared/wire/deployment';
 import * as v from 'valibot';
 import { fail, promote, retry, setAllocationHealth, setPaused } from '../../commands/deployments.ts';
@@ -11,7 +12,7 @@ import { standingTopics, topics } from '../blocking/topics.ts';
 import { readBody } from '../body.ts';
 import { newestFirst } from '../page.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
-import { jobKeyIn, listFilter, requireRecord, splitJobKey } from '../scope.ts';
+import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
 import { wireDeployment } from '../wire/deployment.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
@@ -40,7 +41,7 @@ function list(call: Call): Promise<Reply> {
     topics: [topics.all('deployments'), topics.all('allocations'), topics.all('nodes')],
     order: newestFirst,
     select: ({ state }) =>
-      [...state.table('deployments').values()].filter(({ jobKey, id }) => passes(splitJobKey(jobKey).namespace, id)),
+      [...state.table('deployments').values()].filter(({ jobKey, id }) => passes(partsOfJobKey(jobKey).namespace, id)),
     show: wireDeployment,
   });
 }

@@ -1,5 +1,6 @@
 import { diffJobs } from '@roost/jobspec/nomad/model/diff';
 import { RoostError } from '@roost/shared/errors';
+import { partsOfJobKey } from '@roost/shared/job';
 import {
   placementStates,
   type WireDeregisterResponse,
@@ -14,7 +15,7 @@ import type { JobHead } from '../../state/records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
-import { jobKeyIn, listFilter, requireHead, splitJobKey } from '../scope.ts';
+import { jobKeyIn, listFilter, requireHead } from '../scope.ts';
 import { wireJob, wireJobStub, wireSummary } from '../wire/job.ts';
 import { wireDiagnosis, wirePlacement } from '../wire/standing.ts';
 
@@ -34,7 +35,7 @@ function list(call: Call): Promise<Reply> {
   const passes = listFilter(call.query);
   const showsMeta = call.query.flag('meta');
   const isListed = ({ key }: JobHead): boolean => {
-    const { namespace, jobId } = splitJobKey(key);
+    const { namespace, jobId } = partsOfJobKey(key);
     return passes(namespace, jobId);
   };
   return readList<JobHead>(call, {

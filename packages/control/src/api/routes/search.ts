@@ -1,9 +1,10 @@
+import { partsOfJobKey } from '@roost/shared/job';
 import type { WireSearchResponse } from '@roost/shared/wire/search';
 import * as v from 'valibot';
 import type { State } from '../../state/state.ts';
 import { readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
-import { listFilter, splitJobKey } from '../scope.ts';
+import { listFilter } from '../scope.ts';
 
 export const searchRoutes: readonly Route[] = [
   { method: 'PUT', path: '/v1/search', access: 'read', summary: 'Find ids by their start', handle: search },
@@ -32,7 +33,7 @@ function idsIn(state: State, context: (typeof contexts)[number], passes: ReturnT
       return [...state.table('nodes').keys()];
     case 'jobs':
       return [...state.table('jobs').keys()]
-        .map(splitJobKey)
+        .map(partsOfJobKey)
         .flatMap(({ namespace, jobId }) => (passes(namespace, jobId) ? [jobId] : []));
     case 'evals':
       return [...state.table('evaluations').values()].flatMap(({ namespace, id }) =>
@@ -41,7 +42,7 @@ function idsIn(state: State, context: (typeof contexts)[number], passes: ReturnT
     case 'allocs':
     case 'deployment':
       return [...state.table(context === 'allocs' ? 'allocations' : 'deployments').values()].flatMap(
-        ({ jobKey, id }) => (passes(splitJobKey(jobKey).namespace, id) ? [id] : []),
+        ({ jobKey, id }) => (passes(partsOfJobKey(jobKey).namespace, id) ? [id] : []),
       );
   }
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { TaskReport } from '@roost/shared/allocation';
+import { partsOfJobKey } from '@roost/shared/job';
 import type { Resources } from '@roost/shared/node';
 import type {
   WireAllocatedResources,
@@ -13,14 +14,13 @@ import type {
 import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { splitJobKey } from '../scope.ts';
 import { clientStatusOf } from './client-status.ts';
 import { wireMetric } from './evaluation.ts';
 import { wireJob, wireJobOutline } from './job.ts';
 import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
 
 export function wireAllocationStub(state: State, allocation: Allocation): WireAllocationStub {
-  const { namespace, jobId } = splitJobKey(allocation.jobKey);
+  const { namespace, jobId } = partsOfJobKey(allocation.jobKey);
   const { report } = allocation;
   const clientStatus = clientStatusOf(state, allocation);
   return {
@@ -66,7 +66,7 @@ export function wireAllocation(state: State, allocation: Allocation): WireAlloca
 }
 
 export function wireChecks(allocation: Allocation): Record<string, WireCheckStatus> {
-  const { jobId } = splitJobKey(allocation.jobKey);
+  const { jobId } = partsOfJobKey(allocation.jobKey);
   const statuses = { pending: 'pending', passing: 'success', failing: 'failure' } as const;
   const checks = isOccupying(allocation) ? allocation.report.checks : [];
   return Object.fromEntries(

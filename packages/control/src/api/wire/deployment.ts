@@ -1,15 +1,15 @@
+import { partsOfJobKey } from '@roost/shared/job';
 import type { WireDeployment, WireDeploymentGroup } from '@roost/shared/wire/deployment';
 import { diagnoseDeployment } from '../../scheduler/diagnose.ts';
 import type { Deployment, GroupProgress } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { World } from '../../world.ts';
-import { splitJobKey } from '../scope.ts';
 import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
 import { wireDiagnosis } from './standing.ts';
 
 export function wireDeployment(world: World, deployment: Deployment): WireDeployment {
   const { state } = world;
-  const { namespace, jobId } = splitJobKey(deployment.jobKey);
+  const { namespace, jobId } = partsOfJobKey(deployment.jobKey);
   const diagnosis = diagnoseDeployment(world, deployment);
   const versionIndex = state.version(deployment.jobKey, deployment.jobVersion)?.createIndex ?? 0;
   return {

@@ -1,9 +1,9 @@
 import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
+import { partsOfJobKey } from '@roost/shared/job';
 import type { WireGroupSummary, WireJob, WireJobState, WireJobStub, WireJobSummary } from '@roost/shared/wire/job';
 import { shortfallsOf } from '../../scheduler/explain.ts';
 import type { Allocation, JobHead, JobVersion } from '../../state/records.ts';
 import type { World } from '../../world.ts';
-import { splitJobKey } from '../scope.ts';
 import { clientStatusOf } from './client-status.ts';
 import { nanoseconds } from './stamps.ts';
 
@@ -18,7 +18,7 @@ export function wireJobStub(world: World, head: JobHead): WireJobStub {
 
 /** An allocation can outlive its version. Nomad's clients still look for its group and tasks in its job. */
 export function wireJobOutline(allocation: Allocation): WireJob {
-  const { namespace, jobId } = splitJobKey(allocation.jobKey);
+  const { namespace, jobId } = partsOfJobKey(allocation.jobKey);
   const tasks = allocation.report.tasks.map(({ name }) => ({ Name: name }));
   return {
     ID: jobId,
