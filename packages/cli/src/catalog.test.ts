@@ -1,9 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { commands, shortcuts } from './catalog.ts';
 import { normalizeFlags } from './flags.ts';
 
-const manual = readFileSync(new URL('../../../docs/cli.md', import.meta.url), 'utf8');
+const docs = new URL('../../../docs/', import.meta.url);
+const manual = readdirSync(docs)
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => readFileSync(new URL(name, docs), 'utf8'))
+  .join();
 
 test.each([...commands])('"%s" is in the manual, and its examples use only flags that it has', async (name, load) => {
   const { examples, flags } = (await load()).command;

@@ -1,4 +1,8 @@
 import type { CommandSpec } from './command.ts';
+import * as manifests from './entries/manifests.ts';
+import * as operations from './entries/operations.ts';
+import * as resources from './entries/resources.ts';
+import * as rollouts from './entries/rollouts.ts';
 
 type Load = () => Promise<{ readonly command: CommandSpec }>;
 
@@ -29,6 +33,10 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['alloc status', () => import('./commands/alloc/status.ts')],
   ['alloc logs', () => import('./commands/alloc/logs.ts')],
   ['eval status', () => import('./commands/eval/status.ts')],
+  ...manifests.commands,
+  ...resources.commands,
+  ...rollouts.commands,
+  ...operations.commands,
   ['version', () => import('./commands/version.ts')],
 ]);
 
@@ -37,6 +45,10 @@ export const groupSummaries: ReadonlyMap<string, string> = new Map([
   ['deployment', 'Watch and steer the rollout of a job'],
   ['node', 'See and manage the hosts'],
   ['alloc', 'See one instance of a job, and its logs'],
+  ...manifests.groups,
+  ...resources.groups,
+  ...rollouts.groups,
+  ...operations.groups,
   ['eval', 'See what the scheduler made of a request'],
 ]);
 
@@ -45,6 +57,10 @@ export const shortcuts: ReadonlyMap<string, string> = new Map([
   ...['run', 'plan', 'validate', 'status', 'stop', 'inspect', 'init'].map((verb) => [verb, `job ${verb}`] as const),
   ['logs', 'alloc logs'],
   ['job promote', 'deployment promote'],
+  ...manifests.shortcuts,
+  ...resources.shortcuts,
+  ...rollouts.shortcuts,
+  ...operations.shortcuts,
   ['-v', 'version'],
   ['-version', 'version'],
   ['--version', 'version'],

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { type Data, milliseconds, portNumber, stringMap, uuid, wholeNumber } from './data.ts';
+import { frontendLinkSchema } from './frontend.ts';
 import { groupSchema, jobTypeSchema } from './job.ts';
 
 const assignedPortSchema = v.object({ label: v.string(), hostPort: portNumber, to: v.optional(portNumber) });
@@ -19,6 +20,8 @@ export const assignmentSchema = v.object({
     type: jobTypeSchema,
     version: wholeNumber,
     meta: stringMap,
+    parentId: v.optional(v.string()),
+    payloadBase64: v.optional(v.string()),
   }),
   /** After an update in place this changes under the same id, in ways that need no restart. */
   group: groupSchema,
@@ -30,6 +33,10 @@ export const assignmentSchema = v.object({
   resolvesTags: v.boolean(),
   /** Health is judged once for each value of this. An update in place raises it. */
   trial: wholeNumber,
+  /** The stored variables that its tasks name, by path. One that does not exist is absent. */
+  variables: v.optional(v.array(v.object({ path: v.string(), items: stringMap }))),
+  /** Present when a task's environment asks for them. */
+  frontends: v.optional(v.array(frontendLinkSchema)),
 });
 export type Assignment = Data<typeof assignmentSchema>;
 

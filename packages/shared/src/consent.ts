@@ -11,7 +11,9 @@ export function consentsNeededBy(config: DriverConfig): Consent[] {
   if (config.driver === 'raw_exec') return ['raw_exec'];
   const needed: Consent[] = [];
   if (config.privileged) needed.push('privileged');
-  if (config.volumes?.some(isHostPath)) needed.push('host_paths');
+  const binds = config.mounts?.filter(({ type }) => type === 'bind').map(({ source }) => source) ?? [];
+  const sources = [...binds, ...(config.volumes ?? []).map((volume) => volume.split(':', 1)[0] ?? '')];
+  if (sources.some(isHostPath)) needed.push('host_paths');
   return needed;
 }
 
@@ -27,7 +29,6 @@ const wording: Readonly<Record<Consent, { readonly what: string; readonly settin
 };
 
 /** A relative source starts in the task's folder, and may go up one level, to the allocation's. */
-function isHostPath(volume: string): boolean {
-  const source = volume.split(':', 1)[0] ?? '';
+function isHostPath(source: string): boolean {
   return path.posix.isAbsolute(source) || path.posix.join('task', source).startsWith('..');
 }

@@ -1,6 +1,15 @@
 import * as v from 'valibot';
 import { type Data, milliseconds, stringMap, strings, wholeNumber } from './data.ts';
 
+/** A named volume, a folder (relative to the task's, or the host's) or memory. */
+const mountSchema = v.object({
+  type: v.picklist(['volume', 'bind', 'tmpfs']),
+  source: v.string(),
+  target: v.string(),
+  isReadOnly: v.boolean(),
+});
+export type Mount = Data<typeof mountSchema>;
+
 const dockerConfigSchema = v.object({
   driver: v.literal('docker'),
   image: v.string(),
@@ -27,6 +36,11 @@ const dockerConfigSchema = v.object({
   /** `source:target[:options]`. As in Nomad, a relative source lies in the task's folder unless there is a `volumeDriver`. */
   volumes: v.optional(strings),
   volumeDriver: v.optional(v.string()),
+  mounts: v.optional(v.array(mountSchema)),
+  /** In thousandths of a core, whatever the task's share. */
+  cpuLimitMillicores: v.optional(wholeNumber),
+  /** Lets the task use more memory than `resources` sets aside for it, without limit. */
+  hasNoMemoryLimit: v.optional(v.boolean()),
   labels: v.optional(stringMap),
   privileged: v.optional(v.boolean()),
   /** Caps the CPU at the task's share, which otherwise is only a weight. */

@@ -15,8 +15,32 @@ export interface Job {
   readonly nodePool: string;
   readonly meta: Readonly<Record<string, string>>;
   readonly constraints: readonly Constraint[];
+  readonly affinities?: readonly Affinity[];
+  /** Each applies to every group by itself. */
+  readonly spreads?: readonly Spread[];
+  /** A periodic or parameterized job runs nothing itself. It is the pattern for the jobs that it launches. */
+  readonly periodic?: Periodic;
+  readonly parameterized?: Parameterized;
+  /** On a launched job: the id of its pattern, and what `job dispatch` gave it. */
+  readonly parentId?: string;
+  readonly payloadBase64?: string;
+  /** How many revisions to keep besides the current one. Absent for the server's default. */
+  readonly revisionHistoryLimit?: number;
   readonly groups: readonly Group[];
   readonly keptFields: readonly KeptField[];
+}
+
+export interface Periodic {
+  readonly isEnabled: boolean;
+  readonly crons: readonly string[];
+  readonly timeZone: string;
+  readonly prohibitsOverlap: boolean;
+}
+
+export interface Parameterized {
+  readonly payload: 'optional' | 'required' | 'forbidden';
+  readonly requiredMeta: readonly string[];
+  readonly optionalMeta: readonly string[];
 }
 
 /** A setting that Roost does not act on. It is stored so that `job inspect` gives back all that was submitted. */
@@ -57,6 +81,22 @@ const constraintSchema = v.object({
 });
 export type Constraint = Data<typeof constraintSchema>;
 
+/** A constraint that only draws work to a node, or with a negative weight pushes it away. -100 to 100. */
+const affinitySchema = v.object({ ...constraintSchema.entries, weight: v.number() });
+export type Affinity = Data<typeof affinitySchema>;
+
+const spreadSchema = v.object({
+  attribute: v.string(),
+  weight: wholeNumber,
+  /** Empty for an even spread. Values that are not named, or `*`, share what is left of 100%. */
+  targets: v.array(v.object({ value: v.string(), percent: wholeNumber })),
+});
+export type Spread = Data<typeof spreadSchema>;
+
+/** A number of allocations, or a percentage of the group's count. */
+const quantitySchema = v.object({ amount: wholeNumber, unit: v.picklist(['count', 'percent']) });
+export type Quantity = Data<typeof quantitySchema>;
+
 const updatePolicySchema = v.object({
   /** 0 replaces everything at once, with no deployment. */
   maxParallel: wholeNumber,
@@ -71,6 +111,14 @@ const updatePolicySchema = v.object({
   autoRevert: v.boolean(),
   /** What a node that first registers before promotion runs meanwhile. */
   newNodes: v.picklist(['wait', 'stable']),
+  /** Service jobs. Absent is 0. */
+  maxSurge: v.optional(quantitySchema),
+  /** Absent is `maxParallel`, or 0 beside a `maxSurge`. In a system job it takes the place of `maxParallel`. */
+  maxUnavailable: v.optional(quantitySchema),
+  /** Service jobs: stop every old allocation before any new one starts. */
+  recreates: v.optional(v.boolean()),
+  /** Lets two versions write to one named volume at once. */
+  sharesVolumes: v.optional(v.boolean()),
 });
 export type UpdatePolicy = Data<typeof updatePolicySchema>;
 
@@ -79,8 +127,39 @@ const restartPolicySchema = v.object({
   intervalMs: milliseconds,
   delayMs: milliseconds,
   mode: v.picklist(['fail', 'delay']),
+  /** The delay doubles with each restart in a row, up to this. Absent for a constant delay. */
+  maxDelayMs: v.optional(milliseconds),
 });
 export type RestartPolicy = Data<typeof restartPolicySchema>;
+
+const reschedulePolicySchema = v.object({
+  isUnlimited: v.boolean(),
+  attempts: wholeNumber,
+  intervalMs: milliseconds,
+  delayMs: milliseconds,
+  delayFunction: v.picklist(['constant', 'exponential', 'fibonacci']),
+  /** 0 is no limit. */
+  maxDelayMs: milliseconds,
+});
+export type ReschedulePolicy = Data<typeof reschedulePolicySchema>;
+
+const migratePolicySchema = v.object({
+  maxParallel: wholeNumber,
+  healthCheck: v.picklist(['checks', 'task_states']),
+  minHealthyTimeMs: milliseconds,
+  healthyDeadlineMs: milliseconds,
+});
+export type MigratePolicy = Data<typeof migratePolicySchema>;
+
+const disconnectPolicySchema = v.object({
+  /** How long an allocation on a node that is down may still come back. */
+  lostAfterMs: milliseconds,
+  replaces: v.boolean(),
+  reconcile: v.picklist(['best_score', 'keep_original', 'keep_replacement', 'longest_running']),
+  /** The agent stops the allocation once it has been without a server for this long. */
+  stopOnAgentAfterMs: v.optional(milliseconds),
+});
+export type DisconnectPolicy = Data<typeof disconnectPolicySchema>;
 
 const portSchema = v.object({
   label: v.string(),
@@ -104,6 +183,14 @@ const checkBasics = {
 
 const checkSchema = v.variant('type', [
   v.object({ type: v.literal('tcp'), ...checkBasics }),
+  /** Runs inside `task`, or inside the task that the check belongs to. Exit code 0 passes. */
+  v.object({
+    type: v.literal('script'),
+    ...checkBasics,
+    command: v.string(),
+    args: strings,
+    task: v.optional(v.string()),
+  }),
   v.object({
     type: v.literal('http'),
     ...checkBasics,
@@ -114,6 +201,8 @@ const checkSchema = v.variant('type', [
     body: v.string(),
     tlsSkipVerify: v.boolean(),
     tlsServerName: v.string(),
+    /** A status from 300 to 399 passes too. */
+    acceptsRedirects: v.optional(v.boolean()),
   }),
 ]);
 export type Check = Data<typeof checkSchema>;
@@ -126,6 +215,37 @@ const serviceSchema = v.object({
   checks: v.array(checkSchema),
 });
 export type Service = Data<typeof serviceSchema>;
+
+/** A check on one task. A numeric `check.port` is a port inside the task's network, published or not. */
+const probeSchema = v.object({
+  check: checkSchema,
+  initialDelayMs: milliseconds,
+  /** How many results in a row change its mind. */
+  failureThreshold: wholeNumber,
+  successThreshold: wholeNumber,
+});
+export type Probe = Data<typeof probeSchema>;
+
+/** One step in building a task's environment. A `path` names a stored variable in the job's namespace. */
+const envSourceSchema = v.variant('kind', [
+  /** `$(NAME)` in the value stands for an earlier entry. */
+  v.object({ kind: v.literal('value'), name: v.string(), value: v.string() }),
+  /** Text with runtime names in it, such as `${node.unique.name}`. */
+  v.object({ kind: v.literal('runtime'), name: v.string(), value: v.string() }),
+  v.object({ kind: v.literal('item'), name: v.string(), path: v.string(), key: v.string(), isOptional: v.boolean() }),
+  v.object({ kind: v.literal('items'), prefix: v.string(), path: v.string(), isOptional: v.boolean() }),
+  /** `NAME_SERVICE_HOST`, `NAME_SERVICE_PORT` and their kin, for every frontend in the namespace. */
+  v.object({ kind: v.literal('frontends') }),
+]);
+export type EnvSource = Data<typeof envSourceSchema>;
+
+const lifecycleSchema = v.object({
+  hook: v.picklist(['prestart', 'poststart', 'poststop']),
+  isSidecar: v.boolean(),
+  /** Prestart tasks of a lower order go first: each has succeeded, or as a sidecar has started. Absent is 0. */
+  order: v.optional(wholeNumber),
+});
+export type Lifecycle = Data<typeof lifecycleSchema>;
 
 const taskSchema = v.object({
   name: v.string(),
@@ -142,6 +262,27 @@ const taskSchema = v.object({
   killTimeoutMs: milliseconds,
   logs: v.object({ isEnabled: v.boolean(), maxFiles: wholeNumber, maxFileSizeMiB: wholeNumber }),
   services: v.array(serviceSchema),
+  affinities: v.optional(v.array(affinitySchema)),
+  /** Absent for a main task. */
+  lifecycle: v.optional(lifecycleSchema),
+  /** When it ends, the group's other tasks are stopped. */
+  isLeader: v.optional(v.boolean()),
+  /** Between leaving the catalog and the kill signal. */
+  shutdownDelayMs: v.optional(milliseconds),
+  /** Where in the task's local folder a dispatched job's payload goes. */
+  payloadFile: v.optional(v.string()),
+  /** Applied in order, after `env`. */
+  envSources: v.optional(v.array(envSourceSchema)),
+  /** With `references`, its config and probes keep `${…}` as text, and `$(NAME)` in a command stands for a variable. */
+  expansion: v.optional(v.literal('references')),
+  /** Readiness counts as a check. A failed liveness or startup probe restarts the task; startup holds the others off. */
+  probes: v.optional(
+    v.object({
+      readiness: v.optional(probeSchema),
+      liveness: v.optional(probeSchema),
+      startup: v.optional(probeSchema),
+    }),
+  ),
 });
 export type Task = Data<typeof taskSchema>;
 
@@ -156,12 +297,28 @@ export const groupSchema = v.object({
   ports: v.array(portSchema),
   services: v.array(serviceSchema),
   tasks: v.array(taskSchema),
+  affinities: v.optional(v.array(affinitySchema)),
+  spreads: v.optional(v.array(spreadSchema)),
+  /** Present in service and batch jobs. */
+  reschedule: v.optional(reschedulePolicySchema),
+  /** Present in service jobs. */
+  migrate: v.optional(migratePolicySchema),
+  disconnect: v.optional(disconnectPolicySchema),
+  /** Its tasks share a network of their own, which publishes all of `ports`. Absent when each task has its own. */
+  networkMode: v.optional(v.picklist(['bridge', 'none'])),
+  /** `alloc/data` and each task's `local` pass from an allocation to its replacement, which keeps it on its node. */
+  hasStickyDisk: v.optional(v.boolean()),
+  shutdownDelayMs: v.optional(milliseconds),
+  /** What frontends select it by. */
+  labels: v.optional(stringMap),
+  /** Any text. Changing it replaces the containers, even when nothing else would. */
+  rolloutKey: v.optional(v.string()),
 });
 export type Group = Data<typeof groupSchema>;
 
 /** The text that a version was made from. */
 export interface JobSource {
-  readonly format: 'hcl2' | 'json';
+  readonly format: 'hcl2' | 'json' | 'kubernetes';
   readonly text: string;
   readonly variableFlags: Readonly<Record<string, string>>;
   /** The contents of the variable files. */
@@ -176,4 +333,19 @@ export function jobKeyOf(namespace: string, jobId: string): string {
 export function partsOfJobKey(jobKey: string): { readonly namespace: string; readonly jobId: string } {
   const slash = jobKey.indexOf('/');
   return { namespace: jobKey.slice(0, slash), jobId: jobKey.slice(slash + 1) };
+}
+
+/** Its tasks are meant to end. */
+export function isBatch(type: JobType): boolean {
+  return type === 'batch' || type === 'sysbatch';
+}
+
+/** It runs once on each node. */
+export function isSystem(type: JobType): boolean {
+  return type === 'system' || type === 'sysbatch';
+}
+
+/** It runs nothing itself, and only launches other jobs. */
+export function isPattern(job: Job): boolean {
+  return job.periodic !== undefined || job.parameterized !== undefined;
 }

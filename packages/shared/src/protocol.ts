@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { allocationReportSchema, assignmentSchema } from './allocation.ts';
 import { type Data, milliseconds, uuid, wholeNumber } from './data.ts';
 import { RoostError } from './errors.ts';
+import { routeSchema } from './frontend.ts';
 import { nodeFactsSchema } from './node.ts';
 
 /**
@@ -62,6 +63,8 @@ const agentFrameSchema = v.variant('type', [
   }),
   v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
   v.object({ type: v.literal('reports'), reports: v.array(allocationReportSchema) }),
+  /** New connections on this host now follow the routes with this index, or the host routes nothing. */
+  v.object({ type: v.literal('routed'), index: wholeNumber }),
   v.object({ type: v.literal('stream-data'), streamId: wholeNumber, base64: v.string() }),
   v.object({ type: v.literal('stream-end'), streamId: wholeNumber, error: v.optional(v.object(problem)) }),
   v.object({ type: v.literal('error'), ...problem }),
@@ -71,6 +74,8 @@ export type AgentFrame = Data<typeof agentFrameSchema>;
 const serverFrameSchema = v.variant('type', [
   v.object({ type: v.literal('welcome'), protocol: wholeNumber, clusterId: uuid, pingIntervalMs: milliseconds }),
   v.object({ type: v.literal('desired'), set: desiredSetSchema }),
+  /** Every route in the cluster. Answered by `routed`. */
+  v.object({ type: v.literal('routes'), index: wholeNumber, routes: v.array(routeSchema) }),
   v.object({ type: v.literal('stream-open'), streamId: wholeNumber, request: streamRequestSchema }),
   v.object({ type: v.literal('stream-ack'), streamId: wholeNumber, bytes: wholeNumber }),
   v.object({ type: v.literal('stream-cancel'), streamId: wholeNumber }),

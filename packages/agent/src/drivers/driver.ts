@@ -28,8 +28,17 @@ export interface Driver<Config extends DriverConfig = DriverConfig> {
   stop(task: TaskRef, signal: AbortSignal): Promise<void>;
   /** Deletes the task and its logs, killing it if it still runs. Never deletes a named volume. */
   remove(task: TaskRef, signal: AbortSignal): Promise<void>;
+  /** Runs a command inside a running task, for a script check. Aborting gives up on it. Output is cut to a few KiB. */
+  exec(launch: Launch<Config>, command: readonly string[], signal: AbortSignal): Promise<ExecResult>;
+  /** Frees an allocation's shared network and its ports, once all of its tasks have exited. Cheap when it has none. */
+  releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void>;
   /** With `follow`, ends when the task exits. */
   logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array>;
+}
+
+export interface ExecResult {
+  readonly exitCode: number;
+  readonly output: string;
 }
 
 export interface TaskRef {
@@ -80,6 +89,8 @@ export interface Launch<Config extends DriverConfig = DriverConfig>
     readonly group: string;
   };
   readonly ports: readonly AssignedPort[];
+  /** The allocation's tasks share this network. The driver makes it as they need it, and it outlasts their restarts. */
+  readonly sharedNetwork?: 'bridge' | 'none';
   /** The address that ports are published on. */
   readonly hostAddress: string;
   /** Paths on the host, which exist. A container sees the last three as /alloc, /local and /secrets. */
@@ -94,7 +105,7 @@ export type Observation =
       readonly startedAtMs: number;
       /** Docker's HEALTHCHECK, for an image that has one. */
       readonly health?: { readonly status: 'pending' | 'passing' | 'failing'; readonly output: string };
-      /** The container's own address. */
+      /** The container's own address, or that of its shared network. */
       readonly address?: string;
     }
   | {

@@ -20,7 +20,17 @@ export function nextVersion(state: State, { job, source, pulls }: NewVersion, no
   const earlier = pulls ? [] : [state.latestStable(jobKey), current].filter((each) => each !== undefined);
   const digests = inheritDigests({ job, pulledAtVersion }, earlier);
   return [
-    putVersion({ jobKey, version, job, source, submittedAtMs: nowMs, isStable: false, digests, pulledAtVersion }),
+    putVersion({
+      jobKey,
+      version,
+      revision: version + 1,
+      job,
+      source,
+      submittedAtMs: nowMs,
+      isStable: false,
+      digests,
+      pulledAtVersion,
+    }),
     putJob({ key: jobKey, version, isStopped: false }),
   ];
 }

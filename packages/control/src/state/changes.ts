@@ -1,4 +1,5 @@
-import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Stamped, Table } from './records.ts';
+import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table } from './records.ts';
+import type { Stamped } from './stamped.ts';
 
 export type Draft<Record> = Omit<Record, keyof Stamped>;
 

@@ -43,13 +43,13 @@ function assignmentOf(state: State, allocation: Allocation, stopping: readonly A
   const version = state.version(allocation.jobKey, allocation.jobVersion);
   const group = version?.job.groups.find(({ name }) => name === allocation.group);
   assert(version && group, 'a live allocation keeps its version');
-  const { namespace, id, name, type, meta } = version.job;
+  const { namespace, id, name, type, meta, parentId, payloadBase64 } = version.job;
   return {
     id: allocation.id,
     intent: allocation.intent === 'run' ? 'run' : 'prepare',
     startAfter: stopping.filter(({ seat }) => seat === allocation.seat).map((other) => other.id),
-    job: { namespace, id, name, type, version: version.version, meta },
-    group,
+    job: { namespace, id, name, type, version: version.version, meta, parentId, payloadBase64 },
+    group: allocation.isMigration ? { ...group, update: { ...group.update, ...group.migrate } } : group,
     index: allocation.index,
     ports: allocation.ports,
     digests: version.digests,

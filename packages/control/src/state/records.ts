@@ -1,6 +1,9 @@
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
+import type { LaunchRecord } from '../launch/records.ts';
+import type { ApplySetRecord, FrontendRecord, NamespaceRecord, VariableRecord } from './resource-records.ts';
+import type { Stamped } from './stamped.ts';
 
 /** Everything that a server stores, by table. These shapes are the stored format. */
 export interface Records {
@@ -11,13 +14,19 @@ export interface Records {
   readonly allocations: Allocation;
   readonly deployments: Deployment;
   readonly evaluations: Evaluation;
+  readonly settings: SchedulerSettings;
+  readonly launches: LaunchRecord;
+  readonly namespaces: NamespaceRecord;
+  readonly variables: VariableRecord;
+  readonly frontends: FrontendRecord;
+  readonly applySets: ApplySetRecord;
 }
 export type Table = keyof Records;
 
-/** The indexes of the transactions that made a record and last changed it. */
-export interface Stamped {
-  readonly createIndex: number;
-  readonly modifyIndex: number;
+/** The only record of its table, under the key "scheduler". */
+export interface SchedulerSettings extends Stamped {
+  /** Among nodes that suit a job equally, `binpack` takes the fullest and `spread` the emptiest. */
+  readonly algorithm: 'binpack' | 'spread';
 }
 
 /** The only record of its table, under the key "identity". */
@@ -35,6 +44,18 @@ export interface Node extends NodeFacts, Stamped {
   readonly statusSinceMs: number;
   /** An ineligible node keeps what it runs, and gets nothing new. */
   readonly isEligible: boolean;
+  /** The latest drain, under way or not. */
+  readonly drain?: Drain;
+}
+
+export interface Drain {
+  readonly status: 'draining' | 'complete' | 'cancelled';
+  readonly startedAtMs: number;
+  readonly updatedAtMs: number;
+  /** When whatever is left is stopped, moved or not. Absent for no deadline. */
+  readonly deadlineAtMs?: number;
+  readonly ignoresSystemJobs: boolean;
+  readonly meta: Readonly<Record<string, string>>;
 }
 
 /** Which of a job's versions should run. */
@@ -42,6 +63,10 @@ export interface JobHead extends Stamped {
   readonly key: string;
   readonly version: number;
   readonly isStopped: boolean;
+  /** Set by `rollout pause`. A deployment that starts meanwhile, for a new count, starts paused. */
+  readonly isPaused?: boolean;
+  /** The latest submission to a paused job, which waits for `rollout resume`. */
+  readonly held?: Pick<JobVersion, 'job' | 'source' | 'changeCause'> & { readonly pulls: boolean };
 }
 
 export interface JobVersion extends Stamped {
@@ -49,6 +74,9 @@ export interface JobVersion extends Stamped {
   readonly version: number;
   readonly job: Job;
   readonly source?: JobSource;
+  /** Counts from 1. Versions that differ only in counts and update settings share one. */
+  readonly revision: number;
+  readonly changeCause?: string;
   readonly submittedAtMs: number;
   readonly isStable: boolean;
   /** The registry digest of each image, as the first node to pull it reported. */
@@ -74,6 +102,18 @@ export interface Allocation extends Stamped {
   readonly previousId?: string;
   /** How many failures in a row came before this one. */
   readonly attempt: number;
+  /** When its forerunners were rescheduled, as far back as the reschedule policy looks. */
+  readonly rescheduledAtMs?: readonly number[];
+  /** It takes over from one on a draining node, so the migrate block judges its health. */
+  readonly isMigration?: boolean;
+  /** It has started with a named volume or a sticky disk, so its replacements go to its node until it is released. */
+  readonly hasData?: boolean;
+  /** A rebalance wants it on another node. */
+  readonly isMisplaced?: boolean;
+  /** It was told to run, whether or not its agent has said that it does. */
+  readonly wasStarted?: boolean;
+  /** It was given up on while its node was down. */
+  readonly isLost?: boolean;
   readonly deploymentId?: string;
   /** A canary lapses when its node is lost before promotion. */
   readonly role: 'regular' | 'canary' | 'promoted' | 'lapsed';
@@ -150,7 +190,8 @@ export interface Obstacle {
     | 'ineligible'
     | 'cpu'
     | 'memory'
-    | 'port';
+    | 'port'
+    | 'data';
   /** A clause about the node: "it is in the datacenter …". */
   readonly reason: string;
 }

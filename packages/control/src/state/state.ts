@@ -14,6 +14,12 @@ export class State {
     allocations: new Map(),
     deployments: new Map(),
     evaluations: new Map(),
+    settings: new Map(),
+    launches: new Map(),
+    namespaces: new Map(),
+    variables: new Map(),
+    frontends: new Map(),
+    applySets: new Map(),
   };
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();

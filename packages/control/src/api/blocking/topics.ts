@@ -20,8 +20,6 @@ export function standingTopics(jobKey: string): string[] {
 export function topicsOf(state: State, change: Applied): string[] {
   const own = [topics.all(change.table), topics.one(change.table, change.key)];
   switch (change.table) {
-    case 'cluster':
-      return own;
     case 'jobs':
       return [...own, topics.ofJob('jobs', change.key)];
     case 'versions':
@@ -40,6 +38,8 @@ export function topicsOf(state: State, change: Applied): string[] {
     case 'nodes':
       if (shownOnAllocations(change.before) === shownOnAllocations(change.value)) return own;
       return [...own, ...[...state.allocationsOn(change.key)].flatMap(allocationTopics)];
+    default:
+      return own;
   }
 }
 

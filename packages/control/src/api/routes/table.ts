@@ -1,15 +1,29 @@
 import type { Route } from '../route.ts';
 import { allocationRoutes } from './allocations.ts';
+import { applyRoutes } from './apply.ts';
 import { deploymentRoutes } from './deployments.ts';
 import { evaluationRoutes } from './evaluations.ts';
+import { frontendRoutes } from './frontends.ts';
 import { jobRoutes } from './jobs.ts';
+import { launchRoutes } from './launches.ts';
 import { logRoutes } from './logs.ts';
+import { namespaceRoutes } from './namespaces.ts';
 import { nodeRoutes } from './nodes.ts';
+import { rolloutRoutes } from './rollouts.ts';
+import { schedulingRoutes } from './scheduling.ts';
 import { searchRoutes } from './search.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
+import { variableRoutes } from './variables.ts';
 
 export const routes: readonly Route[] = [
+  ...namespaceRoutes,
+  ...variableRoutes,
+  ...frontendRoutes,
+  ...applyRoutes,
+  ...rolloutRoutes,
+  ...launchRoutes,
+  ...schedulingRoutes,
   ...jobRoutes,
   ...submissionRoutes,
   ...deploymentRoutes,

@@ -1,0 +1,37 @@
+import type { Notice, Place } from '@roost/shared/errors';
+import type { Frontend } from '@roost/shared/frontend';
+import type { Job, JobSource } from '@roost/shared/job';
+
+/** All that a set of manifests describes, in our model. It is applied whole or not at all. */
+export interface Bundle {
+  readonly resources: readonly Resource[];
+  readonly notices: readonly Notice[];
+}
+
+export type Resource = Described &
+  (
+    | { readonly type: 'namespace' }
+    | {
+        readonly type: 'job';
+        readonly job: Job;
+        readonly source: JobSource;
+        readonly changeCause?: string;
+        readonly isPaused?: boolean;
+      }
+    | { readonly type: 'frontend'; readonly frontend: Frontend }
+    | { readonly type: 'variable'; readonly path: string; readonly items: Readonly<Record<string, string>> }
+  );
+
+interface Described {
+  /** As the manifest has it: Deployment, DaemonSet, Service, ConfigMap, Secret or Namespace. */
+  readonly kind: string;
+  /** A Namespace's is its own name. */
+  readonly namespace: string;
+  readonly name: string;
+  readonly place: Place;
+}
+
+/** Where a ConfigMap or a Secret is stored. */
+export function variablePathOf(kind: 'ConfigMap' | 'Secret', name: string): string {
+  return `${kind === 'Secret' ? 'secrets' : 'configmaps'}/${name}`;
+}
