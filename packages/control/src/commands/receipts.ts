@@ -1,6 +1,7 @@
 import { type Job, jobKeyOf } from '@roost/shared/job';
 import { shortfallsOf } from '../scheduler/explain.ts';
-import { collectEvaluations, collectHistory } from '../state/collect.ts';
+import { collectEvaluations } from '../state/collect.ts';
+import { collectHistory } from '../state/collect-history.ts';
 import { isActive } from '../state/lifecycle.ts';
 import type { Evaluation, Shortfall } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
