@@ -1,6 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { compareText } from '../state/canonical.ts';
-import type { Stamped } from '../state/records.ts';
+import type { Stamped } from '../state/stamped.ts';
 import type { Query } from './query.ts';
 
 export interface Order<Item> {

@@ -1,5 +1,5 @@
 import type { Indexed } from '@roost/shared/wire/common';
-import type { Stamped } from '../../state/records.ts';
+import type { Stamped } from '../../state/stamped.ts';
 
 export function wireIndexes({ createIndex, modifyIndex }: Stamped): Indexed {
   return { CreateIndex: createIndex, ModifyIndex: modifyIndex };
