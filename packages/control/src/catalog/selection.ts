@@ -1,0 +1,17 @@
+import { ownValue } from '@roost/shared/data';
+import type { Frontend } from '@roost/shared/frontend';
+import type { Group } from '@roost/shared/job';
+import { compareText } from '../state/canonical.ts';
+import type { FrontendRecord } from '../state/resource-records.ts';
+import type { State } from '../state/state.ts';
+
+/** As in Kubernetes, an empty selector selects nothing. */
+export function selects({ selector }: Frontend, { labels = {} }: Group): boolean {
+  const wanted = Object.entries(selector);
+  return wanted.length > 0 && wanted.every(([key, value]) => ownValue(labels, key) === value);
+}
+
+export function frontendsIn(state: State, namespace: string): FrontendRecord[] {
+  const frontends = [...state.table('frontends').values()].filter((each) => each.namespace === namespace);
+  return frontends.sort((a, b) => compareText(a.name, b.name));
+}

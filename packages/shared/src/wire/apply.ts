@@ -1,0 +1,63 @@
+import type { WireNotice } from './error.ts';
+import type { WireEvaluation } from './evaluation.ts';
+
+/** Ours. PUT /v1/apply applies manifests, whole or not at all. `?namespace=` is for those that name none. */
+export interface WireApplyRequest {
+  readonly Files: readonly { readonly Name: string; readonly Text: string }[];
+  /** `create` refuses what exists already. Absent is `apply`. */
+  readonly Mode?: 'apply' | 'create';
+  /** Answers the same, and changes nothing. */
+  readonly DryRun?: boolean;
+  /** For the jobs whose manifests give none. */
+  readonly ChangeCause?: string;
+  /**
+   * Where the files come from, as `HOST:/absolute/folder`, or any name that the user chose. A resource belongs to the
+   * set that applied it last. Absent, as for standard input, nothing changes hands.
+   */
+  readonly Set?: string;
+  /** Removes what belongs to `Set` and is not in `Files`. */
+  readonly Prune?: boolean;
+  /** What a dry run showed as pruned. Nothing else is then pruned. Needed with `Prune`, except in a dry run. */
+  readonly PruneOnly?: readonly WireResourceName[];
+}
+
+/** Ours. PUT /v1/apply/delete removes all of these, or none. A Namespace takes what is in it along. */
+export interface WireDeleteRequest {
+  readonly Resources: readonly WireResourceName[];
+  /** Leaves out of the answer what does not exist, rather than refuse. */
+  readonly IgnoreNotFound?: boolean;
+  readonly DryRun?: boolean;
+}
+
+export const resourceKinds = ['Namespace', 'ConfigMap', 'Secret', 'Service', 'Deployment', 'DaemonSet', 'Job'] as const;
+/** `Job` is a job of any type. A Deployment is a service job, and a DaemonSet a system job. */
+export type ResourceKind = (typeof resourceKinds)[number];
+
+export interface WireResourceName {
+  readonly Kind: ResourceKind;
+  /** A Namespace's is its own name. */
+  readonly Namespace: string;
+  readonly Name: string;
+}
+
+/** The answer to both. */
+export interface WireApplyResponse {
+  /** In the order of the request, and then what was pruned. */
+  readonly Results: readonly WireResourceResult[];
+  readonly Notices: readonly WireNotice[];
+  readonly Index: number;
+}
+
+export interface WireResourceResult extends WireResourceName {
+  readonly Outcome: 'created' | 'configured' | 'unchanged' | 'pruned' | 'deleted';
+  /** On a job that was applied. */
+  readonly Job?: {
+    readonly Version: number;
+    readonly EvalID: string;
+    /** Empty when none is under way. */
+    readonly DeploymentID: string;
+    readonly FailedTGAllocs: WireEvaluation['FailedTGAllocs'];
+  };
+  /** On a Service that was applied. */
+  readonly Address?: string;
+}

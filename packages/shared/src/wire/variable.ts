@@ -1,0 +1,14 @@
+import type { Indexed, Timed } from './common.ts';
+
+/** GET /v1/vars gives a list. A ConfigMap is at `configmaps/NAME`, and a Secret at `secrets/NAME`. */
+export interface WireVariableStub extends Indexed, Timed {
+  readonly Namespace: string;
+  readonly Path: string;
+  /** Ours. */
+  readonly ItemCount: number;
+}
+
+/** GET and PUT /v1/var/:path. */
+export interface WireVariable extends WireVariableStub {
+  readonly Items: Readonly<Record<string, string>>;
+}
