@@ -1,9 +1,12 @@
 import { RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
+import { countsOf, withCounts } from '../rollout/counts.ts';
+import { contentOf } from '../rollout/revisions.ts';
+import { agreesWith } from '../rollout/sameness.ts';
 import { nextVersion, resubmit } from '../rollout/versions.ts';
 import { isSameData } from '../state/canonical.ts';
-import { putJob, remove, versionKeyOf } from '../state/changes.ts';
+import { putJob, putVersion, remove, versionKeyOf } from '../state/changes.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
@@ -13,6 +16,10 @@ import { issueReceipt, type Receipt } from './receipts.ts';
 export interface Submission {
   readonly job: Job;
   readonly source?: JobSource;
+  /** What `rollout history` says about the revision. */
+  readonly changeCause?: string;
+  /** Groups that exist keep the counts that they have. */
+  readonly preservesCounts?: boolean;
   /** Replace the containers, and resolve every image's tag again. */
   readonly pulls?: boolean;
   /** Refuse unless this is still the job's modify index, where 0 means that there is no such job. */
@@ -23,24 +30,56 @@ export interface Submitted extends Receipt {
   /** The version that this made, or the current one if it changed nothing. */
   readonly version: number;
   readonly isNewVersion: boolean;
+  /** The job is paused, so all but the counts waits for `rollout resume`. */
+  readonly isHeld: boolean;
 }
 
 export function submitJob(transaction: Transaction, submission: Submission): Submitted {
-  const { state, context } = transaction;
-  const { job, source, pulls = false, expectedIndex } = submission;
-  const head = state.job(jobKeyOf(job.namespace, job.id));
+  const { state } = transaction;
+  const { changeCause, pulls = false, expectedIndex } = submission;
+  const head = state.job(jobKeyOf(submission.job.namespace, submission.job.id));
   const current = head && state.currentVersion(head);
-  checkIndex(job, head, expectedIndex);
-  checkType(job, current?.job);
-  const isNewVersion = !head || head.isStopped || pulls || !isSameData(current?.job, job);
-  if (isNewVersion) transaction.apply(nextVersion(state, { job, source, pulls }, context.nowMs));
+  checkIndex(submission.job, head, expectedIndex);
+  checkType(submission.job, current?.job);
+  const { job, source } =
+    current && submission.preservesCounts ? withCounts(submission, countsOf(current.job)) : submission;
+  const wanted = { job, source, changeCause, pulls };
+  const isHeld = head?.isPaused ? hold(transaction, head, wanted) : false;
+  const now = current && isHeld ? { ...withCounts(current, countsOf(job)), pulls: false } : wanted;
+  const isNewVersion = record(transaction, now);
   const version = head ? head.version + Number(isNewVersion) : 0;
-  return { ...issueReceipt(transaction, job, 'job-register'), version, isNewVersion };
+  return { ...issueReceipt(transaction, job, 'job-register'), version, isNewVersion, isHeld };
+}
+
+type Wanted = NonNullable<JobHead['held']>;
+
+/** Sets aside a submission that changes more than counts, in place of any before it. Says whether it did. */
+function hold(transaction: Transaction, head: JobHead, wanted: Wanted): boolean {
+  const scaled = withCounts({ job: transaction.state.currentVersion(head).job }, countsOf(wanted.job));
+  const held = wanted.pulls || !isSameData(scaled.job, wanted.job) ? wanted : undefined;
+  if (!isSameData(held, head.held)) transaction.apply([putJob({ ...head, held })]);
+  return held !== undefined;
+}
+
+/** Says whether it made a version. New words for the same job make none, but are kept. */
+function record(transaction: Transaction, wanted: Wanted): boolean {
+  const { state, context } = transaction;
+  const head = state.job(jobKeyOf(wanted.job.namespace, wanted.job.id));
+  const current = head && !head.isStopped ? state.currentVersion(head) : undefined;
+  if (!current || wanted.pulls || !isSameData(current.job, wanted.job)) {
+    transaction.apply(nextVersion(state, wanted, context.nowMs));
+    return true;
+  }
+  const { source = current.source, changeCause = current.changeCause } = wanted;
+  if (!isSameData([source, changeCause], [current.source, current.changeCause])) {
+    transaction.apply([putVersion({ ...current, source, changeCause })]);
+  }
+  return false;
 }
 
 /** Runs an earlier version again, with the very images that it had, as a new version. */
 export function revertJob(transaction: Transaction, jobKey: string, version: number, expected?: number): Submitted {
-  const { state, context } = transaction;
+  const { state } = transaction;
   const head = requireJob(state, jobKey);
   const target = requireVersion(state, jobKey, version);
   const name = JSON.stringify(target.job.id);
@@ -52,16 +91,33 @@ export function revertJob(transaction: Transaction, jobKey: string, version: num
       hint: `See the others: roost job history ${jobWords(target.job)}`,
     });
   }
-  transaction.apply(resubmit(head, target, context.nowMs));
-  return { ...issueReceipt(transaction, target.job, 'job-register'), version: head.version + 1, isNewVersion: true };
+  refuseWhilePaused(head, 'revert');
+  return restoreVersion(transaction, head, target);
 }
 
-/** Stops a job's allocations. Purging also forgets its history. */
+export function restoreVersion(transaction: Transaction, head: JobHead, earlier: JobVersion): Submitted {
+  const current = transaction.state.currentVersion(head);
+  const isCurrent = contentOf(earlier) === contentOf(current) && agreesWith(earlier.digests, current.digests);
+  const { revision } = isCurrent ? current : earlier;
+  transaction.apply(resubmit(head, { ...earlier, revision }, transaction.context.nowMs));
+  const receipt = issueReceipt(transaction, earlier.job, 'job-register');
+  return { ...receipt, version: head.version + 1, isNewVersion: true, isHeld: false };
+}
+
+export function refuseWhilePaused(head: JobHead, verb: string): void {
+  if (!head.isPaused) return;
+  const { namespace, jobId: id } = partsOfJobKey(head.key);
+  throw new RoostError('conflict', `Cannot ${verb} ${JSON.stringify(id)}: it is paused.`, {
+    hint: `Resume it first: roost rollout resume ${jobWords({ namespace, id })}`,
+  });
+}
+
+/** Stops a job's allocations, and ends a pause. Purging also forgets its history. */
 export function stopJob(transaction: Transaction, jobKey: string, options: { readonly purges: boolean }): Receipt {
   const { state } = transaction;
   const head = requireJob(state, jobKey);
   const { job } = state.currentVersion(head);
-  if (!head.isStopped) transaction.apply([putJob({ ...head, isStopped: true })]);
+  if (!head.isStopped) transaction.apply([putJob({ ...head, isStopped: true, isPaused: undefined, held: undefined })]);
   transaction.settle();
   if (options.purges) {
     // Allocations that still run stay until their agents report that they have stopped.
@@ -105,11 +161,6 @@ function checkIndex(job: Job, head: JobHead | undefined, expectedIndex: number |
 
 function checkType(job: Job, current: Job | undefined): void {
   const name = JSON.stringify(job.id);
-  if (job.type !== 'system') {
-    throw new RoostError('unsupported', `Cannot run ${name}: it is a ${job.type} job, and only system jobs run yet.`, {
-      hint: 'Set type = "system" to run it once on each node, and add a constraint to choose the nodes.',
-    });
-  }
   if (current && current.type !== job.type) {
     throw new RoostError('invalid', `Cannot change ${name} from a ${current.type} job to a ${job.type} job.`, {
       hint: `Give it another name, or remove the old one first: roost job stop -purge ${jobWords(job)}`,

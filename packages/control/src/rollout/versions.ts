@@ -1,17 +1,16 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
-import { type Job, type JobSource, jobKeyOf } from '@roost/shared/job';
+import { jobKeyOf } from '@roost/shared/job';
 import { type Change, putJob, putVersion } from '../state/changes.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { contentOf } from './revisions.ts';
 import { haveSameContainers } from './sameness.ts';
 
-interface NewVersion {
-  readonly job: Job;
-  readonly source: JobSource | undefined;
+interface NewVersion extends Pick<JobVersion, 'job' | 'source' | 'changeCause'> {
   readonly pulls: boolean;
 }
 
-export function nextVersion(state: State, { job, source, pulls }: NewVersion, nowMs: number): Change[] {
+export function nextVersion(state: State, { job, source, changeCause, pulls }: NewVersion, nowMs: number): Change[] {
   const jobKey = jobKeyOf(job.namespace, job.id);
   const head = state.job(jobKey);
   const current = head && state.currentVersion(head);
@@ -19,28 +18,34 @@ export function nextVersion(state: State, { job, source, pulls }: NewVersion, no
   const pulledAtVersion = pulls ? version : current?.pulledAtVersion;
   const earlier = pulls ? [] : [state.latestStable(jobKey), current].filter((each) => each !== undefined);
   const digests = inheritDigests({ job, pulledAtVersion }, earlier);
+  const sibling = current && contentOf(current) === contentOf({ job, pulledAtVersion }) ? current : undefined;
+  const revision = sibling?.revision ?? (current?.revision ?? 0) + 1;
   return [
     putVersion({
       jobKey,
       version,
-      revision: version + 1,
+      revision,
       job,
       source,
+      changeCause: changeCause ?? sibling?.changeCause,
       submittedAtMs: nowMs,
       isStable: false,
       digests,
       pulledAtVersion,
     }),
-    putJob({ key: jobKey, version, isStopped: false }),
+    putJob({ ...head, key: jobKey, version, revision, isStopped: false }),
   ];
 }
 
-/** An earlier version under a new number, with the digests that it had. */
+/** An earlier version under a new number, with the digests that it had. Its content becomes the newest revision. */
 export function resubmit(head: JobHead, earlier: JobVersion, nowMs: number): Change[] {
   const version = head.version + 1;
+  // A head that was stored without a revision had one for each version.
+  const latest = head.revision ?? head.version + 1;
+  const revision = earlier.revision === latest ? latest : latest + 1;
   return [
-    putVersion({ ...earlier, version, submittedAtMs: nowMs, isStable: false }),
-    putJob({ key: head.key, version, isStopped: false }),
+    putVersion({ ...earlier, version, revision, submittedAtMs: nowMs, isStable: false }),
+    putJob({ ...head, version, revision, isStopped: false }),
   ];
 }
 

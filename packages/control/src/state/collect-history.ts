@@ -1,18 +1,25 @@
+import { contentOf, revisionsOf, runningVersions } from '../rollout/revisions.ts';
 import { type Change, remove, versionKeyOf } from './changes.ts';
 import { kept } from './collect.ts';
-import { isLive } from './lifecycle.ts';
 import type { State } from './state.ts';
 
-/** Keeps the latest stable version, and any that still runs somewhere, however old. */
+/**
+ * Keeps one version for each revision in the history, so that scaling pushes none out, and their recent versions.
+ * The latest stable version stays however old it is, and so does any that still runs somewhere.
+ */
 export function collectHistory(state: State, jobKey: string): Change[] {
   const changes = state
     .deploymentsOf(jobKey)
     .slice(kept.deployments)
     .map((deployment) => remove('deployments', deployment.id));
-  const old = state.versionsOf(jobKey).slice(kept.versions);
+  const revisions = revisionsOf(state, jobKey);
+  const listed = new Set(revisions.map(contentOf));
+  const versions = state.versionsOf(jobKey);
+  const recent = versions.slice(0, kept.versions).filter((version) => listed.has(contentOf(version)));
+  const wanted = new Set([...revisions, ...recent, state.latestStable(jobKey)]);
+  const old = versions.filter((version) => !wanted.has(version));
   if (old.length === 0) return changes;
-  const needed = new Set([state.latestStable(jobKey)?.version]);
-  for (const allocation of state.allocationsOf(jobKey)) if (isLive(allocation)) needed.add(allocation.jobVersion);
-  const unneeded = old.filter(({ version }) => !needed.has(version));
+  const running = runningVersions(state, jobKey);
+  const unneeded = old.filter(({ version }) => !running.has(version));
   return [...changes, ...unneeded.map(({ version }) => remove('versions', versionKeyOf(jobKey, version)))];
 }

@@ -62,6 +62,8 @@ export interface Drain {
 export interface JobHead extends Stamped {
   readonly key: string;
   readonly version: number;
+  /** That version's revision, which is the highest so far. */
+  readonly revision?: number;
   readonly isStopped: boolean;
   /** Set by `rollout pause`. A deployment that starts meanwhile, for a new count, starts paused. */
   readonly isPaused?: boolean;

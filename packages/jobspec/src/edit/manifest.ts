@@ -1,0 +1,60 @@
+import type { JobSource } from '@roost/shared/job';
+import { type Document, isAlias, isMap, isScalar, parseDocument, visit } from 'yaml';
+
+export type ManifestPath = readonly (string | number)[];
+
+/** A value to set. `undefined` removes the field. */
+export type ManifestEdit = readonly [ManifestPath, unknown];
+
+export const changeCausePath = ['metadata', 'annotations', 'kubernetes.io/change-cause'];
+
+/** Changes fields of a job's manifest, and keeps its comments and its order. */
+export function editManifest(source: JobSource, edits: readonly ManifestEdit[]): JobSource {
+  const plain = manifestData(source);
+  const needed = edits.filter(([path, value]) => JSON.stringify(valueAt(plain, path)) !== JSON.stringify(value));
+  if (needed.length === 0) return source;
+  const document = parse(source);
+  expandAliases(document);
+  for (const [path, value] of needed) {
+    if (value === undefined) remove(document, path);
+    else set(document, path, value);
+  }
+  return { ...source, text: document.toString({ lineWidth: 0 }) };
+}
+
+export function manifestData(source: JobSource): unknown {
+  return parse(source).toJS();
+}
+
+export function valueAt(data: unknown, path: ManifestPath): unknown {
+  return path.reduce(
+    (value, key) =>
+      typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
+    data,
+  );
+}
+
+function parse({ text }: JobSource): Document {
+  return parseDocument(text, { merge: true });
+}
+
+/** Otherwise a change to one container's image would reach every container that shares its anchor. */
+function expandAliases(document: Document): void {
+  visit(document, (_, node) =>
+    isAlias(node) ? document.createNode(node.toJS(document), { aliasDuplicateObjects: false }) : undefined,
+  );
+}
+
+function remove(document: Document, path: ManifestPath): void {
+  if (document.hasIn(path)) document.deleteIn(path);
+}
+
+function set(document: Document, path: ManifestPath, value: unknown): void {
+  for (let length = 1; length < path.length; length++) {
+    // A key with nothing under it, such as `annotations:`, is null and cannot take a field.
+    const parent = path.slice(0, length);
+    if (isScalar(document.getIn(parent, true))) document.setIn(parent, document.createNode({}));
+  }
+  const isCollection = typeof value === 'object' || isMap(document.getIn(path, true));
+  document.setIn(path, isCollection ? document.createNode(value) : value);
+}
