@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import type { Data } from './data.ts';
-import type { DriverConfig } from './driver-config.ts';
+import type { DockerConfig, DriverConfig } from './driver-config.ts';
 
 /** Powers over a host that a task gets only when the agent's own config grants them. */
 export const consentSchema = v.picklist(['raw_exec', 'privileged', 'host_paths']);
@@ -11,10 +11,14 @@ export function consentsNeededBy(config: DriverConfig): Consent[] {
   if (config.driver === 'raw_exec') return ['raw_exec'];
   const needed: Consent[] = [];
   if (config.privileged) needed.push('privileged');
-  const binds = config.mounts?.filter(({ type }) => type === 'bind').map(({ source }) => source) ?? [];
-  const sources = [...binds, ...(config.volumes ?? []).map((volume) => volume.split(':', 1)[0] ?? '')];
-  if (sources.some(isHostPath)) needed.push('host_paths');
+  if (mountSourcesOf(config).some(isHostPath)) needed.push('host_paths');
   return needed;
+}
+
+/** As written, for every volume and bind mount. */
+export function mountSourcesOf({ mounts = [], volumes = [] }: DockerConfig): string[] {
+  const binds = mounts.filter(({ type }) => type === 'bind').map(({ source }) => source);
+  return [...binds, ...volumes.map((volume) => volume.split(':', 1)[0] ?? '')];
 }
 
 export function describeMissingConsent(consent: Consent): string {

@@ -8,7 +8,7 @@ import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
 import { type DriverFingerprint, type DriverListener, DriverUnavailable } from '../driver.ts';
 import { type Endpoint, findEndpoints } from './endpoint.ts';
-import { ownTaskOf } from './labels.ts';
+import { heldAllocationOf, ownTaskOf } from './labels.ts';
 import { openSession, probeDeadlineMs, type Session } from './session.ts';
 import { jsonLines } from './streams.ts';
 
@@ -18,6 +18,11 @@ export interface ConnectionOptions {
   readonly host?: string;
   readonly clock: Clock;
   readonly log: Logger;
+}
+
+export interface EngineListener extends DriverListener {
+  /** Something happened to the container that holds this allocation's network. */
+  onHolderChange(allocationId: string): void;
 }
 
 /** The net under the events, which the engine may drop, and the way that a hung engine is found. */
@@ -32,7 +37,7 @@ const eventSchema = v.object({ Actor: v.object({ Attributes: stringMap }) });
 /** Keeps a session with the engine, passes on its events, and makes a new one when it ends. */
 export class Connection {
   readonly #options: ConnectionOptions;
-  #listener: DriverListener | undefined;
+  #listener: EngineListener | undefined;
   #current: { readonly session: Promise<Session>; readonly end: AbortController } | undefined;
   #cancelTimer: (() => void) | undefined;
   #endpointName: string | undefined;
@@ -51,7 +56,7 @@ export class Connection {
     return this.#fingerprint;
   }
 
-  async open(listener: DriverListener): Promise<void> {
+  async open(listener: EngineListener): Promise<void> {
     this.#listener = listener;
     await Promise.allSettled([this.session()]);
   }
@@ -124,6 +129,8 @@ export class Connection {
       for await (const event of jsonLines(session.events, eventSchema)) {
         const task = ownTaskOf(event.Actor.Attributes, this.#options.nodeId);
         if (task) this.#listener?.onTaskChange(task);
+        const allocationId = heldAllocationOf(event.Actor.Attributes, this.#options.nodeId);
+        if (allocationId) this.#listener?.onHolderChange(allocationId);
       }
     } catch (error) {
       this.#options.log.debug(`Docker's events ended: ${messageOf(error)}`);

@@ -1,5 +1,4 @@
 import { cpus } from 'node:os';
-import { backoffMs, sleep } from '@roost/shared/clock';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type Docker from 'dockerode';
@@ -7,6 +6,7 @@ import type {
   Driver,
   DriverFingerprint,
   DriverListener,
+  ExecResult,
   Fetched,
   FetchOptions,
   Launch,
@@ -18,11 +18,14 @@ import { taskKeyOf } from '../task-key.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { containerLogs } from './container-logs.ts';
 import { type ContainerSpec, containerSpecOf } from './container-spec.ts';
+import { Containers, type EnsuredContainer, findContainer, startContainer, stopContainer } from './containers.ts';
 import { type Engine, isRefusal } from './engine.ts';
+import { Execs } from './execs.ts';
 import { Images } from './images.ts';
-import { nodeLabel, ownTaskOf, specLabel } from './labels.ts';
+import { joinedLabel, nodeLabel, ownTaskOf, specLabel } from './labels.ts';
 import { type Container, endedWithEngine, observe } from './observe.ts';
 import type { Session } from './session.ts';
+import { isCutOff, joinsSharedNetwork, SharedNetworks } from './shared-networks.ts';
 import { refuseEscapingVolumes } from './volume-links.ts';
 
 export interface DockerOptions extends ConnectionOptions {
@@ -35,19 +38,20 @@ export interface DockerOptions extends ConnectionOptions {
 
 /** A container that was seen to be ours. An id is never reused, so acting on it needs no second look. */
 interface Known {
+  readonly task: TaskRef;
   readonly id: string;
   readonly specHash: string | undefined;
   readonly stopTimeoutMs: number;
   /** The start of the engine under which it was last seen to run. */
   ranUnderMs?: number;
+  /** The start of a run that was stopped because it had lost its shared network. */
+  cutOffRun?: string;
   /** Kept, so that a later restart of the engine does not excuse a crash. */
   exit?: { readonly finishedAt: string; readonly wasInterrupted: boolean };
 }
 
-/** For requests that work on the disk, which may be an SD card. */
-const slowDeadlineMs = 180_000;
-/** How often to look again, about 25 s in all, while the engine is still making or removing a container. */
-const conflictRetries = 30;
+/** A task that has lost its network serves nobody, so it gets little time to stop. */
+const cutOffStopTimeoutMs = 3000;
 const fallbackCoreMhz = 1000;
 
 /** Runs tasks as containers of a Docker or Podman engine. */
@@ -55,6 +59,9 @@ export class DockerDriver implements Driver<DockerConfig> {
   readonly #options: DockerOptions;
   readonly #connection: Connection;
   readonly #images: Images;
+  readonly #containers: Containers;
+  readonly #networks: SharedNetworks;
+  readonly #execs: Execs;
   /** By container name. */
   readonly #known = new Map<string, Known>();
   #coreMhz: number | undefined;
@@ -63,10 +70,20 @@ export class DockerDriver implements Driver<DockerConfig> {
     this.#options = options;
     this.#connection = new Connection(options);
     this.#images = new Images(options.clock, options.authFile);
+    this.#containers = new Containers(options.clock, options.log);
+    this.#networks = new SharedNetworks(options.nodeId, this.#containers);
+    this.#execs = new Execs(options.clock);
   }
 
   open(listener: DriverListener): Promise<void> {
-    return this.#connection.open(listener);
+    return this.#connection.open({
+      onTaskChange: (task) => listener.onTaskChange(task),
+      onFingerprintChange: () => listener.onFingerprintChange(),
+      onHolderChange: (allocationId) => {
+        for (const { task } of this.#known.values())
+          if (task.allocationId === allocationId) listener.onTaskChange(task);
+      },
+    });
   }
 
   async close(): Promise<void> {
@@ -82,6 +99,7 @@ export class DockerDriver implements Driver<DockerConfig> {
     const { engine } = await this.#connection.session();
     const query = { all: true, filters: { label: [`${nodeLabel}=${nodeId}`] } };
     const containers = await engine.call<Docker.ContainerInfo[]>({ path: '/containers/json', query }, signal);
+    await this.#networks.sweep(engine, containers, signal);
     return containers.flatMap(({ Labels, Names }) => {
       const task = ownTaskOf(Labels, nodeId);
       // A container made from a `docker commit` of ours inherits the labels, but not the name.
@@ -95,60 +113,80 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async create(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
-    await this.#ensure(await this.#connection.session(), launch, signal);
+    const session = await this.#connection.session();
+    const holderId = joinsSharedNetwork(launch) ? await this.#networks.create(session, launch, signal) : undefined;
+    await this.#ensure(session, launch, this.#specOf(launch, session, holderId), signal);
   }
 
-  /** After `create`, this is one request. */
+  /** After `create`, this is one request for a task with a network of its own. */
   async start(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
     const session = await this.#connection.session();
     await refuseEscapingVolumes(launch);
-    const startContainer = async (known: Known): Promise<void> => {
-      await session.engine.call(
-        { method: 'POST', path: `/containers/${known.id}/start`, deadlineMs: slowDeadlineMs },
-        signal,
-      );
+    const holderId = joinsSharedNetwork(launch) ? await this.#networks.start(session, launch, signal) : undefined;
+    const spec = this.#specOf(launch, session, holderId);
+    const startKnown = async (known: Known): Promise<void> => {
+      await startContainer(session.engine, known.id, signal);
       known.ranUnderMs = session.engineStartedAtMs;
     };
     const known = this.#known.get(taskKeyOf(launch));
     try {
-      if (known && known.specHash === this.#specOf(launch, session).Labels[specLabel])
-        return await startContainer(known);
+      if (known && known.specHash === spec.Labels[specLabel]) return await startKnown(known);
     } catch (error) {
       if (!isRefusal(error, 404, 409)) throw error;
     }
-    const ensured = await this.#ensure(session, launch, signal);
-    await startContainer(ensured);
+    await startKnown(await this.#ensure(session, launch, spec, signal));
   }
 
+  /** A task that has lost its shared network is stopped and shown as interrupted, since only a new start mends that. */
   async inspect(task: TaskRef, signal: AbortSignal): Promise<Observation> {
     const { engine, engineStartedAtMs } = await this.#connection.session();
     const container = await this.#findOwn(engine, task, signal);
     if (!container) return { state: 'missing' };
-    const known = this.#remember(task, container.Id, container.Config);
-    const { Running, FinishedAt } = container.State;
+    const known = this.#remember(task, container);
+    const { Running, StartedAt, FinishedAt } = container.State;
     if (Running) known.ranUnderMs = engineStartedAtMs;
     else if (known.exit?.finishedAt !== FinishedAt) {
-      const wasInterrupted = known.ranUnderMs !== engineStartedAtMs && endedWithEngine(container, engineStartedAtMs);
-      known.exit = { finishedAt: FinishedAt, wasInterrupted };
+      const lostEngine = known.ranUnderMs !== engineStartedAtMs && endedWithEngine(container, engineStartedAtMs);
+      known.exit = { finishedAt: FinishedAt, wasInterrupted: lostEngine || known.cutOffRun === StartedAt };
     }
-    return observe(container, known.exit?.wasInterrupted ?? false);
+    if (!Running || !container.Config.Labels[joinedLabel])
+      return observe(container, known.exit?.wasInterrupted ?? false);
+
+    const holder = await this.#networks.find(engine, task.allocationId, signal);
+    if (!isCutOff(container, holder)) return observe(container, false, holder);
+    this.#options.log.warn(
+      known.task,
+      'The container that held its network has stopped, so the task must start again.',
+    );
+    known.cutOffRun = StartedAt;
+    await stopContainer(engine, known.id, Math.min(known.stopTimeoutMs, cutOffStopTimeoutMs), signal);
+    return this.inspect(task, signal);
   }
 
   async stop(task: TaskRef, signal: AbortSignal): Promise<void> {
     const { engine } = await this.#connection.session();
     const known = await this.#recall(engine, task, signal);
-    if (!known) return;
-    const query = { t: known.stopTimeoutMs / 1000 };
-    const deadlineMs = known.stopTimeoutMs + slowDeadlineMs;
-    await engine.find({ method: 'POST', path: `/containers/${known.id}/stop`, query, deadlineMs }, signal);
+    if (known) await stopContainer(engine, known.id, known.stopTimeoutMs, signal);
   }
 
   async remove(task: TaskRef, signal: AbortSignal): Promise<void> {
     const { engine } = await this.#connection.session();
     // Looked up afresh: a create whose answer was lost may have made a container that we do not know of.
     const container = await this.#findOwn(engine, task, signal);
-    if (container) await this.#delete(engine, container.Id, signal);
-    this.#known.delete(taskKeyOf(task));
+    if (container) await this.#containers.delete(engine, container.Id, signal);
+    this.#forget(task);
+  }
+
+  async exec(launch: Launch<DockerConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
+    const { engine } = await this.#connection.session();
+    const known = await this.#recall(engine, launch, signal);
+    if (!known) throw new RoostError('not-found', `The task "${launch.task}" has no container.`);
+    return this.#execs.run(engine, known.id, command, signal);
+  }
+
+  async releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void> {
+    const { engine } = await this.#connection.session();
+    await this.#networks.release(engine, allocationId, signal);
   }
 
   async *logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
@@ -157,103 +195,52 @@ export class DockerDriver implements Driver<DockerConfig> {
     if (container) yield* containerLogs(engine, container, options, signal);
   }
 
-  /** The container's name is the lock: the engine lets only one have it, whatever crashed and when. */
-  async #ensure(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<Known> {
-    const { engine } = session;
-    const spec = this.#specOf(launch, session);
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return this.#remember(launch, await this.#make(engine, launch, spec, signal), spec);
-      } catch (error) {
-        if (!isRefusal(error, 409) || attempt === conflictRetries) throw error;
-      }
-      const holder = await findNamed(engine, launch, signal);
-      if (!holder) await this.#pause(attempt, signal);
-      else if (!this.#owns(holder, launch)) throw nameTaken(launch);
-      else if (isUsable(holder, spec)) return this.#remember(launch, holder.Id, holder.Config);
-      else await this.#delete(engine, holder.Id, signal);
-    }
-  }
-
-  async #make(engine: Engine, launch: Launch<DockerConfig>, body: ContainerSpec, signal: AbortSignal): Promise<string> {
-    const query = { name: taskKeyOf(launch) };
-    const request = { method: 'POST', path: '/containers/create', query, body, deadlineMs: slowDeadlineMs } as const;
-    let made = await engine.find<{ Id: string; Warnings?: string[] | null }>(request, signal);
-    if (!made) {
-      // The image was pruned since it was fetched. A container that still holds it needs no pull.
-      const holder = await this.#findOwn(engine, launch, signal);
-      if (holder && isUsable(holder, body)) return holder.Id;
+  async #ensure(
+    { engine }: Session,
+    launch: Launch<DockerConfig>,
+    spec: ContainerSpec,
+    signal: AbortSignal,
+  ): Promise<Known> {
+    const restoreImage = async (): Promise<string | undefined> => {
       const options = { digest: launch.fetched.digest, resolvesTag: false, onProgress: (): void => {} };
-      const { imageId } = await this.#images.fetch(engine, launch.config, options, signal);
-      made = await engine.call<{ Id: string }>({ ...request, body: { ...body, Image: imageId } }, signal);
-    }
-    for (const warning of made.Warnings ?? []) this.#options.log.warn({ container: query.name }, warning);
-    return made.Id;
+      return (await this.#images.fetch(engine, launch.config, options, signal)).imageId;
+    };
+    const wanted = { name: taskKeyOf(launch), spec, restoreImage };
+    return this.#remember(launch, await this.#containers.ensure(engine, wanted, signal));
   }
 
-  /** `v` takes the container's anonymous volumes, and never a named one. */
-  async #delete(engine: Engine, id: string, signal: AbortSignal): Promise<void> {
-    const query = { force: true, v: true };
-    for (let attempt = 0; ; attempt++) {
-      try {
-        await engine.find({ method: 'DELETE', path: `/containers/${id}`, query, deadlineMs: slowDeadlineMs }, signal);
-        return;
-      } catch (error) {
-        if (!isRefusal(error, 409) || attempt === conflictRetries) throw error;
-        await this.#pause(attempt, signal);
-      }
-    }
-  }
-
-  #pause(attempt: number, signal: AbortSignal): Promise<void> {
-    return sleep(this.#options.clock, backoffMs(attempt, 25, 1000), signal);
-  }
-
-  #specOf(launch: Launch<DockerConfig>, { cores }: Session): ContainerSpec {
+  #specOf(launch: Launch<DockerConfig>, { cores }: Session, holderId: string | undefined): ContainerSpec {
     const { nodeId, nodeName, totalCpuMhz } = this.#options;
     this.#coreMhz ??= totalCpuMhz ? totalCpuMhz / cores : Math.max(fallbackCoreMhz, ...cpus().map((cpu) => cpu.speed));
-    return containerSpecOf(launch, { nodeId, nodeName, coreMhz: this.#coreMhz });
+    return containerSpecOf(launch, { nodeId, nodeName, coreMhz: this.#coreMhz }, holderId);
   }
 
   async #recall(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Known | undefined> {
     const known = this.#known.get(taskKeyOf(task));
     if (known) return known;
     const container = await this.#findOwn(engine, task, signal);
-    return container && this.#remember(task, container.Id, container.Config);
+    return container && this.#remember(task, container);
   }
 
-  #remember(task: TaskRef, id: string, config: Pick<ContainerSpec, 'Labels' | 'StopTimeout'>): Known {
+  #remember({ allocationId, task: name }: TaskRef, { Id: id, Config }: EnsuredContainer): Known {
+    const task = { allocationId, task: name };
     const earlier = this.#known.get(taskKeyOf(task));
     if (earlier?.id === id) return earlier;
-    const known = { id, specHash: config.Labels[specLabel], stopTimeoutMs: (config.StopTimeout ?? 10) * 1000 };
+    this.#forget(task);
+    const known = { task, id, specHash: Config.Labels[specLabel], stopTimeoutMs: (Config.StopTimeout ?? 10) * 1000 };
     this.#known.set(taskKeyOf(task), known);
     return known;
   }
 
+  #forget(task: TaskRef): void {
+    const known = this.#known.get(taskKeyOf(task));
+    if (known) this.#execs.forget(known.id);
+    this.#known.delete(taskKeyOf(task));
+  }
+
   async #findOwn(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Container | undefined> {
-    const container = await findNamed(engine, task, signal);
-    return container && this.#owns(container, task) ? container : undefined;
+    const container = await findContainer(engine, taskKeyOf(task), signal);
+    const owner = container && ownTaskOf(container.Config.Labels, this.#options.nodeId);
+    return owner?.allocationId === task.allocationId && owner.task === task.task ? container : undefined;
   }
-
-  #owns(container: Container, task: TaskRef): boolean {
-    const owner = ownTaskOf(container.Config.Labels, this.#options.nodeId);
-    return owner?.allocationId === task.allocationId && owner.task === task.task;
-  }
-}
-
-function findNamed(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Container | undefined> {
-  return engine.find<Container>({ path: `/containers/${taskKeyOf(task)}/json` }, signal);
-}
-
-/** One that was made from other settings, such as the host's address before a reboot, is replaced unless it runs. */
-function isUsable({ State, Config }: Container, spec: ContainerSpec): boolean {
-  const isGoing = State.Status === 'removing' || State.Status === 'dead';
-  return !isGoing && (State.Running || Config.Labels[specLabel] === spec.Labels[specLabel]);
-}
-
-function nameTaken(task: TaskRef): RoostError {
-  return new RoostError(
-    'conflict',
-    `A container that is not this node's has the name ${taskKeyOf(task)}. Rename or remove it.`,
-  );
 }

@@ -11,6 +11,8 @@ export interface EngineRequest {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | object>>;
   readonly body?: object;
+  /** A tar file, in place of a JSON body. */
+  readonly archive?: Buffer;
   readonly auth?: object;
   /** For the whole answer, or for the head of a stream. */
   readonly deadlineMs?: number;
@@ -77,7 +79,7 @@ export class Engine {
 
   #dial<Answer>(request: EngineRequest, isStream: boolean, signal: AbortSignal): Promise<Answer> {
     signal.throwIfAborted();
-    const { method = 'GET', path, query, body, auth, deadlineMs = defaultDeadlineMs } = request;
+    const { method = 'GET', path, query, body, archive, auth, deadlineMs = defaultDeadlineMs } = request;
     const hangUp = new AbortController();
     const { promise, resolve, reject } = deferred<Answer>();
     const giveUp = (reason: unknown): void => {
@@ -95,6 +97,7 @@ export class Engine {
         method,
         path: query ? `${path}?` : path,
         options,
+        file: archive,
         authconfig: auth,
         isStream,
         statusCodes: goodStatuses,

@@ -6,6 +6,9 @@ export type Labels = Readonly<Record<string, string>>;
 export const nodeLabel = 'roost.node_id';
 /** A hash of all that the container was made from. */
 export const specLabel = 'roost.spec';
+/** On a task that has joined its allocation's holder. */
+export const joinedLabel = 'roost.shares_network';
+const holderLabel = 'roost.network_of';
 const allocationLabel = 'roost.alloc_id';
 const taskLabel = 'roost.task';
 
@@ -32,4 +35,18 @@ export function ownTaskOf(labels: Labels | null, nodeId: string): TaskRef | unde
   const allocationId = labels?.[allocationLabel];
   const task = labels?.[taskLabel];
   return labels?.[nodeLabel] === nodeId && allocationId && task ? { allocationId, task } : undefined;
+}
+
+export function holderLabelsOf(allocationId: string, nodeId: string): Labels {
+  return { [nodeLabel]: nodeId, [holderLabel]: allocationId };
+}
+
+/** The allocation whose network a container with these labels holds, if it is this node's. */
+export function heldAllocationOf(labels: Labels | null, nodeId: string): string | undefined {
+  return labels?.[nodeLabel] === nodeId && !labels[taskLabel] ? labels[holderLabel] : undefined;
+}
+
+export function haveSameOwner(found: Labels | null, wanted: Labels): boolean {
+  const names = [nodeLabel, allocationLabel, taskLabel, holderLabel];
+  return names.every((name) => wanted[name] === undefined || found?.[name] === wanted[name]);
 }

@@ -10,7 +10,10 @@ const healthStatuses: Readonly<Record<string, 'pending' | 'passing' | 'failing'>
 };
 const longestHealthOutput = 1024;
 
-export function observe({ State, NetworkSettings }: Container, wasInterrupted: boolean): Observation {
+/** `holder` is the container whose network this one is in. */
+export function observe(container: Container, wasInterrupted: boolean, holder = container): Observation {
+  const { State } = container;
+  const { NetworkSettings } = holder;
   const startedAtMs = timeOf(State.StartedAt);
   if (State.Running) {
     const status = healthStatuses[State.Health?.Status ?? ''];

@@ -11,6 +11,8 @@ export interface Session {
   readonly engine: Engine;
   readonly fingerprint: DriverFingerprint;
   readonly cores: number;
+  /** As Go names it, such as `arm64`. */
+  readonly architecture: string;
   /** When the engine itself last started, or 0 if that cannot be told. */
   readonly engineStartedAtMs: number;
   /** About this node's containers. */
@@ -26,6 +28,7 @@ export interface SessionOptions {
 
 interface Version {
   readonly Version: string;
+  readonly Arch: string;
   readonly ApiVersion?: string;
   readonly MinAPIVersion?: string;
 }
@@ -64,7 +67,8 @@ export async function openSession(endpoint: Endpoint, options: SessionOptions, s
   ]);
   // No API gives the engine's start, but it makes its default network anew whenever it starts with nothing running.
   const engineStartedAtMs = Date.parse(bridge?.Created ?? '') || (await socketMadeAtMs(endpoint));
-  return { engine, events, engineStartedAtMs, cores: info.NCPU || 1, fingerprint: describe(version, info, bridge) };
+  const host = { cores: info.NCPU || 1, architecture: version.Arch };
+  return { engine, events, engineStartedAtMs, ...host, fingerprint: describe(version, info, bridge) };
 }
 
 function agreeOnApi(newest: string, oldest = '1.0'): string {

@@ -1,5 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import path from 'node:path';
+import { mountSourcesOf } from '@roost/shared/consent';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type { Launch } from '../driver.ts';
@@ -11,14 +12,13 @@ import { unlessMissing } from '../missing-file.ts';
  */
 export async function refuseEscapingVolumes({ config, folders }: Launch<DockerConfig>): Promise<void> {
   const root = path.dirname(folders.task);
-  for (const volume of config.volumes ?? []) {
-    const written = volume.split(':', 1)[0] ?? '';
+  for (const written of mountSourcesOf(config)) {
     const source = path.resolve(folders.task, written);
     if (path.isAbsolute(written) || !isWithin(root, source)) continue;
     if (isWithin(await realpath(root), await nearestRealPath(source))) continue;
     throw new RoostError(
       'forbidden',
-      `The volume "${volume}" is a link that leads out of the allocation's folder. Name the host path itself.`,
+      `The volume "${written}" is a link that leads out of the allocation's folder. Name the host path itself.`,
     );
   }
 }

@@ -13,6 +13,7 @@ import type {
   Driver,
   DriverFingerprint,
   DriverListener,
+  ExecResult,
   Fetched,
   Launch,
   LogOptions,
@@ -23,6 +24,7 @@ import { signalNamed } from '../kill-signal.ts';
 import { unlessMissing } from '../missing-file.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { findTool, resolveCommand, toolPath } from './command.ts';
+import { execBeside } from './exec.ts';
 import { changesIn, watchFolder } from './folder-watch.ts';
 import { LogFiles, logsFolderName } from './log-files.ts';
 import { identify, readBootId, signalGroup } from './processes.ts';
@@ -135,6 +137,13 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     await rm(path.join(folder, logsFolderName), { recursive: true, force: true, maxRetries: 3 });
     await rm(folder, { recursive: true, force: true });
   }
+
+  exec(launch: Launch<RawExecConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
+    return execBeside(launch, command, signal);
+  }
+
+  /** Plain processes use the host's network. */
+  async releaseNetwork(): Promise<void> {}
 
   async *logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
     const folder = this.#folderOf(task);

@@ -1,0 +1,114 @@
+import type { DockerConfig } from '@roost/shared/driver-config';
+import type Docker from 'dockerode';
+import * as v from 'valibot';
+import type { Launch } from '../driver.ts';
+import { holderSpecOf } from './container-spec.ts';
+import { type Containers, findContainer, slowDeadlineMs, startContainer } from './containers.ts';
+import type { Engine } from './engine.ts';
+import { holderArchive, holderImage } from './holder-image.ts';
+import { heldAllocationOf, ownTaskOf } from './labels.ts';
+import type { Container } from './observe.ts';
+import type { Session } from './session.ts';
+import { jsonLines } from './streams.ts';
+
+const importErrorSchema = v.object({ errorDetail: v.object({ message: v.string() }) });
+
+/**
+ * The tasks of an allocation share a network by joining that of a holder: a container that does nothing, publishes
+ * all of the allocation's ports, and stays while tasks come and go.
+ */
+export class SharedNetworks {
+  readonly #nodeId: string;
+  readonly #containers: Containers;
+  /** Allocations whose holder is wanted, though none of their tasks may exist yet. */
+  readonly #claimed = new Set<string>();
+  /** The last step in line for each allocation, whose tasks all ask at once. */
+  readonly #turns = new Map<string, Promise<unknown>>();
+  #importing: Promise<string> | undefined;
+
+  constructor(nodeId: string, containers: Containers) {
+    this.#nodeId = nodeId;
+    this.#containers = containers;
+  }
+
+  /** Resolves with the holder's id. It takes no port until it is started. */
+  create(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
+    return this.#inTurn(launch.allocationId, () => this.#ensure(session, launch, signal));
+  }
+
+  start(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
+    return this.#inTurn(launch.allocationId, async () => {
+      const id = await this.#ensure(session, launch, signal);
+      await startContainer(session.engine, id, signal);
+      return id;
+    });
+  }
+
+  async find(engine: Engine, allocationId: string, signal: AbortSignal): Promise<Container | undefined> {
+    const holder = await findContainer(engine, holderNameOf(allocationId), signal);
+    return holder && heldAllocationOf(holder.Config.Labels, this.#nodeId) === allocationId ? holder : undefined;
+  }
+
+  release(engine: Engine, allocationId: string, signal: AbortSignal): Promise<void> {
+    return this.#inTurn(allocationId, async () => {
+      this.#claimed.delete(allocationId);
+      const holder = await this.find(engine, allocationId, signal);
+      if (holder) await this.#containers.delete(engine, holder.Id, signal);
+    });
+  }
+
+  /** Deletes the holders that have no task, such as a crash leaves behind. */
+  async sweep(engine: Engine, listed: readonly Docker.ContainerInfo[], signal: AbortSignal): Promise<void> {
+    const inUse = new Set(listed.map(({ Labels }) => ownTaskOf(Labels, this.#nodeId)?.allocationId));
+    for (const { Labels } of listed) {
+      const allocationId = heldAllocationOf(Labels, this.#nodeId);
+      if (!allocationId || inUse.has(allocationId) || this.#claimed.has(allocationId)) continue;
+      await this.release(engine, allocationId, signal);
+    }
+  }
+
+  async #ensure(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
+    const restoreImage = (): Promise<string> =>
+      (this.#importing ??= importImage(session, signal).finally(() => {
+        this.#importing = undefined;
+      }));
+    this.#claimed.add(launch.allocationId);
+    const wanted = { name: holderNameOf(launch.allocationId), spec: holderSpecOf(launch, this.#nodeId), restoreImage };
+    return (await this.#containers.ensure(session.engine, wanted, signal)).Id;
+  }
+
+  #inTurn<Result>(allocationId: string, step: () => Promise<Result>): Promise<Result> {
+    const turn = (this.#turns.get(allocationId) ?? Promise.resolve()).then(step, step).finally(() => {
+      if (this.#turns.get(allocationId) === turn) this.#turns.delete(allocationId);
+    });
+    this.#turns.set(allocationId, turn);
+    return turn;
+  }
+}
+
+/** A task that names a network mode of its own keeps it, as in Nomad. */
+export function joinsSharedNetwork({ sharedNetwork, config }: Launch<DockerConfig>): boolean {
+  return sharedNetwork !== undefined && !config.networkMode;
+}
+
+/** A holder gets a new network each time it starts, and leaves the tasks that were running in the old one. */
+export function isCutOff(task: Container, holder: Container | undefined): boolean {
+  if (!holder?.State.Running || task.HostConfig.NetworkMode !== `container:${holder.Id}`) return true;
+  const holderEndedAtMs = Date.parse(holder.State.FinishedAt);
+  return Date.parse(task.State.StartedAt) < holderEndedAtMs && holderEndedAtMs <= Date.parse(holder.State.StartedAt);
+}
+
+/** A task's container has a dash before the id, so no task can take this name. */
+function holderNameOf(allocationId: string): string {
+  return `roost-network.${allocationId}`;
+}
+
+async function importImage({ engine, architecture }: Session, signal: AbortSignal): Promise<string> {
+  const query = { fromSrc: '-', ...holderImage };
+  const archive = holderArchive(architecture);
+  const request = { method: 'POST', path: '/images/create', query, archive, deadlineMs: slowDeadlineMs } as const;
+  for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), importErrorSchema)) {
+    throw new Error(`Cannot make the image that holds a shared network: ${errorDetail.message}`);
+  }
+  return `${holderImage.repo}:${holderImage.tag}`;
+}
