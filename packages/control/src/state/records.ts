@@ -35,6 +35,8 @@ export interface ClusterIdentity extends Stamped {
   /** Raised by a restore, after which indexes may repeat. */
   readonly generation: number;
   readonly tokenHashes: { readonly admin: string; readonly agent: string; readonly server: string };
+  /** From the first frontend on, agents are sent routes, even when there are none. */
+  readonly hasHadFrontends?: boolean;
 }
 
 export interface Node extends NodeFacts, Stamped {
