@@ -119,6 +119,8 @@ function convert(value: Value, shape: Shape): Json {
       return asString(value);
     case 'bool':
       return asBool(value);
+    case 'quantity':
+      return value.kind === 'number' ? asNumber(value) : asString(value);
     case 'integer':
     case 'duration': {
       const number = shape.kind === 'integer' ? asNumber(value) : asNanoseconds(value);

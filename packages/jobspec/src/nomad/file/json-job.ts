@@ -65,6 +65,7 @@ function readValue(node: Expression, shape: Shape, subject: string, reading: Rea
   }
   const value = node.kind === 'literal' ? node.value : undefined;
   if ((value?.kind === 'string' || value?.kind === 'bool') && value.kind === shape.kind) return value.value;
+  if ((value?.kind === 'string' || value?.kind === 'number') && shape.kind === 'quantity') return value.value;
   if (value?.kind === 'number' && 'min' in shape) {
     const fault = faultOfInteger(value.value, shape);
     if (fault) reading.findings.error(node.range, `${subject} ${fault}`);
@@ -81,6 +82,7 @@ const EXPECTED: Readonly<Record<Shape['kind'], string>> = {
   bool: 'true or false',
   integer: 'a whole number',
   duration: 'a number of nanoseconds',
+  quantity: 'a number or a percentage such as "25%"',
   list: 'an array',
   map: 'an object',
   opaque: 'an object',

@@ -46,6 +46,10 @@ export class Block {
     return spelling === undefined ? undefined : this.#source[spelling];
   }
 
+  has(key: string): boolean {
+    return this.peek(key) !== undefined;
+  }
+
   take(key: string): Json | undefined {
     this.#readKeys.set(key.toLowerCase(), key);
     return this.peek(key);
@@ -86,8 +90,8 @@ export class Block {
     return this.invalid(key, `cannot be ${quote(value)}.`, hint);
   }
 
-  texts(key: string): string[] {
-    return this.list(key).map((item) => this.asText(key, item, 'a list of strings') ?? '');
+  texts(key: string, max?: number): string[] {
+    return this.list(key, max).map((item) => this.asText(key, item, 'a list of strings') ?? '');
   }
 
   textMap(key: string): Record<string, string> {
@@ -111,6 +115,11 @@ export class Block {
   /** An absent block reads as an empty one. */
   block(key: string): Block {
     return this.child([key], this.take(key) ?? {}, hclNameOf(key));
+  }
+
+  /** For a block that means something even when it is empty. */
+  optionalBlock(key: string): Block | undefined {
+    return this.take(key) === undefined ? undefined : this.block(key);
   }
 
   blocks(key: string, max?: number): Block[] {

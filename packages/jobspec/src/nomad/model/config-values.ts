@@ -55,6 +55,11 @@ export function configBlock(block: Block, key: string): Block {
   return block.child([key, 0], value[0] ?? {}, key);
 }
 
+/** Written as a map, as a list of maps or as any number of blocks. */
+export function configBlocks(block: Block, key: string): Block[] {
+  return isObject(block.peek(key)) ? [block.block(key)] : block.blocks(key);
+}
+
 function scalarText(block: Block, key: string, value: Json, expectation: string): string {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   return block.asText(key, value, expectation) ?? '';

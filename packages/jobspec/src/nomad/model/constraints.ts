@@ -9,17 +9,23 @@ type Level = 'job' | 'group' | 'task';
 
 export function readConstraints(parent: Block, level: Level): Constraint[] {
   return parent.blocks('Constraints').flatMap((block) => {
-    const constraint = {
-      attribute: block.text('LTarget') ?? '',
-      operator: block.oneOf('Operand', constraintOperators) ?? '=',
-      value: block.text('RTarget') ?? '',
-    };
-    checkConstraint(block, constraint, level);
+    const constraint = readComparison(block, level);
     block.finish();
     if (level !== 'group' || !isAddedByNomad(constraint)) return [constraint];
     block.notice('LTarget', `${constraint.attribute} is not checked: Nomad's server adds this for its own agents.`);
     return [];
   });
+}
+
+/** What a constraint and an affinity have in common. */
+export function readComparison(block: Block, use: Level | 'affinity'): Constraint {
+  const comparison = {
+    attribute: block.text('LTarget') ?? '',
+    operator: block.oneOf('Operand', constraintOperators) ?? '=',
+    value: block.text('RTarget') ?? '',
+  };
+  checkComparison(block, comparison, use);
+  return comparison;
 }
 
 /** A job exported from a Nomad cluster carries these, and no node of ours would meet them. */
@@ -29,8 +35,11 @@ function isAddedByNomad({ attribute, operator, value }: Constraint): boolean {
   return attribute === '${attr.consul.version}' && operator === 'semver' && value === '>= 1.8.0';
 }
 
-function checkConstraint(block: Block, { attribute, operator, value }: Constraint, level: Level): void {
-  if (level === 'task' && operator.startsWith('distinct_')) {
+function checkComparison(block: Block, { attribute, operator, value }: Constraint, use: Level | 'affinity'): void {
+  if (use === 'affinity' && operator.startsWith('distinct_')) {
+    block.invalid('Operand', `${quote(operator)} is not allowed in an affinity.`, 'Use a constraint, or a spread.');
+  }
+  if (use === 'task' && operator.startsWith('distinct_')) {
     block.invalid('Operand', `${quote(operator)} is not allowed in a task.`, 'Move the constraint to the group.');
   }
   if (attribute === '' && operator !== 'distinct_hosts') block.invalid('LTarget', 'is missing.');

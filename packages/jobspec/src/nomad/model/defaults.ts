@@ -1,13 +1,11 @@
-import type { JsonObject } from '@roost/shared/data';
-import type { JobType, RestartPolicy, UpdatePolicy } from '@roost/shared/job';
-
-export function isBatch(type: JobType): boolean {
-  return type === 'batch' || type === 'sysbatch';
-}
-
-export function isSystem(type: JobType): boolean {
-  return type === 'system' || type === 'sysbatch';
-}
+import {
+  isBatch,
+  type JobType,
+  type MigratePolicy,
+  type ReschedulePolicy,
+  type RestartPolicy,
+  type UpdatePolicy,
+} from '@roost/shared/job';
 
 export function defaultUpdate(type: JobType): UpdatePolicy {
   return {
@@ -32,17 +30,29 @@ export function defaultRestart(type: JobType): RestartPolicy {
 
 export const defaultStaggerNs = 30e9;
 
-export const defaultMigrate: JsonObject = {
-  MaxParallel: 1,
-  HealthCheck: 'checks',
-  MinHealthyTime: 10e9,
-  HealthyDeadline: 300e9,
+export const defaultMigrate: MigratePolicy = {
+  maxParallel: 1,
+  healthCheck: 'checks',
+  minHealthyTimeMs: 10_000,
+  healthyDeadlineMs: 300_000,
 };
 
-export function defaultReschedule(type: JobType): JsonObject {
-  const never = { Attempts: 0, Interval: 0, Delay: 0, DelayFunction: '', MaxDelay: 0, Unlimited: false };
-  if (isSystem(type)) return never;
-  return type === 'batch'
-    ? { ...never, Attempts: 1, Interval: 86_400e9, Delay: 5e9, DelayFunction: 'constant' }
-    : { ...never, Delay: 30e9, DelayFunction: 'exponential', MaxDelay: 3600e9, Unlimited: true };
+export function defaultReschedule(type: JobType): ReschedulePolicy {
+  return isBatch(type)
+    ? {
+        isUnlimited: false,
+        attempts: 1,
+        intervalMs: 86_400_000,
+        delayMs: 5000,
+        delayFunction: 'constant',
+        maxDelayMs: 0,
+      }
+    : {
+        isUnlimited: true,
+        attempts: 0,
+        intervalMs: 0,
+        delayMs: 30_000,
+        delayFunction: 'exponential',
+        maxDelayMs: 3_600_000,
+      };
 }

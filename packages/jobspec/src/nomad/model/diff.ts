@@ -95,7 +95,7 @@ function isChange(diff: { readonly Type: DiffType }): boolean {
   return diff.Type !== 'None';
 }
 
-const flatMaps = new Set(['Env', 'Meta', 'CanaryMeta', 'TaggedAddresses', 'Header']);
+const flatMaps = new Set(['Env', 'Meta', 'CanaryMeta', 'TaggedAddresses', 'Header', 'Labels', 'Args']);
 
 const singularNames: Readonly<Record<string, string>> = {
   Actions: 'Action',
@@ -103,6 +103,7 @@ const singularNames: Readonly<Record<string, string>> = {
   Checks: 'Check',
   Constraints: 'Constraint',
   DynamicPorts: 'Dynamic Port',
+  EnvSources: 'EnvSource',
   Networks: 'Network',
   ReservedPorts: 'Static Port',
   Services: 'Service',
@@ -125,8 +126,15 @@ function outlineOf(name: string, object: JsonObject): Outline {
         ),
       );
   }
-  const isCondition = name === 'Constraint' || name === 'Affinity';
-  return { name, identity: `${name}\0${isCondition ? [...fields] : nameOf(object)}`, fields, objects };
+  return { name, identity: `${name}\0${identityOf(name, object, fields)}`, fields, objects };
+}
+
+function identityOf(name: string, object: JsonObject, fields: Outline['fields']): string {
+  if (name === 'Constraint' || name === 'Affinity') return String([...fields]);
+  if (name === 'Spread') return textOf(object.Attribute ?? '');
+  if (name === 'SpreadTarget') return textOf(object.Value ?? '');
+  // Their order matters, so they are matched by position.
+  return name === 'EnvSource' ? '' : nameOf(object);
 }
 
 function outlinesOfList(key: string, items: readonly Json[]): Outline[] {
@@ -167,16 +175,13 @@ function pairUp(lists: Pair<readonly JsonObject[]>): Pair<JsonObject>[] {
 }
 
 /** Matches the items of two lists. Those with the same identity are matched in order. */
-function pairBy<Item>(
-  [before = [], after = []]: Pair<readonly Item[]>,
-  identityOf: (item: Item) => string,
-): Pair<Item>[] {
+function pairBy<Item>([before = [], after = []]: Pair<readonly Item[]>, keyOf: (item: Item) => string): Pair<Item>[] {
   const unmatched = new Map<string, Item[]>();
   for (const item of before) {
-    const identity = identityOf(item);
+    const identity = keyOf(item);
     unmatched.set(identity, [...(unmatched.get(identity) ?? []), item]);
   }
-  const pairs = after.map((item): Pair<Item> => [unmatched.get(identityOf(item))?.shift(), item]);
+  const pairs = after.map((item): Pair<Item> => [unmatched.get(keyOf(item))?.shift(), item]);
   return [...pairs, ...[...unmatched.values()].flat().map((item): Pair<Item> => [item, undefined])];
 }
 

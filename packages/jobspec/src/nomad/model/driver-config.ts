@@ -11,6 +11,7 @@ import {
   configTexts,
 } from './config-values.ts';
 import { withoutUndefined } from './json-values.ts';
+import { readMounts } from './mounts.ts';
 import { checkPortLabel, type PortLabels } from './names.ts';
 import { dockerRules, rawExecRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
@@ -45,6 +46,9 @@ function readDocker(block: Block, portLabels: PortLabels): DockerConfig {
     networkMode: configText(block, 'network_mode'),
     volumes: configTexts(block, 'volumes'),
     volumeDriver: configText(block, 'volume_driver'),
+    mounts: readMounts(block),
+    cpuLimitMillicores: configInteger(block, 'cpu_limit_millicores', 1, 2 ** 31 - 1),
+    hasNoMemoryLimit: configFlag(block, 'no_memory_limit'),
     labels: configTextMap(block, 'labels'),
     privileged: configFlag(block, 'privileged'),
     cpuHardLimit: configFlag(block, 'cpu_hard_limit'),
@@ -57,6 +61,8 @@ function readDocker(block: Block, portLabels: PortLabels): DockerConfig {
   if (badVolume !== undefined) {
     block.invalid('volumes', `cannot hold ${quote(badVolume)}.`, 'Write "source:/target" or "source:/target:ro".');
   }
+  if (config.hasNoMemoryLimit && config.memoryHardLimitMiB)
+    block.invalid('no_memory_limit', 'cannot go with memory_hard_limit.', 'Remove one of them.');
   healthchecks.finish();
   block.finish(dockerRules);
   return config;

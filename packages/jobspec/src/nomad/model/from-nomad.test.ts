@@ -80,7 +80,7 @@ test.each([
   [{ job: { Update: { Canary: 101 } } }, 'update: canary is a percentage'],
   [{ job: { Update: { AutoPromote: true } } }, 'auto_promote has no canaries to promote.'],
   [{ job: { Update: { MinHealthyTime: 300e9 } } }, 'min_healthy_time (5m) must be shorter than healthy_deadline (5m).'],
-  [{ job: { Update: { HealthyDeadline: 900e9 } } }, 'healthy_deadline (15m) must be shorter than progress_deadline'],
+  [{ job: { Update: { HealthyDeadline: 900e9 } } }, 'healthy_deadline (15m) cannot be longer than progress_deadline'],
   [{ job: { Type: 'batch', Update: { Canary: 1 } } }, 'update is not allowed in a batch job'],
   [{ group: { Count: 2 } }, 'group "web": count cannot be 2 in a system job'],
   [{ group: { Cuont: 0 } }, 'there is no field named "Cuont". Did you mean "Count"?'],
@@ -135,12 +135,15 @@ describe('nothing is dropped in silence', () => {
   const taskNetwork = { Resources: { Networks: [{ DynamicPorts: [{ Label: 'a' }] }] }, Services: [{ PortLabel: 'a' }] };
 
   test.each([
-    [{ job: { Periodic: {} } }, 'periodic'],
-    [{ group: { Networks: [{ Mode: 'bridge' }] } }, 'mode "bridge"'],
-    [{ group: { EphemeralDisk: { Sticky: true } } }, 'sticky'],
+    [{ group: { Networks: [{ Mode: 'cni/lan' }] } }, 'mode "cni/lan"'],
+    [
+      { group: { Networks: [{ Mode: 'bridge' }] }, task: { Driver: 'raw_exec', Config: { command: 'true' } } },
+      'mode "bridge" for the raw_exec task "x"',
+    ],
+    [{ config: { mount: [{ type: 'tmpfs', target: '/a', tmpfs_options: [{ size: 100 }] }] } }, 'size'],
     [{ group: { Services: [{ Connect: { Native: false, SidecarService: { Port: '' } } }] } }, 'connect'],
     [withPorts({ Label: 'a', Value: 53 }, { Label: 'b', Value: 53, HostNetwork: 'lan' }), 'host_network'],
-    [withCheck({ Type: 'script', Command: 'true' }), 'script checks'],
+    [withCheck({ Type: 'grpc' }), 'grpc checks'],
     [{ task: { Templates: [{ DestPath: 'a' }] } }, 'template'],
     [{ task: { Identity: { Name: 'default', Env: true } } }, 'identity'],
     [{ task: { Driver: 'exec' } }, 'the driver "exec"'],

@@ -5,10 +5,13 @@ import { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
 import { Findings, type PlaceOf } from './findings.ts';
 import { readGroup } from './group.ts';
-import { isObject } from './json-values.ts';
+import { isObject, withoutUndefined } from './json-values.ts';
+import { readLaunching } from './launching.ts';
 import { limits } from './limits.ts';
 import { checkName } from './names.ts';
 import { readUpdate } from './policies.ts';
+import { readAffinities, readSpreads } from './preferences.ts';
+import { readMigrate, readReschedule } from './replacement.ts';
 import { jobRules } from './unused-fields.ts';
 
 export interface FromNomadOptions {
@@ -41,7 +44,14 @@ function unwrap(json: unknown): JsonObject {
 function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'> {
   const { id, name } = readIdAndName(block);
   const type = block.oneOf('Type', jobTypeSchema.options) ?? 'service';
-  const context = { jobName: name, type, jobUpdate: readUpdate(block, type), groupNames: new Set<string>() };
+  const context = {
+    jobName: name,
+    type,
+    jobUpdate: readUpdate(block, type),
+    jobReschedule: readReschedule(block, 'Reschedule', type),
+    jobMigrate: readMigrate(block, type),
+    groupNames: new Set<string>(),
+  };
   const job = {
     namespace: readNamespace(block, defaultNamespace),
     id,
@@ -52,12 +62,16 @@ function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'
     nodePool: readNodePool(block),
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'job'),
+    affinities: readAffinities(block, type),
+    spreads: readSpreads(block, type),
+    ...readLaunching(block, type),
+    revisionHistoryLimit: block.integer('RevisionHistoryLimit', 0),
     groups: block.blocks('TaskGroups', limits.groups).map((group) => readGroup(group, context)),
   };
   if (job.groups.length === 0)
     block.invalid('TaskGroups', 'is missing.', 'A job needs at least one group with a task.');
-  block.finish(jobRules(type));
-  return job;
+  block.finish(jobRules);
+  return withoutUndefined(job);
 }
 
 function readIdAndName(block: Block): { id: string; name: string } {

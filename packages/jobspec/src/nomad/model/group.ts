@@ -1,50 +1,83 @@
-import type { Group, JobType, Port } from '@roost/shared/job';
+import { type Group, isSystem, type JobType, type Port, type Task } from '@roost/shared/job';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
-import { isSystem } from './defaults.ts';
 import { isDefault, isObject, withoutUndefined } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readName } from './names.ts';
 import { mergeUpdate, readRestart, readUpdate, type UpdateLayer } from './policies.ts';
+import { readAffinities, readSpreads } from './preferences.ts';
+import {
+  type MigrateLayer,
+  mergeMigrate,
+  mergeReschedule,
+  type RescheduleLayer,
+  readDisconnect,
+  readMigrate,
+  readReschedule,
+} from './replacement.ts';
 import { readServices } from './services.ts';
 import { readTask } from './task.ts';
-import { disconnectRules, ephemeralDiskRules, groupRules, networkRules, portRules } from './unused-fields.ts';
+import { ephemeralDiskRules, groupRules, networkRules, portRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
 interface JobContext {
   readonly jobName: string;
   readonly type: JobType;
   readonly jobUpdate: UpdateLayer;
+  readonly jobReschedule: RescheduleLayer;
+  readonly jobMigrate: MigrateLayer;
   readonly groupNames: Set<string>;
 }
 
-export function readGroup(block: Block, { jobName, type, jobUpdate, groupNames }: JobContext): Group {
-  const name = readName(block, 'Name', 'group', groupNames);
-  const ports = readPorts(block);
-  const owner = { jobName, groupName: name, portLabels: new Set(ports.map((port) => port.label)) };
+export function readGroup(block: Block, job: JobContext): Group {
+  const { type } = job;
+  const name = readName(block, 'Name', 'group', job.groupNames);
+  const networks = block.blocks('Networks');
+  const ports = readPorts(networks);
   const taskBlocks = block.blocks('Tasks', limits.tasksPerGroup);
   if (taskBlocks.length === 0) block.invalid('Tasks', 'is missing.', 'A group needs at least one task.');
-  const context = {
-    owner,
-    type,
-    groupRestart: readRestart(block),
-    taskNames: new Set<string>(),
-    isOnlyTask: taskBlocks.length === 1,
+  const owner = {
+    jobName: job.jobName,
+    groupName: name,
+    portLabels: new Set(ports.map((port) => port.label)),
+    groupTasks: taskBlocks.flatMap((task) => task.text('Name') ?? []),
   };
+  const context = { owner, type, groupRestart: readRestart(block), taskNames: new Set<string>() };
+  const tasks = taskBlocks.flatMap((task) => readTask(task, context) ?? []);
+  const [, secondLeader] = taskBlocks.filter((task) => task.peek('Leader') === true);
+  secondLeader?.invalid('Leader', 'is also set on an earlier task.', 'A group has at most one leader.');
   const group = {
     name,
     count: readCount(block, type),
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'group'),
-    update: mergeUpdate(type, jobUpdate, readUpdate(block, type)),
+    update: mergeUpdate(type, job.jobUpdate, readUpdate(block, type)),
     ports,
     services: readServices(block, owner),
-    tasks: taskBlocks.flatMap((task) => readTask(task, context) ?? []),
+    tasks,
+    affinities: readAffinities(block, type),
+    spreads: readSpreads(block, type),
+    reschedule: mergeReschedule(type, job.jobReschedule, readReschedule(block, 'ReschedulePolicy', type)),
+    migrate: mergeMigrate(type, job.jobMigrate, readMigrate(block, type)),
+    disconnect: readDisconnect(block, type),
+    networkMode: readNetworkMode(networks, tasks),
+    hasStickyDisk: readStickiness(block.block('EphemeralDisk')),
+    shutdownDelayMs: block.durationMs('ShutdownDelay'),
+    labels: block.take('Labels') === undefined ? undefined : block.textMap('Labels'),
+    rolloutKey: block.take('RolloutKey') === '' ? '' : block.text('RolloutKey'),
   };
-  block.block('EphemeralDisk').finish(ephemeralDiskRules);
-  block.block('Disconnect').finish(disconnectRules);
-  block.finish(groupRules(type));
-  return group;
+  for (const network of networks) network.finish(networkRules);
+  block.finish(groupRules);
+  return withoutUndefined(group);
+}
+
+function readStickiness(disk: Block): true | undefined {
+  const isSticky = disk.flag('Sticky');
+  const migrates = disk.flag('Migrate');
+  if (migrates)
+    disk.notice('Migrate', 'migrate acts as sticky: the data stays on its node, and so does the allocation.');
+  disk.finish(ephemeralDiskRules);
+  return isSticky || migrates || undefined;
 }
 
 function readCount(block: Block, type: JobType): number {
@@ -61,21 +94,30 @@ function readCount(block: Block, type: JobType): number {
 }
 
 /** Static ports come first, as in Nomad's JSON. */
-function readPorts(group: Block): Port[] {
-  const networks = group.blocks('Networks');
+function readPorts(networks: readonly Block[]): Port[] {
   const blocks = ['ReservedPorts', 'DynamicPorts'].flatMap((key) => networks.flatMap((network) => network.blocks(key)));
   const labels = new Set<string>();
   const labelsByNumber = new Map<number, string>();
   const ports = blocks.map((block) => readPort(block, labels, labelsByNumber));
-  for (const network of networks) {
-    const mode = network.text('Mode') ?? 'host';
-    if (mode === 'bridge' || mode === 'none' || mode.startsWith('cni/')) {
-      const instead = 'Remove mode, and list the labels of the ports in each docker task\'s "ports".';
-      network.unsupported('Mode', `mode ${quote(mode)} (a network namespace shared by the group)`, instead);
-    } else network.oneOf('Mode', ['host', 'bridge', 'none']);
-    network.finish(networkRules);
-  }
   return ports.sort((a, b) => Number(a.static === undefined) - Number(b.static === undefined));
+}
+
+function readNetworkMode(networks: readonly Block[], tasks: readonly Task[]): Group['networkMode'] {
+  let shared: Group['networkMode'];
+  for (const network of networks) {
+    const given = network.text('Mode');
+    const mode = given?.startsWith('cni/')
+      ? network.unsupported('Mode', `mode ${quote(given)} (a network made by CNI plugins)`, 'Use mode "bridge".')
+      : network.oneOf('Mode', ['host', 'bridge', 'none']);
+    if (mode === undefined || mode === 'host') continue;
+    if (shared && shared !== mode) network.invalid('Mode', `contradicts the earlier network's, ${quote(shared)}.`);
+    shared = mode;
+    const outsider = tasks.find((task) => task.config.driver !== 'docker');
+    if (!outsider) continue;
+    const what = `mode ${quote(mode)} for the ${outsider.config.driver} task ${quote(outsider.name)}`;
+    network.unsupported('Mode', what, 'Remove mode, or run the task with docker.');
+  }
+  return shared;
 }
 
 function readPort(block: Block, labels: Set<string>, labelsByNumber: Map<number, string>): Port {

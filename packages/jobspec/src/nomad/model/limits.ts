@@ -3,6 +3,7 @@ export const limits = {
   nameLength: 128,
   groups: 256,
   tasksPerGroup: 64,
+  crons: 64,
   /** Of any other list or map. */
   entries: 4096,
   count: 50_000,

@@ -1,27 +1,22 @@
 import { formatDuration } from '@roost/shared/duration';
-import type { JobType, RestartPolicy, UpdatePolicy } from '@roost/shared/job';
+import { isBatch, type JobType, type Quantity, type RestartPolicy, type UpdatePolicy } from '@roost/shared/job';
 import type { Block } from './block.ts';
-import { defaultRestart, defaultUpdate, isBatch } from './defaults.ts';
-import { isDefault, withoutUndefined } from './json-values.ts';
+import { defaultRestart, defaultUpdate } from './defaults.ts';
+import { withoutUndefined } from './json-values.ts';
+import { blame, forbidBlock, type Layer } from './layer.ts';
+import { limits } from './limits.ts';
 import { restartRules, updateRules } from './unused-fields.ts';
 
-/** What one block sets, to be merged over the defaults and the block further out. */
-interface Layer<Policy> {
-  readonly block: Block;
-  readonly values: Partial<Policy>;
-}
 export type UpdateLayer = Layer<UpdatePolicy>;
 export type RestartLayer = Layer<RestartPolicy>;
 
 export function readUpdate(parent: Block, type: JobType): UpdateLayer {
   const block = parent.block('Update');
   if (isBatch(type)) {
-    // Nomad's server gives a batch job a block of zeros.
-    if (!isDefault(parent.peek('Update'), {})) {
-      parent.invalid('Update', `is not allowed in a ${type} job, which has no deployments.`, 'Remove the block.');
-    }
+    forbidBlock(parent, 'Update', `a ${type} job, which has no deployments`);
     return { block, values: {} };
   }
+  const strategy = block.oneOf('Strategy', ['rolling', 'recreate']);
   const values = withoutUndefined({
     maxParallel: block.integer('MaxParallel', 0),
     canary: block.integer('Canary', 0),
@@ -32,10 +27,28 @@ export function readUpdate(parent: Block, type: JobType): UpdateLayer {
     autoPromote: block.flag('AutoPromote'),
     autoRevert: block.flag('AutoRevert'),
     newNodes: block.oneOf('NewNodes', ['wait', 'stable']),
+    maxSurge: readQuantity(block, 'MaxSurge'),
+    maxUnavailable: readQuantity(block, 'MaxUnavailable'),
+    recreates: strategy && strategy === 'recreate',
+    sharesVolumes: block.flag('SharedVolumes'),
   });
   if (type !== 'system' && values.newNodes === 'stable') block.invalid('NewNodes', 'applies only to system jobs.');
+  if (type === 'system' && values.recreates) block.invalid('Strategy', '"recreate" applies only to service jobs.');
+  if (type === 'system' && values.maxSurge?.amount)
+    block.invalid('MaxSurge', 'applies only to service jobs: a node runs one allocation of a system job.');
+  if (values.maxUnavailable?.unit === 'percent' && values.maxUnavailable.amount > 100)
+    block.expected('MaxUnavailable', 'at most 100%');
   block.finish(updateRules);
   return { block, values };
+}
+
+function readQuantity(block: Block, key: string): Quantity | undefined {
+  const value = block.take(key);
+  if (value === undefined) return undefined;
+  const [, digits, percent] = (typeof value !== 'object' && /^(\d+)(%?)$/.exec(String(value))) || [];
+  if (digits === undefined) return block.expected(key, 'a whole number, or a percentage such as "25%"');
+  if (Number(digits) > limits.count) return block.expected(key, `at most ${limits.count}`);
+  return { amount: Number(digits), unit: percent ? 'percent' : 'count' };
 }
 
 export function mergeUpdate(type: JobType, job: UpdateLayer, group: UpdateLayer): UpdatePolicy {
@@ -54,11 +67,31 @@ export function mergeUpdate(type: JobType, job: UpdateLayer, group: UpdateLayer)
     const complaint = `(${formatDuration(minHealthyTimeMs)}) must be shorter than healthy_deadline (${deadline}).`;
     blame(job, group, 'minHealthyTimeMs', 'healthyDeadlineMs').invalid('MinHealthyTime', complaint);
   }
-  if (progressDeadlineMs !== 0 && healthyDeadlineMs >= progressDeadlineMs) {
-    const complaint = `(${deadline}) must be shorter than progress_deadline (${formatDuration(progressDeadlineMs)}).`;
+  // Nomad refuses equal deadlines too, but a Kubernetes manifest has only one for both.
+  if (progressDeadlineMs !== 0 && healthyDeadlineMs > progressDeadlineMs) {
+    const complaint = `(${deadline}) cannot be longer than progress_deadline (${formatDuration(progressDeadlineMs)}).`;
     blame(job, group, 'healthyDeadlineMs', 'progressDeadlineMs').invalid('HealthyDeadline', complaint);
   }
+  checkPace(update, job, group);
   return update;
+}
+
+function checkPace(update: UpdatePolicy, job: UpdateLayer, group: UpdateLayer): void {
+  const { recreates, maxSurge, maxUnavailable } = update;
+  if (recreates && update.canary > 0) {
+    const complaint = '"recreate" cannot go with canary: it stops every old allocation first.';
+    blame(job, group, 'recreates', 'canary').invalid('Strategy', complaint, 'Remove one of them.');
+  }
+  if (!maxSurge && !maxUnavailable) return;
+  const block = blame(job, group, 'maxSurge', 'maxUnavailable');
+  const key = maxUnavailable ? 'MaxUnavailable' : 'MaxSurge';
+  if (recreates || update.maxParallel === 0) {
+    const cause = recreates ? 'strategy "recreate"' : 'max_parallel = 0';
+    block.notice(key, `max_surge and max_unavailable have no effect: ${cause} replaces everything at once.`);
+  } else if (!maxSurge?.amount && !maxUnavailable?.amount) {
+    const complaint = `cannot be 0 while ${maxUnavailable ? 'max_surge' : 'max_unavailable'} is 0 or unset.`;
+    block.invalid(key, complaint, 'Raise one of them, or nothing could ever be replaced.');
+  }
 }
 
 export function readRestart(parent: Block): RestartLayer {
@@ -68,6 +101,7 @@ export function readRestart(parent: Block): RestartLayer {
     intervalMs: block.durationMs('Interval'),
     delayMs: block.durationMs('Delay'),
     mode: block.oneOf('Mode', ['fail', 'delay']),
+    maxDelayMs: block.durationMs('MaxDelay'),
   });
   block.finish(restartRules);
   return { block, values };
@@ -76,6 +110,12 @@ export function readRestart(parent: Block): RestartLayer {
 export function mergeRestart(type: JobType, group: RestartLayer, task: RestartLayer): RestartPolicy {
   const restart = { ...defaultRestart(type), ...group.values, ...task.values };
   const { attempts, intervalMs, delayMs } = restart;
+  if (restart.maxDelayMs !== undefined) {
+    if (restart.maxDelayMs < delayMs)
+      blame(group, task, 'maxDelayMs', 'delayMs').expected('MaxDelay', `at least delay (${formatDuration(delayMs)})`);
+    // Nomad's rules below are about a constant delay.
+    return restart;
+  }
   if (attempts === 0 && restart.mode === 'delay') {
     const hint = 'Use mode "fail" to never restart, or allow an attempt.';
     blame(group, task, 'attempts', 'mode').invalid('Attempts', 'cannot be 0 with mode "delay".', hint);
@@ -87,9 +127,4 @@ export function mergeRestart(type: JobType, group: RestartLayer, task: RestartLa
     blame(group, task, 'attempts', 'delayMs', 'intervalMs').invalid('Interval', complaint, hint);
   }
   return restart;
-}
-
-/** The innermost block that sets one of the values that do not go together. */
-function blame<Policy>(outer: Layer<Policy>, inner: Layer<Policy>, ...keys: (keyof Policy)[]): Block {
-  return keys.some((key) => key in inner.values) ? inner.block : outer.block;
 }

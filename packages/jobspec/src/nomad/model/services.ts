@@ -1,6 +1,7 @@
-import type { Check, Service } from '@roost/shared/job';
+import type { Check, Probe, Service, Task } from '@roost/shared/job';
+import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
-import { isList } from './json-values.ts';
+import { isList, withoutUndefined } from './json-values.ts';
 import { checkName, checkPortLabel, type PortLabels } from './names.ts';
 import { checkRules, serviceRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
@@ -11,10 +12,16 @@ export interface Owner {
   readonly groupName: string;
   readonly taskName?: string;
   readonly portLabels: PortLabels;
+  /** The names of all the group's tasks. */
+  readonly groupTasks: readonly string[];
 }
 
 type HttpCheck = Extract<Check, { type: 'http' }>;
-type CheckDefaults = Pick<Check, 'name' | 'port' | 'onUpdate'>;
+type ScriptCheck = Extract<Check, { type: 'script' }>;
+interface CheckDefaults extends Pick<Check, 'name' | 'port' | 'onUpdate'> {
+  /** A group's service may name the task for its script checks. */
+  readonly groupService?: Block;
+}
 
 const addressModes = ['auto', 'host', 'driver', 'alloc'] as const;
 const onUpdateChoices = ['require_healthy', 'ignore_warnings', 'ignore'] as const;
@@ -24,13 +31,34 @@ export function readServices(parent: Block, owner: Owner): Service[] {
   return parent.blocks('Services').map((block) => readService(block, owner));
 }
 
+export function readProbes(task: Block, owner: Owner): Task['probes'] {
+  const probes = withoutUndefined({
+    readiness: readProbe(task.optionalBlock('ReadinessProbe'), 'readiness', owner),
+    liveness: readProbe(task.optionalBlock('LivenessProbe'), 'liveness', owner),
+    startup: readProbe(task.optionalBlock('StartupProbe'), 'startup', owner),
+  });
+  return Object.keys(probes).length > 0 ? probes : undefined;
+}
+
+function readProbe(block: Block | undefined, name: string, owner: Owner): Probe | undefined {
+  if (!block) return undefined;
+  const thresholds = {
+    initialDelayMs: block.durationMs('InitialDelay') ?? 0,
+    failureThreshold: block.integer('FailureThreshold', 1) ?? 3,
+    successThreshold: block.integer('SuccessThreshold', 1) ?? 1,
+  };
+  const check = readCheck(block, owner, { name, port: '', onUpdate: 'require_healthy' });
+  return check && { check, ...thresholds };
+}
+
 function readService(block: Block, owner: Owner): Service {
   const name = readServiceName(block, owner);
   const port = readPortReference(block, owner);
   const onUpdate = block.oneOf('OnUpdate', onUpdateChoices) ?? 'require_healthy';
+  const groupService = owner.taskName === undefined ? block : undefined;
   const checks = block.blocks('Checks').flatMap((check, index) => {
     const defaultName = `service: "${name}" check${index === 0 ? '' : ` ${index + 1}`}`;
-    return readCheck(check, owner, { name: defaultName, port, onUpdate }) ?? [];
+    return readCheck(check, owner, { name: defaultName, port, onUpdate, groupService }) ?? [];
   });
   const addressMode = block.oneOf('AddressMode', addressModes) ?? 'auto';
   block.notice('Name', 'Roost runs its checks, but does not register it anywhere yet.');
@@ -81,21 +109,43 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
     timeoutMs: readPeriodMs(block, 'Timeout'),
     onUpdate: block.oneOf('OnUpdate', onUpdateChoices) ?? defaults.onUpdate,
   };
-  if (basics.port === '' && defaults.port === '') {
+  if (type !== 'script' && basics.port === '' && defaults.port === '') {
     block.invalid('PortLabel', 'is missing.', 'Set port on the check or on its service.');
   }
-  const check: Check = type === 'tcp' ? { type, ...basics } : { type, ...basics, ...readRequest(block) };
+  let check: Check = { type: 'tcp', ...basics };
+  if (type === 'http') check = { type, ...basics, ...readRequest(block) };
+  if (type === 'script') check = { type, ...basics, ...readScript(block, owner, defaults) };
   block.finish(checkRules(owner.taskName));
-  return check;
+  return withoutUndefined(check);
 }
 
 function readCheckType(block: Block): Check['type'] | undefined {
   const type = block.text('Type')?.toLowerCase();
-  if (type === 'http' || type === 'tcp') return type;
-  if (type === 'script' || type === 'grpc') {
-    return block.unsupported('Type', `${type} checks`, "Use an http or tcp check, or the image's HEALTHCHECK.");
+  if (type === 'http' || type === 'tcp' || type === 'script') return type;
+  if (type === 'grpc') return block.unsupported('Type', 'grpc checks', 'Use an http, tcp or script check.');
+  return (
+    block.oneOf('Type', ['http', 'tcp', 'script']) ??
+    block.invalid('Type', 'is missing.', 'Use "http", "tcp" or "script".')
+  );
+}
+
+function readScript(
+  block: Block,
+  owner: Owner,
+  { groupService }: CheckDefaults,
+): Pick<ScriptCheck, 'command' | 'args' | 'task'> {
+  const command = block.text('Command') ?? block.invalid('Command', 'is missing.', 'Name the program to run.') ?? '';
+  const task = block.text('TaskName') ?? groupService?.text('TaskName');
+  if (task === undefined && groupService) {
+    block.invalid('TaskName', 'is missing.', "A script check of a group's service needs a task to run in.");
+  } else if (task !== undefined && !owner.groupTasks.includes(task)) {
+    block.invalid(
+      'TaskName',
+      `names ${quote(task)}, but the group has no such task.`,
+      didYouMean(task, owner.groupTasks),
+    );
   }
-  return block.oneOf('Type', ['http', 'tcp']) ?? block.invalid('Type', 'is missing.', 'Use "http" or "tcp".');
+  return { command, args: block.texts('Args'), task };
 }
 
 function readPeriodMs(block: Block, key: string): number {
@@ -120,6 +170,7 @@ function readRequest(block: Block): Omit<HttpCheck, keyof Extract<Check, { type:
     body: block.text('Body') ?? '',
     tlsSkipVerify: block.flag('TLSSkipVerify') ?? false,
     tlsServerName: block.text('TLSServerName') ?? '',
+    acceptsRedirects: block.flag('AcceptRedirects'),
   };
 }
 

@@ -1,12 +1,15 @@
-import type { JobType, Task } from '@roost/shared/job';
+import type { JobType, Lifecycle, Task } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
 import { readDriverConfig } from './driver-config.ts';
+import { readEnvSources } from './env-sources.ts';
 import { isDefault, withoutUndefined } from './json-values.ts';
+import { readPayloadFile } from './launching.ts';
 import { readName } from './names.ts';
 import { mergeRestart, type RestartLayer, readRestart } from './policies.ts';
-import { type Owner, readServices } from './services.ts';
+import { readAffinities } from './preferences.ts';
+import { type Owner, readProbes, readServices } from './services.ts';
 import { resourcesRules, taskRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
@@ -15,7 +18,6 @@ interface GroupContext {
   readonly type: JobType;
   readonly groupRestart: RestartLayer;
   readonly taskNames: Set<string>;
-  readonly isOnlyTask: boolean;
 }
 
 /** Gives nothing when the task has no usable driver, which has then been reported. */
@@ -25,6 +27,7 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
   // A task's own network block is refused. Saying that its labels are missing as well would mislead.
   const portLabels = isDefault(resources.peek('Networks')) ? context.owner.portLabels : undefined;
   const config = readDriverConfig(block, portLabels);
+  const owner = { ...context.owner, taskName: name, portLabels };
   const task = {
     name,
     user: block.text('User'),
@@ -36,9 +39,17 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     killSignal: readKillSignal(block),
     killTimeoutMs: block.durationMs('KillTimeout') ?? 5000,
     logs: readLogs(block.block('LogConfig')),
-    services: readServices(block, { ...context.owner, taskName: name, portLabels }),
+    services: readServices(block, owner),
+    affinities: readAffinities(block, context.type),
+    lifecycle: readLifecycle(block),
+    isLeader: block.flag('Leader') || undefined,
+    shutdownDelayMs: block.durationMs('ShutdownDelay') || undefined,
+    payloadFile: readPayloadFile(block),
+    envSources: readEnvSources(block),
+    expansion: block.oneOf('Expansion', ['references']),
+    probes: readProbes(block, owner),
   };
-  block.finish(taskRules(context.isOnlyTask));
+  block.finish(taskRules);
   return config && withoutUndefined({ ...task, config });
 }
 
@@ -47,6 +58,17 @@ function readTaskName(block: Block, taken: Set<string>): string {
   if (/[/\\]/.test(name)) block.invalid('Name', "cannot hold a slash, since it names the task's folder.");
   if (name === 'alloc') block.invalid('Name', 'cannot be "alloc", the folder that the tasks of a group share.');
   return name;
+}
+
+function readLifecycle(task: Block): Lifecycle | undefined {
+  const block = task.block('Lifecycle');
+  if (isDefault(task.peek('Lifecycle'), {})) return undefined;
+  const hook = block.oneOf('Hook', ['prestart', 'poststart', 'poststop']) ?? block.invalid('Hook', 'is missing.');
+  const isSidecar = block.flag('Sidecar') ?? false;
+  const order = block.integer('Order', 0);
+  if (order && hook !== 'prestart') block.invalid('Order', 'applies only to the hook "prestart".');
+  block.finish();
+  return hook && withoutUndefined({ hook, isSidecar, order });
 }
 
 function readEnv(block: Block): Task['env'] {

@@ -1,10 +1,9 @@
 import type { Json } from '@roost/shared/data';
-import type { JobType } from '@roost/shared/job';
-import { defaultMigrate, defaultReschedule, defaultStaggerNs } from './defaults.ts';
+import { defaultStaggerNs } from './defaults.ts';
 
 /**
  * What becomes of each field of a Nomad job that the model does not carry. To support one, read it where its block
- * is read, write it in to-nomad.ts, and delete its line here and in docs/job-reference.md.
+ * is read, write it in to-nomad.ts or its kin, and delete its line here and in docs/job-reference.md.
  */
 export type Rules = Readonly<Record<string, Rule>>;
 
@@ -28,83 +27,49 @@ const bookkeeping: Rule = { kind: 'bookkeeping' };
 const noRegistry = 'services are not registered anywhere yet';
 const noConsul = 'Roost does not talk to Consul';
 const noVault = 'Roost does not talk to Vault';
-const staysUp = 'tasks keep running on a node that is out of touch';
 const obsolete = kept('Nomad no longer uses it either');
-const affinities = kept('preferences do not steer placement yet');
-const spreads = kept('spreading does not steer placement yet');
 const scaling = kept('there is no autoscaler');
 const consul = kept(noConsul, { Cluster: 'default' });
-const migrate = kept('drains do not follow it yet', defaultMigrate);
-const shutdownDelay = kept(`${noRegistry}, so tasks stop without waiting`);
 const checkRestart = kept('a failing check does not restart its task yet');
 const useEnv = 'Pass the value in env, from a variable.';
 const useDockerVolumes = "Use volumes in the docker driver's config.";
+const movedToDisconnect = (setting: string): Rule =>
+  kept(`Nomad 1.11 ignores it too, so write ${setting} in a disconnect block`);
 const identityTokens = 'a workload identity token for the task';
 
-function reschedule(type: JobType): Rule {
-  return kept('failed allocations are retried by the backoff of Roost', defaultReschedule(type));
-}
+export const jobRules: Rules = {
+  Multiregion: refused('running in several regions', 'Run the job in each cluster.'),
+  Region: kept('a cluster is one region', 'global'),
+  AllAtOnce: kept('each allocation is placed by itself'),
+  UI: kept('descriptions and links are not shown yet', {}),
+  ConsulNamespace: kept(noConsul),
+  VaultNamespace: kept(noVault),
+  ConsulToken: { kind: 'discarded', why: noConsul },
+  VaultToken: { kind: 'discarded', why: noVault },
+  Stop: { kind: 'discarded', why: 'submitting a job starts it, and "roost job stop" stops it' },
+  DispatchIdempotencyToken: bookkeeping,
+  NomadTokenID: bookkeeping,
+  Status: bookkeeping,
+  StatusDescription: bookkeeping,
+  Stable: bookkeeping,
+  Version: bookkeeping,
+  VersionTag: bookkeeping,
+  SubmitTime: bookkeeping,
+  CreateIndex: bookkeeping,
+  ModifyIndex: bookkeeping,
+  JobModifyIndex: bookkeeping,
+};
 
-export function jobRules(type: JobType): Rules {
-  return {
-    Periodic: refused('running on a schedule', 'Run the job from cron or a systemd timer.'),
-    ParameterizedJob: refused('dispatching with parameters', 'Use variables, and run the job with -var.'),
-    Payload: refused('the input of a dispatched job', useEnv),
-    Multiregion: refused('running in several regions', 'Run the job in each cluster.'),
-    Region: kept('a cluster is one region', 'global'),
-    AllAtOnce: kept('each allocation is placed by itself'),
-    Affinities: affinities,
-    Spreads: spreads,
-    Reschedule: reschedule(type),
-    Migrate: migrate,
-    UI: kept('descriptions and links are not shown yet', {}),
-    ConsulNamespace: kept(noConsul),
-    VaultNamespace: kept(noVault),
-    ConsulToken: { kind: 'discarded', why: noConsul },
-    VaultToken: { kind: 'discarded', why: noVault },
-    Stop: { kind: 'discarded', why: 'submitting a job starts it, and "roost job stop" stops it' },
-    ParentID: bookkeeping,
-    Dispatched: bookkeeping,
-    DispatchIdempotencyToken: bookkeeping,
-    NomadTokenID: bookkeeping,
-    Status: bookkeeping,
-    StatusDescription: bookkeeping,
-    Stable: bookkeeping,
-    Version: bookkeeping,
-    VersionTag: bookkeeping,
-    SubmitTime: bookkeeping,
-    CreateIndex: bookkeeping,
-    ModifyIndex: bookkeeping,
-    JobModifyIndex: bookkeeping,
-  };
-}
-
-export function groupRules(type: JobType): Rules {
-  return {
-    Volumes: refused('a host or CSI volume', useDockerVolumes, {}),
-    Affinities: affinities,
-    Spreads: spreads,
-    ReschedulePolicy: reschedule(type),
-    Migrate: migrate,
-    Scaling: scaling,
-    Consul: consul,
-    ShutdownDelay: shutdownDelay,
-    StopAfterClientDisconnect: refused('stopping tasks on a node that is out of touch', `Remove it: ${staysUp}.`),
-    MaxClientDisconnect: kept(staysUp),
-    PreventRescheduleOnLost: kept(staysUp),
-  };
-}
-
-export const disconnectRules: Rules = {
-  StopOnClientAfter: refused('stopping tasks on a node that is out of touch', `Remove it: ${staysUp}.`),
-  LostAfter: kept(staysUp),
-  Replace: kept(staysUp, true),
-  Reconcile: kept(staysUp, 'best_score'),
+export const groupRules: Rules = {
+  Volumes: refused('a host or CSI volume', useDockerVolumes, {}),
+  Scaling: scaling,
+  Consul: consul,
+  StopAfterClientDisconnect: movedToDisconnect('stop_on_client_after'),
+  MaxClientDisconnect: movedToDisconnect('lost_after'),
+  PreventRescheduleOnLost: movedToDisconnect('replace = false'),
 };
 
 export const ephemeralDiskRules: Rules = {
-  Sticky: refused("keeping an allocation's data for its successor", useDockerVolumes),
-  Migrate: refused("moving an allocation's data to its successor", useDockerVolumes),
   SizeMB: kept('disk space is not reserved', 300),
 };
 
@@ -175,35 +140,27 @@ export function checkRules(taskName: string | undefined): Rules {
     Path: kept(httpOnly),
     Header: kept(httpOnly, {}),
     Body: kept(httpOnly),
+    AcceptRedirects: kept(httpOnly),
     TLSSkipVerify: kept(httpOnly),
     TLSServerName: kept(httpOnly),
   };
 }
 
-export function taskRules(isOnlyTask: boolean): Rules {
-  return {
-    Templates: refused('a file rendered for the task', 'Put the file in the image or a volume, or the values in env.'),
-    Artifacts: refused('a download before the task starts', 'Put the files in the image or a volume.'),
-    VolumeMounts: refused('mounting a host or CSI volume', useDockerVolumes),
-    Lifecycle: refused('running before or after the other tasks', "Do that work in the main task's command.", {}),
-    Vault: refused('secrets from Vault', useEnv),
-    Secrets: refused('secrets from a provider', useEnv),
-    Identity: refused(identityTokens, useEnv, { Name: 'default', Audience: ['nomadproject.io'] }),
-    Identities: refused(identityTokens, useEnv),
-    DispatchPayload: refused('the input of a dispatched job', useEnv),
-    CSIPluginConfig: refused('a storage plugin', useDockerVolumes),
-    Schedule: refused('pausing the task by the clock', 'Run and stop the job from cron or a systemd timer.'),
-    Kind: refused("a part of Consul's service mesh", 'Remove the task, and reach the service by its port.'),
-    Leader: isOnlyTask
-      ? kept('the group has no other task to stop')
-      : refused('stopping the other tasks when this one ends', 'Remove it, or give the task a group of its own.'),
-    Affinities: affinities,
-    ScalingPolicies: scaling,
-    Consul: consul,
-    ShutdownDelay: shutdownDelay,
-    Actions: kept('actions cannot be run yet'),
-  };
-}
+export const taskRules: Rules = {
+  Templates: refused('a file rendered for the task', 'Put the file in the image or a volume, or the values in env.'),
+  Artifacts: refused('a download before the task starts', 'Put the files in the image or a volume.'),
+  VolumeMounts: refused('mounting a host or CSI volume', useDockerVolumes),
+  Vault: refused('secrets from Vault', useEnv),
+  Secrets: refused('secrets from a provider', useEnv),
+  Identity: refused(identityTokens, useEnv, { Name: 'default', Audience: ['nomadproject.io'] }),
+  Identities: refused(identityTokens, useEnv),
+  CSIPluginConfig: refused('a storage plugin', useDockerVolumes),
+  Schedule: refused('pausing the task by the clock', 'Run and stop the job from cron or a systemd timer.'),
+  Kind: refused("a part of Consul's service mesh", 'Remove the task, and reach the service by its port.'),
+  ScalingPolicies: scaling,
+  Consul: consul,
+  Actions: kept('actions cannot be run yet'),
+};
 
 export const resourcesRules: Rules = {
   Cores: refused('reserving whole cores', 'Ask for cpu in MHz.'),
@@ -218,14 +175,11 @@ export const resourcesRules: Rules = {
 
 const useImageOrRawExec = 'Remove it if the task can do without, or run the program with raw_exec.';
 const dockerOption = (what: string, byDefault?: Json): Rule => refused(what, useImageOrRawExec, byDefault);
-const mounts = refused('a mount described as a block', 'Use volumes = ["source:target"].');
 const resolver = refused("the container's own resolver", "Remove it to use Docker's resolver settings.");
 const fixedAddress = refused('a fixed address or alias', 'Remove it, and reach the task by a static port.');
 const oomScore = kept("the kernel's own choice of what to kill applies");
 
 export const dockerRules: Rules = {
-  mount: mounts,
-  mounts,
   port_map: refused('the old way to map ports', 'Set "to" on the group\'s port, and list its label in ports.'),
   load: refused('loading the image from a file', 'Push the image to a registry.'),
   logging: refused('another log driver', 'Remove it, and read the logs with "roost alloc logs".'),
@@ -262,6 +216,19 @@ export const dockerRules: Rules = {
   advertise_ipv6_address: kept(noRegistry),
   container_exists_attempts: kept('an existing container is adopted'),
   oom_score_adj: oomScore,
+};
+
+const mountOption = (what: string, byDefault?: Json): Rule =>
+  refused(what, "Remove it to use Docker's default.", byDefault);
+
+export const mountOptionRules: Readonly<Record<string, Rules>> = {
+  volume_options: {
+    no_copy: mountOption("leaving a new volume without the image's files"),
+    labels: mountOption('labels on a volume', {}),
+    driver_config: refused('a driver for one volume', 'Create the volume on the node first, or use volume_driver.', {}),
+  },
+  bind_options: { propagation: mountOption('passing on mounts inside the folder', 'rprivate') },
+  tmpfs_options: { size: mountOption('the size of a tmpfs'), mode: mountOption('the permissions of a tmpfs') },
 };
 
 const cgroup = refused('a cgroup of your own', 'Remove it, or start the command through systemd-run.', {});

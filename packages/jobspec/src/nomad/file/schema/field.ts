@@ -5,6 +5,8 @@ export type Shape =
   | { readonly kind: 'string' | 'bool' }
   /** A duration is an integer of nanoseconds, which HCL may also spell as "30s". */
   | { readonly kind: 'integer' | 'duration'; readonly min: number; readonly max: number }
+  /** A number, or a percentage such as "25%". */
+  | { readonly kind: 'quantity' }
   | { readonly kind: 'list' | 'map'; readonly item: Shape }
   /** A map that only a driver or plugin understands, such as a task's `config`. */
   | { readonly kind: 'opaque' }
@@ -44,6 +46,7 @@ export const UINT8: Shape = integer(0, 255);
 export const UINT16: Shape = integer(0, 65_535);
 export const UINT32: Shape = integer(0, 2 ** 32 - 1);
 export const DURATION: Shape = { kind: 'duration', min: -(2 ** 63), max: 2 ** 63 };
+export const QUANTITY: Shape = { kind: 'quantity' };
 export const STRINGS: Shape = listOf(STRING);
 export const STRING_MAP: Shape = mapOf(STRING);
 export const OPAQUE: Shape = { kind: 'opaque' };
@@ -78,7 +81,12 @@ export function required(field: Field): Field {
 
 /** An attribute that Nomad lacks. It is printed only when set, so that other jobs print just as in Nomad. */
 export function extension(hclName: string, shape: Shape): Field {
-  return { shape, form: 'attribute', hclName, unset: undefined, allowsNull: true };
+  return asExtension(nullable(hclName, shape));
+}
+
+/** Any field, as one that Nomad lacks. */
+export function asExtension(field: Field): Field {
+  return { ...field, unset: undefined };
 }
 
 /** One block, or with a map of structs, one for each label. */

@@ -1,5 +1,19 @@
 import { consul, secret, vault } from './credentials.ts';
-import { BOOL, block, blocks, DURATION, INT, LABEL, mapAttributeOrBlock, mapOf, nullable, struct } from './field.ts';
+import {
+  asExtension,
+  BOOL,
+  block,
+  blocks,
+  DURATION,
+  extension,
+  INT,
+  LABEL,
+  mapAttributeOrBlock,
+  mapOf,
+  nullable,
+  STRING,
+  struct,
+} from './field.ts';
 import { affinity, constraint, spread } from './placement.ts';
 import { disconnect, groupScaling, migrate, reschedule, restart, update } from './policies.ts';
 import { network } from './resources.ts';
@@ -31,6 +45,8 @@ export const group = struct(
     Scaling: block('scaling', groupScaling),
     Consul: block('consul', consul),
     PreventRescheduleOnLost: nullable('prevent_reschedule_on_lost', BOOL),
+    Labels: asExtension(mapAttributeOrBlock('labels')),
+    RolloutKey: extension('rollout_key', STRING),
   },
   {
     vault: block('vault', vault),

@@ -3,6 +3,7 @@ import {
   BOOL,
   block,
   blocks,
+  extension,
   INT,
   jsonOnly,
   LABEL,
@@ -109,6 +110,7 @@ export const job = struct(
     ModifyIndex: jsonOnly(UINT),
     JobModifyIndex: jsonOnly(UINT),
     VersionTag: jsonOnly(versionTag),
+    RevisionHistoryLimit: extension('revision_history_limit', INT),
   },
   {
     tasks: blocks('task', task),

@@ -9,6 +9,7 @@ import {
   nullable,
   OPAQUE,
   plain,
+  QUANTITY,
   required,
   STRING,
   STRING_MAP,
@@ -27,6 +28,10 @@ export const update = struct({
   AutoRevert: nullable('auto_revert', BOOL),
   AutoPromote: nullable('auto_promote', BOOL),
   NewNodes: extension('new_nodes', STRING),
+  MaxSurge: extension('max_surge', QUANTITY),
+  MaxUnavailable: extension('max_unavailable', QUANTITY),
+  Strategy: extension('strategy', STRING),
+  SharedVolumes: extension('shared_volumes', BOOL),
 });
 
 export const migrate = struct({
@@ -42,6 +47,7 @@ export const restart = struct({
   Delay: nullable('delay', DURATION),
   Mode: nullable('mode', STRING),
   RenderTemplates: nullable('render_templates', BOOL),
+  MaxDelay: extension('max_delay', DURATION),
 });
 
 export const reschedule = struct({

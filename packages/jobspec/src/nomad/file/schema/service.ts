@@ -5,6 +5,7 @@ import {
   block,
   blocks,
   DURATION,
+  extension,
   INT,
   mapOf,
   nullable,
@@ -49,6 +50,14 @@ const check = struct({
   FailuresBeforeWarning: plain('failures_before_warning', INT),
   Body: plain('body', STRING),
   OnUpdate: plain('on_update', STRING),
+  AcceptRedirects: extension('accept_redirects', BOOL),
+});
+
+export const probe = struct({
+  ...check.fields,
+  InitialDelay: extension('initial_delay', DURATION),
+  FailureThreshold: extension('failure_threshold', INT),
+  SuccessThreshold: extension('success_threshold', INT),
 });
 
 const weights = struct({

@@ -1,9 +1,11 @@
 import { consul, identity, secret, vault } from './credentials.ts';
 import {
+  asExtension,
   BOOL,
   block,
   blocks,
   DURATION,
+  extension,
   INT,
   jsonOnly,
   LABEL,
@@ -20,12 +22,23 @@ import {
 import { affinity, constraint } from './placement.ts';
 import { restart, taskScaling } from './policies.ts';
 import { logs, resources } from './resources.ts';
-import { service } from './service.ts';
+import { probe, service } from './service.ts';
 import { csiPlugin, volumeMount } from './storage.ts';
 
 const lifecycle = struct({
   Hook: required(plain('hook', STRING)),
   Sidecar: plain('sidecar', BOOL),
+  Order: extension('order', INT),
+});
+
+const envSource = struct({
+  Kind: LABEL,
+  Name: extension('name', STRING),
+  Value: extension('value', STRING),
+  Path: extension('path', STRING),
+  Key: extension('key', STRING),
+  Prefix: extension('prefix', STRING),
+  Optional: extension('optional', BOOL),
 });
 
 const artifact = struct({
@@ -122,4 +135,9 @@ export const task = struct({
   Identities: blocks('identity', identity),
   Actions: blocks('action', action),
   Schedule: block('schedule', schedule),
+  EnvSources: asExtension(blocks('env_source', envSource)),
+  Expansion: extension('expansion', STRING),
+  ReadinessProbe: asExtension(block('readiness_probe', probe)),
+  LivenessProbe: asExtension(block('liveness_probe', probe)),
+  StartupProbe: asExtension(block('startup_probe', probe)),
 });

@@ -1,0 +1,147 @@
+import type { JsonObject } from '@roost/shared/data';
+import type { DriverConfig } from '@roost/shared/driver-config';
+import type { Check, EnvSource, Lifecycle, Probe, Service, Task } from '@roost/shared/job';
+import { withoutUndefined } from './json-values.ts';
+import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
+import { affinityToNomad, constraintToNomad, restartToNomad } from './policies-to-nomad.ts';
+
+export function taskToNomad(task: Task): JsonObject {
+  const { resources, logs, probes } = task;
+  return withoutUndefined({
+    Name: task.name,
+    Driver: task.config.driver,
+    Config: withoutUndefined(configToNomad(task.config)),
+    User: task.user ?? '',
+    Env: mapOrNull(task.env),
+    Meta: mapOrNull(task.meta),
+    Constraints: listOrNull(task.constraints, constraintToNomad),
+    Affinities: listOrNull(task.affinities, affinityToNomad),
+    Resources: {
+      CPU: resources.cpuMhz,
+      Cores: 0,
+      MemoryMB: resources.memoryMiB,
+      MemoryMaxMB: 0,
+      DiskMB: 0,
+      IOPS: 0,
+      SecretsMB: 0,
+    },
+    RestartPolicy: restartToNomad(task.restart),
+    KillSignal: task.killSignal ?? '',
+    KillTimeout: nanoseconds(task.killTimeoutMs),
+    ShutdownDelay: nanoseconds(task.shutdownDelayMs ?? 0),
+    Leader: task.isLeader ?? false,
+    Lifecycle: task.lifecycle ? lifecycleToNomad(task.lifecycle) : null,
+    DispatchPayload: task.payloadFile === undefined ? null : { File: task.payloadFile },
+    LogConfig: { Disabled: !logs.isEnabled, MaxFiles: logs.maxFiles, MaxFileSizeMB: logs.maxFileSizeMiB },
+    Services: listOrNull(task.services, (service) => serviceToNomad(service, task.name)),
+    EnvSources: task.envSources?.map(envSourceToNomad),
+    Expansion: task.expansion,
+    ReadinessProbe: probes?.readiness && probeToNomad(probes.readiness),
+    LivenessProbe: probes?.liveness && probeToNomad(probes.liveness),
+    StartupProbe: probes?.startup && probeToNomad(probes.startup),
+  });
+}
+
+function lifecycleToNomad({ hook, isSidecar, order }: Lifecycle): JsonObject {
+  return withoutUndefined({ Hook: hook, Sidecar: isSidecar, Order: order });
+}
+
+function envSourceToNomad(source: EnvSource): JsonObject {
+  switch (source.kind) {
+    case 'value':
+    case 'runtime':
+      return { Kind: source.kind, Name: source.name, Value: source.value };
+    case 'item':
+      return { Kind: source.kind, Name: source.name, Path: source.path, Key: source.key, Optional: source.isOptional };
+    case 'items':
+      return { Kind: source.kind, Prefix: source.prefix, Path: source.path, Optional: source.isOptional };
+    case 'frontends':
+      return { Kind: source.kind };
+  }
+}
+
+function probeToNomad(probe: Probe): JsonObject {
+  return {
+    ...checkToNomad(probe.check),
+    InitialDelay: nanoseconds(probe.initialDelayMs),
+    FailureThreshold: probe.failureThreshold,
+    SuccessThreshold: probe.successThreshold,
+  };
+}
+
+function configToNomad(config: DriverConfig): JsonObject {
+  const common = { command: config.command, args: config.args, work_dir: config.workDir };
+  if (config.driver === 'raw_exec') return common;
+  const { auth, imagePullTimeoutMs } = config;
+  return {
+    image: config.image,
+    ...common,
+    auth: auth && [
+      withoutUndefined({
+        username: auth.username,
+        password: auth.password,
+        email: auth.email,
+        server_address: auth.serverAddress,
+      }),
+    ],
+    auth_soft_fail: config.authSoftFail,
+    force_pull: config.forcePull,
+    image_pull_timeout: imagePullTimeoutMs === undefined ? undefined : `${imagePullTimeoutMs / 1000}s`,
+    entrypoint: config.entrypoint,
+    hostname: config.hostname,
+    ports: config.ports,
+    network_mode: config.networkMode,
+    volumes: config.volumes,
+    volume_driver: config.volumeDriver,
+    mount: config.mounts?.map(({ type, source, target, isReadOnly }) => ({
+      type,
+      source,
+      target,
+      readonly: isReadOnly,
+    })),
+    cpu_limit_millicores: config.cpuLimitMillicores,
+    no_memory_limit: config.hasNoMemoryLimit,
+    labels: config.labels && [config.labels],
+    privileged: config.privileged,
+    cpu_hard_limit: config.cpuHardLimit,
+    cpu_cfs_period: config.cpuCfsPeriodUs,
+    memory_hard_limit: config.memoryHardLimitMiB,
+    healthchecks: config.disableHealthcheck ? [{ disable: true }] : undefined,
+  };
+}
+
+export function serviceToNomad(service: Service, taskName: string): JsonObject {
+  return {
+    Name: service.name,
+    PortLabel: service.port,
+    AddressMode: service.addressMode,
+    TaskName: taskName,
+    Provider: 'consul',
+    OnUpdate: 'require_healthy',
+    Tags: null,
+    Checks: listOrNull(service.checks, checkToNomad),
+  };
+}
+
+function checkToNomad(check: Check): JsonObject {
+  return {
+    Name: check.name,
+    Type: check.type,
+    PortLabel: check.port,
+    AddressMode: check.addressMode === 'auto' ? '' : check.addressMode,
+    Interval: nanoseconds(check.intervalMs),
+    Timeout: nanoseconds(check.timeoutMs),
+    OnUpdate: check.onUpdate,
+    ...(check.type === 'script' && { Command: check.command, Args: check.args, TaskName: check.task ?? '' }),
+    ...(check.type === 'http' && {
+      Protocol: check.protocol,
+      Method: check.method,
+      Path: check.path,
+      Header: mapOrNull(Object.fromEntries(check.headers.map(({ name, values }) => [name, values]))),
+      Body: check.body,
+      TLSSkipVerify: check.tlsSkipVerify,
+      TLSServerName: check.tlsServerName,
+      ...(check.acceptsRedirects !== undefined && { AcceptRedirects: check.acceptsRedirects }),
+    }),
+  };
+}
