@@ -24,6 +24,7 @@ export interface Job {
   /** On a launched job: the id of its pattern, and what `job dispatch` gave it. */
   readonly parentId?: string;
   readonly payloadBase64?: string;
+  readonly idempotencyToken?: string;
   /** How many revisions to keep besides the current one. Absent for the server's default. */
   readonly revisionHistoryLimit?: number;
   readonly groups: readonly Group[];
