@@ -9,8 +9,14 @@ export interface Flag<Value> {
   /** What the help calls its value. A flag without one is a toggle. */
   readonly valueName?: string;
   readonly help: string;
+  /** A letter that names it too, as in kubectl. */
+  readonly alias?: string;
   /** `name` is for errors. `earlier` is what an earlier use of the same flag gave. */
   parse(text: string, name: string, earlier: Value | undefined): Value;
+}
+
+export function aliased<Value>(alias: string, flag: Flag<Value>): Flag<Value> {
+  return { ...flag, alias };
 }
 
 export function toggle(help: string): Flag<boolean> {
@@ -85,12 +91,13 @@ export function normalizeFlags(words: readonly string[], flags: Flags, command: 
   const normalized: string[] = [];
   for (let word = left.shift(); word !== undefined; word = left.shift()) {
     if (word === '--') return [...normalized, word, ...left];
-    const [, dashes, name, inline] = /^(--?)([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-    if (name === undefined) {
+    const [, dashes, typed, inline] = /^(--?)([^=]+)(?:=(.*))?$/s.exec(word.replace(attachedFormat, '-o=')) ?? [];
+    if (typed === undefined) {
       normalized.push(word);
       continue;
     }
-    if (name === 'h' || name === 'help') return ['--help'];
+    if (typed === 'h' || typed === 'help') return ['--help'];
+    const name = resolveAlias(byName, typed, inline ?? left[0]);
     const flag = byName.get(name);
     if (!flag) {
       const spellings = [...byName.keys()].map((each) => `${dashes}${each}`);
@@ -103,6 +110,15 @@ export function normalizeFlags(words: readonly string[], flags: Flags, command: 
     normalized.push(`--${name}=${value}`);
   }
   return normalized;
+}
+
+/** kubectl's -oyaml and its kin. */
+const attachedFormat = /^-o(?=(yaml|json|wide|name)$)/;
+
+/** A flag's own name wins over an alias, but where -n counts lines, a word after it can only be a namespace. */
+function resolveAlias(byName: ReadonlyMap<string, Flag<unknown>>, typed: string, value = ''): string {
+  if (byName.has(typed) && !(typed === 'n' && /^[a-z*]/i.test(value))) return typed;
+  return [...byName].find(([, flag]) => flag.alias === typed)?.[0] ?? typed;
 }
 
 function badValue(name: string, expected: string, value: string, hint?: string): RoostError {

@@ -12,7 +12,7 @@ const helpWords = ['help', '-h', '-help', '--help'];
 export async function runProgram(argv: readonly string[]): Promise<number> {
   let spec: CommandSpec | undefined;
   try {
-    const words = expandShortcut(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv);
+    const words = expandShortcut(verbsFirst(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv));
     const found = [...commands].find(([name]) => startsWith(words, name));
     if (!found) return await showOverview(words);
     const [name, load] = found;
@@ -23,6 +23,20 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     reportError(error);
     return spec?.errorExitCode ?? exitCodes.failed;
   }
+}
+
+/** As in kubectl, the flags that say where to act may come before a verb or between two. This moves them after. */
+function verbsFirst(words: readonly string[]): string[] {
+  const left = [...words];
+  const verbs: string[] = [];
+  const flags: string[] = [];
+  while (left.length > 0 && (verbs.length === 0 || (verbs.length === 1 && groupSummaries.has(verbs[0] ?? '')))) {
+    const word = left.shift() ?? '';
+    const [, name, inline] = /^--?(n|namespace|address|token|ca-cert)(=.*)?$/s.exec(word) ?? [];
+    if (name) flags.push(`--${name === 'n' ? 'namespace' : name}${inline ?? ''}`, ...(inline ? [] : left.splice(0, 1)));
+    else verbs.push(word);
+  }
+  return [...verbs, ...flags, ...left];
 }
 
 function startsWith(words: readonly string[], name: string): boolean {
@@ -54,7 +68,10 @@ async function runCommand(name: string, spec: CommandSpec, words: readonly strin
 function parserFor(name: string, spec: CommandSpec): Command {
   const parser = new Command(name).description([spec.summary, spec.details].filter(Boolean).join('.\n\n'));
   if (spec.args) parser.arguments(spec.args);
-  for (const [key, flag] of Object.entries(spec.flags)) parser.addOption(optionFor(flagNameOf(key), flag));
+  for (const [key, flag] of Object.entries(spec.flags)) {
+    const alias = flag.alias && Object.hasOwn(spec.flags, flag.alias) ? undefined : flag.alias;
+    parser.addOption(optionFor(flagNameOf(key), { ...flag, alias }));
+  }
   const examples = spec.examples.map((example) => `  ${example}`);
   return parser
     .helpOption('--help', 'show this help')
@@ -67,7 +84,7 @@ function optionFor(name: string, flag: Flag<unknown>): Option {
   const shown = `${name.length === 1 ? '-' : '--'}${name}`;
   // Toggles too arrive with a value, so that -flag=false works. The help shows them without.
   const option = new Option(`--${name} <value>`, flag.help);
-  option.flags = flag.valueName ? `${shown} <${flag.valueName}>` : shown;
+  option.flags = `${flag.alias ? `-${flag.alias}, ` : ''}${shown}${flag.valueName ? ` <${flag.valueName}>` : ''}`;
   // To commander, --no-color would be the opposite of --color.
   option.negate = false;
   return option.argParser((value, earlier) => flag.parse(value, shown, earlier));

@@ -35,6 +35,14 @@ export async function findJob(api: Api, word: string): Promise<WireJobStub> {
   throw notFound('job', word, (await suggestJob(api, word)) ?? 'List them: roost job status');
 }
 
+/** By its whole name, as kubectl does: `scale deployment app` must not scale "app-tier". */
+export async function findJobNamed(api: Api, name: string): Promise<JobName> {
+  const exact = (await listByPrefix<WireJobStub>(api, '/jobs', name)).filter((job) => job.ID === name);
+  const job = onlyOne('job', name, exact, jobArguments);
+  if (job) return job;
+  throw notFound('job', name, (await suggestJob(api, name)) ?? 'List them: roost get jobs');
+}
+
 /** By the name of the job whose latest it is, or by the start of its id. */
 export async function findDeployment(api: Api, word: string): Promise<WireDeployment> {
   const jobs = (await listByPrefix<WireJobStub>(api, '/jobs', word)).filter((job) => job.ID === word);
@@ -64,8 +72,12 @@ export async function findNode(api: Api, word: string): Promise<WireNodeStub> {
   throw notFound('node', word, didYouMean(word, names) ?? 'List them: roost node status');
 }
 
+/** By the start of its id, or by the name that `get pods` shows, which ends in that. */
 export async function findAllocation(api: Api, word: string): Promise<WireAllocationStub> {
-  const matches = await listById<WireAllocationStub>(api, '/allocations', word);
+  const prefix = /-[0-9a-f]{10}-([0-9a-f]{8})$/.exec(word)?.[1];
+  const matches = prefix
+    ? await api.get<WireAllocationStub[]>({ path: '/allocations', query: { prefix, namespace: '*' } })
+    : await listById<WireAllocationStub>(api, '/allocations', word);
   const allocation = onlyOne('allocation', word, matches, (each) => `${each.ID}  ${each.Name} on ${each.NodeName}`);
   if (allocation) return allocation;
   const [job] = await listByPrefix<WireJobStub>(api, '/jobs', word);

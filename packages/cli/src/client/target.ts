@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import { type FlagValues, text, toggle } from '../flags.ts';
+import { aliased, type FlagValues, text, toggle } from '../flags.ts';
 import { type Environment, findLocalServers } from './local-server.ts';
 
 /** The flags of every command that talks to a server. */
@@ -8,7 +8,7 @@ export const serverFlags = {
   address: text('url', 'the server (ROOST_ADDR)'),
   token: text('token', 'the token that authorises the call (ROOST_TOKEN)'),
   caCert: text('file', "the server's ca.pem (ROOST_CACERT)"),
-  namespace: text('name', 'the namespace, or * for all (ROOST_NAMESPACE)'),
+  namespace: aliased('n', text('name', 'the namespace, or * for all (ROOST_NAMESPACE)')),
   noColor: toggle('print no colours'),
 };
 

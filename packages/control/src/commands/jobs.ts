@@ -1,16 +1,18 @@
 import { RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
-import { countsOf, withCounts } from '../rollout/counts.ts';
+import { withFrontendPorts } from '../catalog/ports.ts';
 import { contentOf } from '../rollout/revisions.ts';
 import { agreesWith } from '../rollout/sameness.ts';
 import { nextVersion, resubmit } from '../rollout/versions.ts';
+import { countsOf, withCounts } from '../rollout/written.ts';
 import { isSameData } from '../state/canonical.ts';
 import { putJob, putVersion, remove, versionKeyOf } from '../state/changes.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
+import { requireNamespace } from './namespaces.ts';
 import { issueReceipt, type Receipt } from './receipts.ts';
 
 export interface Submission {
@@ -41,9 +43,10 @@ export function submitJob(transaction: Transaction, submission: Submission): Sub
   const current = head && state.currentVersion(head);
   checkIndex(submission.job, head, expectedIndex);
   checkType(submission.job, current?.job);
-  const { job, source } =
-    current && submission.preservesCounts ? withCounts(submission, countsOf(current.job)) : submission;
-  const wanted = { job, source, changeCause, pulls };
+  requireNamespace(state, submission.job.namespace);
+  const written = current && submission.preservesCounts ? withCounts(submission, countsOf(current.job)) : submission;
+  const job = withFrontendPorts(state, written.job);
+  const wanted = { job, source: written.source, changeCause, pulls };
   const isHeld = head?.isPaused ? hold(transaction, head, wanted) : false;
   const now = current && isHeld ? { ...withCounts(current, countsOf(job)), pulls: false } : wanted;
   const isNewVersion = record(transaction, now);
@@ -97,9 +100,11 @@ export function revertJob(transaction: Transaction, jobKey: string, version: num
 
 export function restoreVersion(transaction: Transaction, head: JobHead, earlier: JobVersion): Submitted {
   const current = transaction.state.currentVersion(head);
-  const isCurrent = contentOf(earlier) === contentOf(current) && agreesWith(earlier.digests, current.digests);
+  const job = withFrontendPorts(transaction.state, earlier.job);
+  const isCurrent =
+    contentOf({ ...earlier, job }) === contentOf(current) && agreesWith(earlier.digests, current.digests);
   const { revision } = isCurrent ? current : earlier;
-  transaction.apply(resubmit(head, { ...earlier, revision }, transaction.context.nowMs));
+  transaction.apply(resubmit(head, { ...earlier, job, revision }, transaction.context.nowMs));
   const receipt = issueReceipt(transaction, earlier.job, 'job-register');
   return { ...receipt, version: head.version + 1, isNewVersion: true, isHeld: false };
 }
@@ -148,7 +153,7 @@ export function requireVersion(state: State, jobKey: string, version: number): J
   });
 }
 
-function checkIndex(job: Job, head: JobHead | undefined, expectedIndex: number | undefined): void {
+export function checkIndex(job: Job, head: JobHead | undefined, expectedIndex: number | undefined): void {
   const index = head?.modifyIndex ?? 0;
   if (expectedIndex === undefined || expectedIndex === index) return;
   // The stock Nomad CLI looks for the opening words.

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
+import { defaultRevisionHistoryLimit } from '@roost/jobspec/edit/update-settings';
 import type { Job, KeptField } from '@roost/shared/job';
 import { canonicalJson } from '../state/canonical.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
-
-export const defaultRevisionHistoryLimit = 10;
 
 type Content = Pick<JobVersion, 'job' | 'pulledAtVersion'>;
 

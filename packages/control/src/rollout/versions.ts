@@ -33,7 +33,7 @@ export function nextVersion(state: State, { job, source, changeCause, pulls }: N
       digests,
       pulledAtVersion,
     }),
-    putJob({ ...head, key: jobKey, version, revision, isStopped: false }),
+    putJob({ createdAtMs: nowMs, ...head, key: jobKey, version, revision, isStopped: false }),
   ];
 }
 

@@ -66,6 +66,7 @@ export interface JobHead extends Stamped {
   readonly version: number;
   /** That version's revision, which is the highest so far. */
   readonly revision?: number;
+  readonly createdAtMs?: number;
   readonly isStopped: boolean;
   /** Set by `rollout pause`. A deployment that starts meanwhile, for a new count, starts paused. */
   readonly isPaused?: boolean;

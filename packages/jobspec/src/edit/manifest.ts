@@ -1,12 +1,10 @@
 import type { JobSource } from '@roost/shared/job';
-import { type Document, isAlias, isMap, isScalar, parseDocument, visit } from 'yaml';
+import { type Document, isAlias, isScalar, parseDocument, stringify, visit } from 'yaml';
 
 export type ManifestPath = readonly (string | number)[];
 
 /** A value to set. `undefined` removes the field. */
 export type ManifestEdit = readonly [ManifestPath, unknown];
-
-export const changeCausePath = ['metadata', 'annotations', 'kubernetes.io/change-cause'];
 
 /** Changes fields of a job's manifest, and keeps its comments and its order. */
 export function editManifest(source: JobSource, edits: readonly ManifestEdit[]): JobSource {
@@ -24,6 +22,11 @@ export function editManifest(source: JobSource, edits: readonly ManifestEdit[]):
 
 export function manifestData(source: JobSource): unknown {
   return parse(source).toJS();
+}
+
+/** With no block scalars, so that every control character is escaped and no line ends in a space. */
+export function toYaml(data: unknown): string {
+  return stringify(data, { blockQuote: false, lineWidth: 0, aliasDuplicateObjects: false, version: '1.1' });
 }
 
 export function valueAt(data: unknown, path: ManifestPath): unknown {
@@ -55,6 +58,6 @@ function set(document: Document, path: ManifestPath, value: unknown): void {
     const parent = path.slice(0, length);
     if (isScalar(document.getIn(parent, true))) document.setIn(parent, document.createNode({}));
   }
-  const isCollection = typeof value === 'object' || isMap(document.getIn(path, true));
-  document.setIn(path, isCollection ? document.createNode(value) : value);
+
+  document.setIn(path, typeof value === 'object' ? document.createNode(value) : value);
 }

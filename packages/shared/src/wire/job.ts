@@ -19,6 +19,7 @@ export interface WireJobState extends Indexed {
   readonly Priority: number;
   readonly Datacenters: readonly string[];
   readonly NodePool: string;
+  readonly Dispatched: boolean;
   readonly Stop: boolean;
   readonly Status: WireJobStatus;
   readonly StatusDescription: string;
@@ -46,6 +47,8 @@ export interface WireJobSummary extends Indexed {
   readonly Namespace: string;
   readonly Summary: Readonly<Record<string, WireGroupSummary>>;
   readonly Children: { readonly Pending: number; readonly Running: number; readonly Dead: number };
+  /** Ours. When a periodic job launches next, in RFC 3339, or null. */
+  readonly NextLaunch: string | null;
   /** Ours. Null when all is well, and always in GET /v1/jobs. */
   readonly Diagnosis: WireDiagnosis | null;
 }
@@ -94,6 +97,8 @@ export interface WireRegisterResponse extends WireDeregisterResponse {
   readonly Version: number;
   /** Ours. */
   readonly IsNewVersion: boolean;
+  /** Ours. The job is paused, so all but the counts waits for `rollout resume`. */
+  readonly IsHeld?: boolean;
   /** Ours. Empty when no deployment is under way. */
   readonly DeploymentID: string;
 }
@@ -154,6 +159,8 @@ export interface WirePlanResponse {
   readonly IsNewVersion: boolean;
   /** Ours. The nodes that would not run a group, and why. */
   readonly LeftOut: readonly WirePlacement[];
+  /** Ours. What to know about how the rollout would go. `Warnings` has them too. */
+  readonly Notes: readonly string[];
 }
 
 export interface WireDesiredUpdates {
@@ -167,9 +174,12 @@ export interface WireDesiredUpdates {
   readonly Preemptions: number;
 }
 
-export const placementStates = ['running', 'starting', 'failing', 'waiting', 'left-out', 'unreachable'] as const;
+export const placementStates = ['running', 'starting', 'failing', 'waiting', 'left-out', 'unreachable', 'complete'] as const;
 
-/** Ours. GET /v1/job/:id/placements?state=S gives a list of these: where each group stands on each node. */
+/**
+ * Ours. GET /v1/job/:id/placements?state=S gives a list of these. A system job has one for each group on each node.
+ * Any other job has one for each allocation and, while a group cannot be placed in full, one for each node left out.
+ */
 export interface WirePlacement {
   readonly TaskGroup: string;
   readonly NodeID: string;

@@ -3,14 +3,14 @@ import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
 import { stringMap } from '@roost/shared/data';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf } from '@roost/shared/job';
-import type { WirePlanResponse, WireRegisterResponse, WireValidateResponse } from '@roost/shared/wire/job';
+import type { WirePlanResponse, WireValidateResponse } from '@roost/shared/wire/job';
 import * as v from 'valibot';
-import { requireJob, revertJob, type Submitted, submitJob } from '../../commands/jobs.ts';
+import { revertJob, submitJob } from '../../commands/jobs.ts';
 import { planJob } from '../../commands/plan.ts';
-import type { Transaction } from '../../transaction.ts';
 import { indexSchema, isObject, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, requireHead } from '../scope.ts';
+import { changeCauseSchema, submit } from '../submit.ts';
 import { noticeText, wireWarnings } from '../wire/notice.ts';
 import { wirePlan, wirePlanDiff } from '../wire/plan.ts';
 
@@ -38,6 +38,7 @@ const registerSchema = v.object({
   EnforceIndex: flag,
   JobModifyIndex: v.nullish(indexSchema, 0),
   Pull: flag,
+  ChangeCause: changeCauseSchema,
   PreserveCounts: flag,
   PreserveResources: flag,
 });
@@ -47,46 +48,34 @@ const parseSchema = v.object({ JobHCL: v.string(), Variables: text, Canonicalize
 
 async function register(call: Call): Promise<Reply> {
   const body = await readBody(call.request, registerSchema);
-  for (const name of ['PreserveCounts', 'PreserveResources'] as const) {
-    if (!body[name]) continue;
-    throw new RoostError('unsupported', `"${name}" is not supported.`, { hint: 'Put the values to keep in the job.' });
+  if (body.PreserveResources) {
+    const hint = 'Put the values to keep in the job.';
+    throw new RoostError('unsupported', '"PreserveResources" is not supported.', { hint });
   }
   const { job, notices } = readJob(call, body);
   const expectedIndex = body.EnforceIndex ? body.JobModifyIndex : undefined;
-  const submission = { job, source: sourceOf(body.Submission), pulls: body.Pull, expectedIndex };
-  return submit(call, jobKeyOf(job.namespace, job.id), notices, (transaction) => submitJob(transaction, submission));
+  const submission = {
+    job,
+    source: sourceOf(body.Submission),
+    pulls: body.Pull,
+    expectedIndex,
+    changeCause: body.ChangeCause,
+    preservesCounts: body.PreserveCounts,
+  };
+  return submit(call, jobKeyOf(job.namespace, job.id), (transaction) => ({
+    ...submitJob(transaction, submission),
+    notices,
+  }));
 }
 
 async function revert(call: Call): Promise<Reply> {
   const { JobID, JobVersion, EnforcePriorVersion } = await readBody(call.request, revertSchema);
   if (JobID) checkSameJob(call, JobID);
   const jobKey = jobKeyIn(call);
-  return submit(call, jobKey, [], (transaction) => {
+  return submit(call, jobKey, (transaction) => {
     requireHead(transaction.state, jobKey);
     return revertJob(transaction, jobKey, JobVersion, EnforcePriorVersion ?? undefined);
   });
-}
-
-async function submit(
-  { cluster }: Call,
-  jobKey: string,
-  notices: readonly Notice[],
-  command: (transaction: Transaction) => Submitted,
-): Promise<Reply> {
-  const response = await cluster.execute((transaction): WireRegisterResponse => {
-    const { evaluationId, index, deploymentId, version, isNewVersion } = command(transaction);
-    return {
-      EvalID: evaluationId,
-      EvalCreateIndex: index,
-      JobModifyIndex: requireJob(transaction.state, jobKey).modifyIndex,
-      Index: index,
-      Warnings: wireWarnings(notices),
-      Version: version,
-      IsNewVersion: isNewVersion,
-      DeploymentID: deploymentId ?? '',
-    };
-  });
-  return json(response, response.Index);
 }
 
 async function plan(call: Call): Promise<Reply> {

@@ -1,5 +1,7 @@
 import { editManifest } from '@roost/jobspec/edit/manifest';
+import { updateSettingsOf } from '@roost/jobspec/edit/update-settings';
 import { isSystem, type Job } from '@roost/shared/job';
+import { isSameData } from '../state/canonical.ts';
 import type { JobVersion } from '../state/records.ts';
 
 /** A job and the text that says the same. */
@@ -18,4 +20,16 @@ export function withCounts({ job, source }: Written, counts: ReadonlyMap<string,
 
 export function countsOf(job: Job): Map<string, number> {
   return new Map(job.groups.map(({ name, count }) => [name, count]));
+}
+
+/** An earlier revision with the current update settings and history limit, which belong to no revision. */
+export function withSettingsOf(current: Written, earlier: Written): Written {
+  const isManifest = earlier.source?.format === 'kubernetes';
+  // A manifest cannot say all that a job file can, such as canaries.
+  if (isManifest && current.source?.format !== 'kubernetes') return earlier;
+  const updates = new Map(current.job.groups.map(({ name, update }) => [name, update]));
+  const groups = earlier.job.groups.map((group) => ({ ...group, update: updates.get(group.name) ?? group.update }));
+  const job = { ...earlier.job, groups, revisionHistoryLimit: current.job.revisionHistoryLimit };
+  if (isSameData(job, earlier.job)) return earlier;
+  return { job, source: isManifest ? editManifest(earlier.source, updateSettingsOf(job)) : undefined };
 }

@@ -1,0 +1,39 @@
+import { editManifest, type ManifestEdit } from '@roost/jobspec/edit/manifest';
+import { updateSettingsOf } from '@roost/jobspec/edit/update-settings';
+import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
+import { isSystem, type Job, type JobSource } from '@roost/shared/job';
+import type { WireSource } from '@roost/shared/wire/rollout';
+import { latestSubmission } from '../../commands/edits.ts';
+import type { JobHead } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+
+/** A text that, submitted as it is, changes nothing. */
+export function wireSource(state: State, head: JobHead): WireSource {
+  const { job, source = jsonSourceOf(job) } = latestSubmission(state, head);
+  const { text } = source.format === 'kubernetes' ? editManifest(source, presentFacts(head, job)) : source;
+  const { format, variableFlags, variables } = source;
+  return {
+    Source: text,
+    Format: format,
+    VariableFlags: variableFlags,
+    Variables: variables,
+    JobModifyIndex: head.modifyIndex,
+  };
+}
+
+function jsonSourceOf(job: Job): JobSource {
+  const text = `${JSON.stringify({ Job: jobToNomad(job) }, undefined, 2)}\n`;
+  return { format: 'json', text, variableFlags: {}, variables: '' };
+}
+
+/** Fills in the defaults, and takes out what was true only of the cluster that the manifest was copied from. */
+function presentFacts(head: JobHead, job: Job): ManifestEdit[] {
+  return [
+    [['metadata', 'namespace'], job.namespace],
+    [['metadata', 'annotations', 'deployment.kubernetes.io/revision'], undefined],
+    [['spec', 'replicas'], isSystem(job.type) ? undefined : job.groups[0]?.count],
+    [['spec', 'paused'], isSystem(job.type) ? undefined : head.isPaused],
+    ...updateSettingsOf(job),
+    [['status'], undefined],
+  ];
+}
