@@ -1,0 +1,57 @@
+import { isUtf8 } from 'node:buffer';
+import { type Resource, variablePathOf } from '../bundle.ts';
+import type { Fields } from './fields.ts';
+import { limits } from './limits.ts';
+import type { Manifest } from './manifest.ts';
+import { dataKey, describeForm, fits, mapOf } from './names.ts';
+
+type Items = Record<string, string>;
+
+export function readConfigMap(manifest: Manifest): Resource {
+  return variableFor(manifest, 'ConfigMap', readItems(manifest.fields.child('data'), readText));
+}
+
+export function readSecret(manifest: Manifest): Resource {
+  const { fields } = manifest;
+  // The other types only tell Kubernetes which keys to expect.
+  if (fields.text('type') === 'kubernetes.io/service-account-token') {
+    fields.unsupported('type', 'tokens of service accounts', 'Remove the Secret: Roost has no Kubernetes API.');
+  }
+  const items = { ...readItems(fields.child('data'), readBase64), ...readItems(fields.child('stringData'), readText) };
+  return variableFor(manifest, 'Secret', items);
+}
+
+function variableFor({ fields, described }: Manifest, kind: 'ConfigMap' | 'Secret', items: Items): Resource {
+  const sizeBytes = Buffer.byteLength(Object.entries(items).flat().join(''));
+  if (sizeBytes > limits.dataBytes) {
+    fields.report('too-large', 'data', `it holds ${sizeBytes} bytes, and the limit is ${limits.dataBytes}.`);
+  }
+  return { ...described, type: 'variable', path: variablePathOf(kind, described.name), items };
+}
+
+function readItems(map: Fields, read: (map: Fields, key: string) => string | undefined): Items {
+  return mapOf(map, (key) => {
+    if (fits(key, dataKey)) return read(map, key);
+    map.take(key);
+    // Not repeated, since "password:hunter2" with its space left out is a key.
+    return map.report('invalid', key, `a key must be ${describeForm(dataKey)}.`);
+  });
+}
+
+function readText(map: Fields, key: string): string | undefined {
+  return map.text(key);
+}
+
+function readBase64(map: Fields, key: string): string | undefined {
+  const text = (map.text(key) ?? '').replaceAll(/[\r\n]/g, '');
+  if (text.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(text)) {
+    return map.invalid(
+      key,
+      'is not base64.',
+      'Put plain text under stringData, or encode it: printf %s VALUE | base64',
+    );
+  }
+  const bytes = Buffer.from(text, 'base64');
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  return map.unsupported(key, 'binary values', 'If this is plain text and not base64, put it under stringData.');
+}

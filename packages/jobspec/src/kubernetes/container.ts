@@ -1,0 +1,119 @@
+import type { DockerConfig } from '@roost/shared/driver-config';
+import type { Lifecycle, RestartPolicy, Task } from '@roost/shared/job';
+import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { type PodFacts, readEnv } from './env.ts';
+import type { Fields } from './fields.ts';
+import type { ContainerPort } from './ports.ts';
+import { probeNames, readProbes } from './probes.ts';
+import { capsFor, type Resources, reservationFor } from './resources.ts';
+import { type Identity, readIdentity, userFor } from './security.ts';
+import { containerSecurityRules, lifecycleRules } from './unused-fields.ts';
+
+/** What the pod reads of every container first, since its containers refer to each other. */
+export interface Container {
+  readonly fields: Fields;
+  readonly name: string;
+  /** Its turn among the init containers. Absent for a main container. */
+  readonly initOrder: number | undefined;
+  readonly resources: Resources;
+  readonly ports: readonly ContainerPort[];
+}
+
+export interface Pod extends PodFacts {
+  readonly identity: Identity;
+  readonly gracePeriodMs: number;
+}
+
+/** At least 10 s apart, no more than 60 restarts fit in the interval, so the attempts are never used up. */
+const restartForEver: RestartPolicy = {
+  attempts: 100,
+  intervalMs: 600_000,
+  delayMs: 10_000,
+  maxDelayMs: 300_000,
+  mode: 'delay',
+};
+
+/** What a container has left to exit in when its preStop hook took the whole grace period. */
+const lastGraceMs = 2000;
+
+export function readTask(container: Container, pod: Pod): Task {
+  const { fields, name, resources, ports } = container;
+  const security = fields.child('securityContext', containerSecurityRules);
+  const sleepMs = Math.min(readPreStopSleepMs(fields.child('lifecycle', lifecycleRules)), pod.gracePeriodMs);
+  return withoutUndefined({
+    name,
+    config: readConfig(container, security, pod),
+    user: userFor(readIdentity(security, pod.identity)),
+    env: {},
+    envSources: readEnv(fields, name, pod),
+    expansion: 'references',
+    meta: {},
+    constraints: [],
+    resources: reservationFor(resources),
+    restart: restartForEver,
+    shutdownDelayMs: sleepMs || undefined,
+    killTimeoutMs: sleepMs ? Math.max(lastGraceMs, pod.gracePeriodMs - sleepMs) : pod.gracePeriodMs,
+    logs: { isEnabled: true, maxFiles: 5, maxFileSizeMiB: 10 },
+    services: [],
+    lifecycle: readLifecycle(container),
+    probes: readProbes(fields, ports),
+  });
+}
+
+function readConfig({ fields, resources }: Container, security: Fields, pod: Pod): DockerConfig {
+  const image = fields.requiredText('image');
+  if (/[^\w.:/@+-]/.test(image)) {
+    fields.invalid('image', 'is not the name of an image.', 'Write it like nginx:1.27, and fill in any placeholder.');
+  }
+  const entrypoint = fields.texts('command');
+  const args = fields.texts('args');
+  return withoutUndefined({
+    driver: 'docker',
+    image,
+    ...readPullPolicy(fields, image),
+    entrypoint: entrypoint.length > 0 ? entrypoint : undefined,
+    args: args.length > 0 ? args : undefined,
+    workDir: fields.text('workingDir'),
+    networkMode: pod.usesHostNetwork ? 'host' : undefined,
+    privileged: security.flag('privileged') || undefined,
+    // Kubernetes goes by probes alone.
+    disableHealthcheck: true,
+    ...capsFor(resources),
+  });
+}
+
+function readPullPolicy(fields: Fields, image: string): Partial<DockerConfig> {
+  const isLatest = /:latest$|(^|\/)[^:@/]+$/.test(image);
+  const byDefault = isLatest ? 'Always' : 'IfNotPresent';
+  const policy = fields.oneOf('imagePullPolicy', ['Always', 'IfNotPresent', 'Never']) ?? byDefault;
+  if (policy === byDefault) return {};
+  if (policy === 'Always') return { forcePull: true };
+  fields.ignore('imagePullPolicy', 'a node pulls an image that it lacks, and looks for a newer :latest');
+  return {};
+}
+
+function readLifecycle({ fields, initOrder }: Container): Lifecycle | undefined {
+  const isSidecar = fields.oneOf('restartPolicy', ['Always']) !== undefined;
+  if (initOrder === undefined) return undefined;
+  const forLongRunning = ['lifecycle', ...probeNames.map((name) => `${name}Probe`)];
+  for (const key of forLongRunning.filter((each) => !isSidecar && fields.has(each))) {
+    fields.invalid(key, 'is not for an init container.', 'Remove it, or make a sidecar with restartPolicy: Always.');
+  }
+  return { hook: 'prestart', isSidecar, order: initOrder };
+}
+
+/** Before Kubernetes had a sleep action, people ran the command, and most files still do. */
+function readPreStopSleepMs(lifecycle: Fields): number {
+  if (!lifecycle.has('preStop')) return 0;
+  const hook = lifecycle.child('preStop');
+  const [sleeps, executes, ...others] = ['sleep', 'exec', 'httpGet', 'tcpSocket'].map((key) => hook.has(key));
+  if (sleeps && !executes && !others.includes(true)) {
+    const sleep = hook.child('sleep');
+    return 1000 * (sleep.integer('seconds', 0) ?? sleep.missing('seconds') ?? 0);
+  }
+  const command = hook.child('exec').texts('command').join(' ').trim();
+  const seconds = /^(?:(?:[/\w]*\/)?(?:ba|a)?sh -c )?(?:[/\w]*\/)?sleep (\d+(?:\.\d+)?)s?$/.exec(command)?.[1];
+  if (seconds !== undefined && !sleeps && !others.includes(true)) return Math.round(1000 * Number(seconds));
+  const instead = 'Let the app do that work when it gets SIGTERM.';
+  return lifecycle.unsupported('preStop', 'preStop hooks other than a sleep', instead) ?? 0;
+}

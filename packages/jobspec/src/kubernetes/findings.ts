@@ -1,0 +1,69 @@
+import { type Notice, type Place, RoostError } from '@roost/shared/errors';
+import { placeOf, type Source } from '../hcl/syntax.ts';
+import { limits } from './limits.ts';
+
+export type ProblemCode = 'invalid' | 'unsupported' | 'too-large';
+
+/** Where a document comes from. */
+export interface Origin {
+  readonly source: Source;
+  /** Nothing that is said about it may then repeat its text. */
+  readonly mayHoldSecrets: boolean;
+}
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Collects all there is to say about a set of manifests, so that a single run shows it. */
+export class Findings {
+  readonly #problems: (Notice & { readonly code: ProblemCode })[] = [];
+  readonly #notices: Notice[] = [];
+  readonly #files: readonly string[];
+
+  constructor(files: readonly string[]) {
+    this.#files = files;
+  }
+
+  addProblem(code: ProblemCode, problem: Notice): void {
+    this.#problems.push({ code, ...problem });
+    if (this.#problems.length >= limits.problems) this.throwProblems();
+  }
+
+  addNotice(notice: Notice): void {
+    if (this.#notices.length <= limits.notices) this.#notices.push(notice);
+  }
+
+  throwProblems(): void {
+    const [first, ...rest] = this.#inFileOrder(this.#problems);
+    if (!first) return;
+    const others = rest.map(({ code: _, ...notice }) => notice);
+    throw new RoostError(first.code, first.message, { place: first.place, hint: first.hint, others });
+  }
+
+  notices(): Notice[] {
+    const listed = this.#inFileOrder(this.#notices.slice(0, limits.notices));
+    if (listed.length === this.#notices.length) return listed;
+    return [...listed, { message: `Only the first ${limits.notices} notices are shown.` }];
+  }
+
+  #inFileOrder<Found extends Notice>(found: readonly Found[]): Found[] {
+    const rank = ({ place }: Notice): number => this.#files.indexOf(place?.file ?? '');
+    return found.toSorted((a, b) => rank(a) - rank(b) || (a.place?.line ?? 0) - (b.place?.line ?? 0));
+  }
+}
+
+/** Minified JSON is one line, which every finding would otherwise carry whole. */
+const maxQuotedLength = 4096;
+
+export function placeIn({ source, mayHoldSecrets }: Origin, { start, end }: Span): Place {
+  const place = placeOf({ source, start, end });
+  const isQuoted = !mayHoldSecrets && (place.sourceLine?.length ?? 0) <= maxQuotedLength;
+  return isQuoted ? place : { file: place.file, line: place.line, column: place.column };
+}
+
+/** Goes by the text, since a Secret is no less secret for being broken or having its kind misspelt. */
+export function looksSecret(text: string): boolean {
+  return /kind["']?\s{0,9}:\s{0,9}["']?secret|(?<![\w-])(string_?)?data["']?\s{0,9}:/i.test(text);
+}

@@ -1,0 +1,17 @@
+/** docs/kubernetes.md states these. */
+export const limits = {
+  /** Of all the files that are applied together. */
+  totalBytes: 4 * 1024 * 1024,
+  tokens: 500_000,
+  nesting: 64,
+  /** What the aliases of one file stand for: characters, and 16 for each value. */
+  aliasedSize: 4_000_000,
+  resources: 1000,
+  containers: 64,
+  /** Of any other list or map. */
+  entries: 4096,
+  /** Of one ConfigMap or Secret. */
+  dataBytes: 1024 * 1024,
+  problems: 100,
+  notices: 200,
+} as const;

@@ -1,0 +1,20 @@
+import type { Place } from '@roost/shared/errors';
+import type { Fields } from './fields.ts';
+import type { Labels } from './names.ts';
+
+/** One object of a file, with what every kind has in common already read. */
+export interface Manifest {
+  readonly fields: Fields;
+  readonly apiVersion: string;
+  readonly described: {
+    readonly kind: string;
+    readonly namespace: string;
+    readonly name: string;
+    readonly place: Place;
+  };
+  readonly annotations: Labels;
+  /** It came out of a Kubernetes server, which filled in values that nobody chose. */
+  readonly isExported: boolean;
+  /** Its YAML, and no other object's. */
+  text(): string;
+}

@@ -1,0 +1,66 @@
+import { RoostError } from '@roost/shared/errors';
+import { Composer, type CST, Lexer, Parser, type YAMLError } from 'yaml';
+import type { Source } from '../hcl/syntax.ts';
+import { TreeComposer } from './compose-tree.ts';
+import { type Findings, looksSecret, type Origin, placeIn } from './findings.ts';
+import { limits } from './limits.ts';
+import { isNull, type Tree } from './tree.ts';
+
+export interface Document {
+  readonly origin: Origin;
+  readonly root: Tree;
+  /** As it was written, without the file's other documents. */
+  readonly text: string;
+}
+
+/** The documents of a YAML or JSON file, less the empty ones and those whose syntax it has reported. */
+export function parseDocuments(source: Source, findings: Findings): Document[] {
+  const wholeFile = { source, mayHoldSecrets: looksSecret(source.text) };
+  const trees = new TreeComposer(wholeFile);
+  // Scalars stay text, since kubectl reads them by neither YAML 1.1 nor 1.2.
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
+  const documents: Document[] = [];
+  for (const { contents, errors } of composer.compose(tokensOf(wholeFile))) {
+    try {
+      if (errors[0]) throw syntaxError(wholeFile, errors[0]);
+      if (!contents) continue;
+      const [start, end] = contents.range;
+      const text = `${source.text.slice(source.text.lastIndexOf('\n', start) + 1, end).replace(/\n$/, '')}\n`;
+      const origin = { source, mayHoldSecrets: looksSecret(text) };
+      const root = trees.composeDocument(contents, origin);
+      if (!isNull(root)) documents.push({ origin, root, text });
+    } catch (error) {
+      if (!(error instanceof RoostError) || error.code === 'too-large') throw error;
+      findings.addProblem('invalid', { message: error.message, place: error.place, hint: error.hint });
+    }
+  }
+  return documents;
+}
+
+/** Feeds the parser by hand, so that a file past a limit is refused before the rest of it is read. */
+function* tokensOf(origin: Origin): Generator<CST.Token> {
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(origin.source.text)) {
+    yield* parser.next(lexeme);
+    const isTooDeep = parser.stack.length > limits.nesting;
+    if (!isTooDeep && ++count <= limits.tokens) continue;
+    const excess = isTooDeep ? `is nested more than ${limits.nesting} deep` : `has more than ${limits.tokens} tokens`;
+    const place = placeIn(origin, { start: parser.offset, end: parser.offset });
+    throw new RoostError('too-large', `This file ${excess}.`, { place });
+  }
+  yield* parser.end();
+}
+
+function syntaxError(origin: Origin, { code, message, pos: [start, end] }: YAMLError): RoostError {
+  // The parser's own message may quote the text.
+  const cause = origin.mayHoldSecrets ? code.toLowerCase().replaceAll('_', ' ') : message.slice(0, 200);
+  const hint =
+    code === 'TAB_AS_INDENT'
+      ? 'Indent with spaces: YAML does not allow tabs there.'
+      : 'Check the indentation here and on the line above, and put a value that holds ": " or " #" in quotes.';
+  return new RoostError('invalid', `This is not valid YAML: ${cause}.`, {
+    place: placeIn(origin, { start, end }),
+    hint,
+  });
+}

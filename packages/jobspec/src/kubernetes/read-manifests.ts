@@ -1,0 +1,139 @@
+import { ownValue } from '@roost/shared/data';
+import { RoostError } from '@roost/shared/errors';
+import { didYouMean } from '@roost/shared/suggest';
+import { someOf } from '@roost/shared/words';
+import { stringify } from 'yaml';
+import type { Bundle, Resource } from '../bundle.ts';
+import { sourceOf } from '../hcl/source.ts';
+import { quote } from '../nomad/model/wording.ts';
+import { Fields } from './fields.ts';
+import { Findings, type Origin, placeIn } from './findings.ts';
+import { kinds } from './kinds.ts';
+import { limits } from './limits.ts';
+import { dnsLabel, dnsName, fits, readAnnotations, readLabels, readName, readOptionalName } from './names.ts';
+import { parseDocuments } from './parse-documents.ts';
+import { jsonOf, scalarOf, type Tree } from './tree.ts';
+import { listRules, metadataRules, refusedKinds } from './unused-fields.ts';
+
+export interface ManifestFile {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** Reads files whole or not at all: one error names every problem. `namespace` is for objects that name none. */
+export function readManifests(files: readonly ManifestFile[], options: { readonly namespace?: string } = {}): Bundle {
+  checkTotalSize(files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0));
+  const names = files.map(({ file }) => file);
+  const findings = new Findings(names);
+  const objects = files
+    .flatMap(({ file, text }) => parseDocuments(sourceOf(text, file), findings))
+    .flatMap((document) => objectsIn(document, findings));
+  if (objects.length > limits.resources) {
+    throw new RoostError('too-large', `There are ${objects.length} objects, and the limit is ${limits.resources}.`, {
+      hint: 'Apply them in parts.',
+    });
+  }
+  const resources = objects.flatMap((object) => readObject(object, options.namespace || 'default', findings) ?? []);
+  checkDistinct(resources, findings);
+  findings.throwProblems();
+  if (resources.length === 0) {
+    throw new RoostError('invalid', `There is no manifest in ${someOf(names, 3) || 'the request'}.`, {
+      hint: 'A manifest has an apiVersion, a kind and a metadata.name.',
+    });
+  }
+  return { resources, notices: findings.notices() };
+}
+
+export function checkTotalSize(sizeBytes: number): void {
+  if (sizeBytes <= limits.totalBytes) return;
+  throw new RoostError('too-large', `The manifests are larger than the limit of ${limits.totalBytes / 2 ** 20} MiB.`, {
+    hint: 'Apply them in parts.',
+  });
+}
+
+interface Written {
+  readonly origin: Origin;
+  readonly root: Tree;
+  /** Absent for an item of a list, which has no document to itself. */
+  readonly text?: string;
+}
+
+function objectsIn(object: Written, findings: Findings): Written[] {
+  const { origin, root } = object;
+  const kind = textAt(root, 'kind');
+  if (!kind?.endsWith('List') || (kind !== 'List' && !ownValue(kinds, kind.replace(/List$/, '')))) return [object];
+  const list = new Fields({ findings, origin, title: kind }, root, root, listRules);
+  const items = list.take('items');
+  if (items && items.kind !== 'list') list.invalid('items', 'must be a list.');
+  list.finish();
+  return items?.kind === 'list' ? items.items.flatMap((item) => objectsIn({ origin, root: item }, findings)) : [];
+}
+
+function readObject(object: Written, defaultNamespace: string, findings: Findings): Resource | undefined {
+  const { root } = object;
+  const kindName = textAt(root, 'kind') ?? '';
+  const kind = ownValue(kinds, kindName);
+  if (!kind) return refuseKind(object, kindName, findings);
+  const origin = { ...object.origin, mayHoldSecrets: object.origin.mayHoldSecrets || kindName === 'Secret' };
+  const fields = new Fields({ findings, origin, title: titleOf(root, kindName) }, root, root, kind.rules);
+  const place = fields.placeOf('kind');
+  fields.take('kind');
+  const apiVersion = fields.requiredText('apiVersion');
+  if (!kind.apiVersions.includes(apiVersion)) {
+    const hint = `Write apiVersion: ${kind.apiVersions[0]}, unless this is another project's kind of the same name.`;
+    return fields.report('unsupported', 'apiVersion', `Roost knows no ${kindName} in ${quote(apiVersion)}.`, hint);
+  }
+  const metadata = fields.child('metadata', metadataRules);
+  const name = readName(metadata, 'name', kind.nameForm);
+  const namespace = readOptionalName(metadata, 'namespace', dnsLabel) ?? defaultNamespace;
+  readLabels(metadata, 'labels');
+  const resource = kind.read({
+    fields,
+    apiVersion,
+    described: { kind: kindName, namespace, name, place },
+    annotations: readAnnotations(metadata),
+    isExported: metadata.has('uid') || fields.has('status'),
+    text: () => object.text ?? stringify(jsonOf(root), { version: '1.1', lineWidth: 0 }),
+  });
+  fields.finish();
+  return resource;
+}
+
+function refuseKind({ origin, root }: Written, kind: string, findings: Findings): undefined {
+  // Text that is no manifest may be anything, a file of passwords too.
+  if (!/^[a-z\d]{1,80}$/i.test(kind)) {
+    const message = 'This is not a Kubernetes manifest: it has no kind.';
+    const hint = 'A manifest has an apiVersion, a kind and a metadata.name. Run a Nomad job file with: roost job run';
+    findings.addProblem('invalid', { message, hint, place: placeIn({ ...origin, mayHoldSecrets: true }, root) });
+    return;
+  }
+  const known = Object.keys(kinds);
+  const advice = ownValue(refusedKinds, kind);
+  const hint = advice ?? didYouMean(kind, known) ?? `It runs these: ${known.join(', ')}.`;
+  const fields = new Fields({ findings, origin, title: titleOf(root, kind) }, root, root);
+  fields.report('unsupported', 'kind', `Roost does not support the kind ${kind}${advice ? ' yet' : ''}.`, hint);
+}
+
+/** Deployments and DaemonSets are both jobs, so they share their names. */
+function checkDistinct(resources: readonly Resource[], findings: Findings): void {
+  const seen = new Map<string, Resource>();
+  for (const resource of resources.filter(({ name }) => name !== '')) {
+    const { type, kind, namespace, name, place } = resource;
+    const key = [type === 'job' ? type : kind, namespace, name].join('/');
+    const earlier = seen.get(key);
+    seen.set(key, earlier ?? resource);
+    if (!earlier) continue;
+    const message = `${kind} ${quote(name)}: the ${earlier.kind} at ${earlier.place.file}:${earlier.place.line} has the same name.`;
+    findings.addProblem('invalid', { message, place, hint: 'Rename or remove one of the two.' });
+  }
+}
+
+function titleOf(root: Tree, kind: string): string {
+  const name = textAt(root.kind === 'map' ? root.entries.get('metadata')?.value : undefined, 'name');
+  return name && fits(name, dnsName) ? `${kind} ${quote(name)}` : kind;
+}
+
+function textAt(tree: Tree | undefined, key: string): string | undefined {
+  const value = tree?.kind === 'map' ? scalarOf(tree.entries.get(key)?.value) : undefined;
+  return typeof value === 'string' ? value : undefined;
+}

@@ -1,0 +1,99 @@
+import { ownValue } from '@roost/shared/data';
+import type { Group, JobType, ReschedulePolicy } from '@roost/shared/job';
+import type { Resource } from '../bundle.ts';
+import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { limits as jobLimits } from '../nomad/model/limits.ts';
+import { quote } from '../nomad/model/wording.ts';
+import { type Fields, maxInt32 } from './fields.ts';
+import type { Manifest } from './manifest.ts';
+import type { Labels } from './names.ts';
+import { readPodTemplate } from './pod.ts';
+import { isMetBy, readSelector } from './selector.ts';
+import { readDaemonSetUpdate, readDeploymentUpdate } from './strategy.ts';
+import { workloadRules } from './unused-fields.ts';
+
+const rescheduleSoon: ReschedulePolicy = {
+  isUnlimited: true,
+  attempts: 0,
+  intervalMs: 0,
+  delayMs: 5000,
+  delayFunction: 'exponential',
+  maxDelayMs: 60_000,
+};
+
+const historyByVersion: Readonly<Record<string, number>> = { 'extensions/v1beta1': maxInt32, 'apps/v1beta1': 2 };
+
+export function readDeployment(manifest: Manifest): Resource {
+  const spec = readSpec(manifest);
+  const update = readDeploymentUpdate(spec, manifest.apiVersion);
+  const { minHealthyTimeMs, healthyDeadlineMs } = update;
+  const resource = readWorkload(manifest, spec, 'service', ownValue(historyByVersion, manifest.apiVersion) ?? 10, {
+    count: spec.integer('replicas', 0, jobLimits.count) ?? 1,
+    update,
+    reschedule: rescheduleSoon,
+    migrate: { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs, healthyDeadlineMs },
+  });
+  return withoutUndefined({ ...resource, isPaused: spec.flag('paused') });
+}
+
+export function readDaemonSet(manifest: Manifest): Resource {
+  const spec = readSpec(manifest);
+  return readWorkload(manifest, spec, 'system', 10, {
+    count: 1,
+    update: readDaemonSetUpdate(spec, manifest.apiVersion),
+  });
+}
+
+function readSpec({ fields }: Manifest): Fields {
+  if (!fields.has('spec')) fields.missing('spec');
+  return fields.child('spec', workloadRules);
+}
+
+function readWorkload(
+  manifest: Manifest,
+  spec: Fields,
+  type: JobType,
+  defaultHistory: number,
+  policies: Pick<Group, 'count' | 'update' | 'reschedule' | 'migrate'>,
+): Extract<Resource, { type: 'job' }> {
+  const { namespace, name } = manifest.described;
+  if (!spec.has('template')) spec.missing('template');
+  const pod = readPodTemplate(spec.child('template'));
+  checkSelector(spec, pod.labels, manifest.apiVersion);
+  const job = {
+    namespace,
+    id: name,
+    name,
+    type,
+    priority: 50,
+    datacenters: ['*'],
+    nodePool: 'all',
+    meta: {},
+    constraints: [],
+    revisionHistoryLimit: spec.integer('revisionHistoryLimit', 0) ?? defaultHistory,
+    groups: [{ name, ...policies, ...pod }],
+    keptFields: [],
+  };
+  return withoutUndefined({
+    ...manifest.described,
+    type: 'job',
+    job,
+    source: { format: 'kubernetes', text: manifest.text(), variableFlags: {}, variables: '' },
+    changeCause: ownValue(manifest.annotations, 'kubernetes.io/change-cause') || undefined,
+  });
+}
+
+/** A job knows its own pods without one, but a selector that misses them is a mistake that Services would share. */
+function checkSelector(spec: Fields, labels: Labels, apiVersion: string): void {
+  const requirements = readSelector(spec.child('selector'));
+  const isOptional = apiVersion.endsWith('/v1beta1');
+  if (requirements.length === 0 && !isOptional) {
+    const hint = "Repeat the template's labels under spec.selector.matchLabels.";
+    if (spec.has('selector')) spec.invalid('selector', 'selects by no label.', hint);
+    else spec.missing('selector', hint);
+  }
+  const unmet = requirements.find((requirement) => !isMetBy(labels, requirement));
+  if (!unmet || !spec.has('template')) return;
+  const hint = 'Make spec.template.metadata.labels and the selector agree.';
+  spec.invalid('selector', `does not select the template: they differ in the label ${quote(unmet.key)}.`, hint);
+}
