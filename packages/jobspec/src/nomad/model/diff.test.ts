@@ -59,3 +59,19 @@ test('a registry password shows only as having changed', () => {
   expect(lines).toContain('None web/x/Config/image: busybox:1.36 > busybox:1.36');
   expect(lines.join()).not.toContain('hunter');
 });
+
+test("changes to spreads and to Roost's own fields show, a new order included", () => {
+  const sources = ['A', 'B'].map((Name) => ({ Kind: 'value', Name }));
+  const version = (Percent, MaxSurge, EnvSources) =>
+    sampleModel({
+      job: { Type: 'service', Spreads: [{ Attribute: 'a', SpreadTarget: [{ Value: 'b', Percent }] }] },
+      group: { Update: { MaxSurge } },
+      task: { EnvSources },
+    });
+  expect(linesOf(diffJobs(version(50, 1, sources), version(70, '25%', sources.toReversed())))).toEqual([
+    'Edited Spread/SpreadTarget/Percent: 50 > 70',
+    'Edited web/Update/MaxSurge: 1 > 25%',
+    'Edited web/x/EnvSource/Name: A > B',
+    'Edited web/x/EnvSource/Name: B > A',
+  ]);
+});

@@ -1,5 +1,9 @@
+import { deepStrictEqual } from 'node:assert';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readJobFile } from '../file/read-job-file.ts';
 import { jobFromNomad } from './from-nomad.ts';
+import { arbitraryJob } from './testing/arbitrary-job.ts';
 import { busyChanges, sampleModel } from './testing/sample-job.ts';
 import { jobToNomad } from './to-nomad.ts';
 
@@ -15,6 +19,18 @@ test.each([
 ])('what job inspect prints can be submitted again unchanged: %s', (_, changes) => {
   const job = sampleModel(changes);
   expect(jobFromNomad(JSON.parse(JSON.stringify(jobToNomad(job)))).job).toStrictEqual(job);
+});
+
+test('any job is the same after a trip through JSON, by the API or in a file', () => {
+  const property = fc.property(arbitraryJob, (job) => {
+    const text = JSON.stringify(jobToNomad(job));
+    const file = readJobFile({ file: 'job.json', text });
+    expect(file.notices).toEqual([]);
+    // Unlike toStrictEqual, this is not misled by a user's key "constructor".
+    deepStrictEqual(jobFromNomad(JSON.parse(text)).job, job);
+    deepStrictEqual(jobFromNomad(file.job).job, job);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test('kept fields return to their places, and leave the job as it was', () => {

@@ -10,7 +10,7 @@ export function sampleModel(changes = {}) {
   return jobFromNomad(sampleJob(changes)).job;
 }
 
-/** Uses every field of the model, and a kept field at each level. */
+/** Uses many fields of the model, and a kept field at each level. */
 export const busyChanges = {
   job: {
     Name: 'Demo',
