@@ -1,27 +1,20 @@
 import type { AllocationReport, Assignment, CheckReport } from '@roost/shared/allocation';
 import { formatDuration } from '@roost/shared/duration';
-import {
-  type AllocationView,
-  downTaskOf,
-  exhaustionOf,
-  goalOf,
-  phaseOf,
-  type TaskView,
-} from '../runner/allocation-status.ts';
-import type { Effects } from '../runner/context.ts';
-import { clip } from '../runner/task-history.ts';
-import { CheckLoop } from './check-loop.ts';
-import { checkTargets } from './check-targets.ts';
+import { downTaskOf, exhaustionOf, goalOf, phaseOf } from '../runner/allocation-status.ts';
+import { type AllocationView, isUp, isWorkDone, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
+import type { AllocationRecord } from '../runner/records.ts';
+import { clip, type ProbeOutcome } from '../runner/task-history.ts';
+import { type CheckEffects, CheckLoop } from './check-loop.ts';
+import { checkTargets, keyOf } from './check-targets.ts';
 import { judgeHealth } from './verdict.ts';
-
-type HealthEffects = Pick<Effects, 'clock' | 'probe'>;
 
 /** Runs an allocation's checks, and judges its health once for each trial. */
 export class AllocationHealth {
   verdict: AllocationReport['verdict'];
   isPassing = false;
   checks: readonly CheckReport[] = [];
-  readonly #effects: HealthEffects;
+  passingChecks: readonly string[];
+  readonly #effects: CheckEffects;
   readonly #onChange: () => void;
   #loops = new Map<string, CheckLoop>();
   /** `starts` tells one run of the tasks from the next, so that a restart is a break even if its exit was missed. */
@@ -29,8 +22,9 @@ export class AllocationHealth {
   #trial: { readonly number: number; startedAtMs: number; pausedAtMs?: number } | undefined;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(verdict: AllocationReport['verdict'], effects: HealthEffects, onChange: () => void) {
-    this.verdict = verdict;
+  constructor(record: AllocationRecord, effects: CheckEffects, onChange: () => void) {
+    this.verdict = record.verdict;
+    this.passingChecks = record.passingChecks ?? [];
     this.#effects = effects;
     this.#onChange = onChange;
   }
@@ -39,21 +33,35 @@ export class AllocationHealth {
     return [...this.#loops.values()].some((loop) => loop.awaitsFirstProbe);
   }
 
+  /** What the startup and liveness probes have to say about their tasks. */
+  probeOutcomes(): ProbeOutcome[] {
+    return [...this.#loops.values()].flatMap(({ target: { role, service, starts }, report: { status, output } }) => {
+      const hasFailed = status === 'failing' && (role === 'startup' || role === 'liveness');
+      if (!hasFailed && !(status === 'passing' && role === 'startup')) return [];
+      const failure = hasFailed ? `failed its ${role} probe: ${output}` : undefined;
+      return { task: service, startedAtMs: starts[0], failure };
+    });
+  }
+
   update(view: AllocationView): void {
     const nowMs = this.#effects.clock.monotonicMs();
-    const assignment = view.plan?.assignment;
+    const assignment = view.isAssigned && !isWorkDone(view) ? view.plan?.assignment : undefined;
     const isWanted = goalOf(view) !== 'stop';
     this.#runChecks(isWanted ? view : { ...view, plan: undefined });
 
-    const loops = [...this.#loops.values()];
-    const imageChecks = isWanted ? view.tasks.flatMap(imageCheckOf) : [];
+    const tasks = isWanted ? longRunningTasks(view) : [];
+    const loops = [...this.#loops.values()].filter(isShown);
+    const imageChecks = tasks.flatMap(imageCheckOf);
     this.checks = [...loops.map((loop) => loop.report), ...imageChecks];
-    const required = loops.filter((loop) => loop.target.check.onUpdate !== 'ignore').map((loop) => loop.report);
-    const counted = assignment?.group.update.healthCheck === 'task_states' ? [] : [...required, ...imageChecks];
+    const usesChecks = assignment?.group.update.healthCheck !== 'task_states';
+    const required = loops.filter(
+      ({ target: { role, check } }) => role === 'readiness' || (usesChecks && check.onUpdate !== 'ignore'),
+    );
+    const counted = [...required.map((loop) => loop.report), ...(usesChecks ? imageChecks : [])];
     const badCheck = counted.find(({ status }) => status !== 'passing');
 
-    this.isPassing = isWanted && !badCheck && view.tasks.every(({ seen }) => seen?.state === 'running');
-    const starts = view.tasks.map(({ record }) => record.run?.startedAtMs).join();
+    this.isPassing = tasks.length > 0 && !badCheck && tasks.every((task) => isUp(task) && !task.record.run?.killReason);
+    const starts = tasks.map(({ record }) => record.run?.startedAtMs).join();
     if (!this.isPassing) this.#passing = undefined;
     else if (this.#passing?.starts !== starts) this.#passing = { sinceMs: nowMs, starts };
 
@@ -71,11 +79,16 @@ export class AllocationHealth {
     const before = this.#loops;
     this.#loops = new Map();
     for (const target of checkTargets(view)) {
-      const key = JSON.stringify(target);
+      const key = keyOf(target);
       if (this.#loops.has(key)) continue;
-      this.#loops.set(key, before.get(key) ?? new CheckLoop(target, this.#effects, this.#onChange));
+      const wasPassing = this.passingChecks.includes(key);
+      this.#loops.set(key, before.get(key) ?? new CheckLoop(target, wasPassing, this.#effects, this.#onChange));
     }
     for (const [key, loop] of before) if (!this.#loops.has(key)) loop.close();
+    // Until its task has been looked at, a check is not yet the one that was stored.
+    if (view.tasks.some(({ seen }) => !seen)) return;
+    const passing = [...this.#loops].filter(([, loop]) => isShown(loop) && loop.report.status === 'passing');
+    this.passingChecks = passing.map(([key]) => key);
   }
 
   #judge(assignment: Assignment, view: AllocationView, badCheck: CheckReport | undefined, nowMs: number): void {
@@ -107,6 +120,10 @@ export class AllocationHealth {
     this.#trial.pausedAtMs = isPaused ? nowMs : undefined;
     return this.#trial.startedAtMs;
   }
+}
+
+function isShown({ target: { role } }: CheckLoop): boolean {
+  return role === 'check' || role === 'readiness';
 }
 
 function imageCheckOf({ record, seen }: TaskView): CheckReport[] {

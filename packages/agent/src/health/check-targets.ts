@@ -1,51 +1,113 @@
-import type { Check, Service } from '@roost/shared/job';
-import type { AllocationView, TaskView } from '../runner/allocation-status.ts';
+import { createHash } from 'node:crypto';
+import type { DriverName } from '@roost/shared/driver-config';
+import type { Check, Probe, Service } from '@roost/shared/job';
+import type { Launch } from '../drivers/driver.ts';
+import { type AllocationView, isUp, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
 import type { AllocationPlan } from '../runner/plan.ts';
 import type { Endpoint } from './probe.ts';
 
-export interface CheckTarget {
+export interface CheckTarget extends Pick<Probe, 'check' | 'initialDelayMs' | 'failureThreshold' | 'successThreshold'> {
+  readonly role: 'check' | 'readiness' | 'liveness' | 'startup';
   readonly service: string;
   readonly task: string | undefined;
-  readonly check: Check;
   /** Absent while there is nothing to probe. */
-  readonly endpoint: Endpoint | { readonly problem: string } | undefined;
+  readonly destination: Destination | { readonly problem: string } | undefined;
   /** When its tasks started. A result from before a restart says nothing about the new process. */
   readonly starts: readonly (number | undefined)[];
+  /** The wall time from which the initial delay counts. */
+  readonly sinceMs: number;
+  readonly variables: AllocationPlan['assignment']['variables'];
 }
 
-/** Every check of an allocation, with where to send it now. */
-export function checkTargets({ plan, tasks }: AllocationView): CheckTarget[] {
+export type Destination = Endpoint | { readonly driver: DriverName; readonly launch: Launch };
+
+/** Every check and probe of an allocation, with where to send it now. */
+export function checkTargets(view: AllocationView): CheckTarget[] {
+  const { plan } = view;
   if (!plan) return [];
+  const tasks = longRunningTasks(view);
   const targetsOf = (services: readonly Service[], subjects: readonly TaskView[], task?: string): CheckTarget[] => {
-    const isUp = subjects.every(({ seen }) => seen?.state === 'running');
+    const areRunning = subjects.every(({ seen }) => seen?.state === 'running');
     const starts = subjects.map(({ record }) => record.run?.startedAtMs);
+    const pace = { initialDelayMs: 0, sinceMs: 0, failureThreshold: 1, successThreshold: 1 };
     return services.flatMap((service) =>
       service.checks.map((check) => {
-        const endpoint = isUp ? endpointOf(check, service, plan, subjects) : undefined;
-        return { service: service.name, task, check, endpoint, starts };
+        const locate = (): CheckTarget['destination'] =>
+          check.type === 'script'
+            ? insideOf(check.task || task, view)
+            : endpointOf(check, check.port || service.port, plan, subjects);
+        const place = { destination: areRunning ? locate() : undefined, starts, variables: plan.assignment.variables };
+        return { role: 'check', service: service.name, task, check, ...place, ...pace };
       }),
     );
   };
   return [
     ...targetsOf(plan.services, tasks),
-    ...tasks.flatMap((task) => targetsOf(plan.tasks.get(task.record.name)?.services ?? [], [task], task.record.name)),
+    ...tasks.flatMap((task) => targetsOf(task.plan?.services ?? [], [task], task.record.name)),
+    ...tasks.flatMap((task) => probeTargets(task, view, plan)),
   ];
+}
+
+/**
+ * Two targets with one key share their results. A probe's own text stays out of it, since that changes with a stored
+ * variable. Keys are stored, so they are digests: a check's header may hold a secret.
+ */
+export function keyOf({ role, service, task, check, destination, starts }: CheckTarget): string {
+  const where = destination && 'launch' in destination ? destination.launch.task : destination;
+  const identity = [role, service, task, role === 'check' && check, where, starts];
+  return createHash('sha256').update(JSON.stringify(identity)).digest('base64url').slice(0, 16);
+}
+
+function probeTargets(task: TaskView, view: AllocationView, plan: AllocationPlan): CheckTarget[] {
+  const { name, run } = task.record;
+  const isRunning = task.seen?.state === 'running' && run?.killReason === undefined;
+  const isActive = { startup: !isUp(task), readiness: isUp(task), liveness: isUp(task) };
+  return (['readiness', 'liveness', 'startup'] as const).flatMap((role) => {
+    const probe = task.plan?.probes[role];
+    if (!probe) return [];
+    const destination = isRunning && isActive[role] ? probeDestination(probe.check, task, view, plan) : undefined;
+    const times = { starts: [run?.startedAtMs], sinceMs: run?.startedUpAtMs ?? run?.startedAtMs ?? 0 };
+    return { ...probe, ...times, role, service: name, task: name, destination, variables: plan.assignment.variables };
+  });
+}
+
+function probeDestination(
+  check: Check,
+  task: TaskView,
+  view: AllocationView,
+  plan: AllocationPlan,
+): CheckTarget['destination'] {
+  if (check.type === 'script') return insideOf(task.record.name, view);
+  const port = portNumberIn(check.port);
+  return port ? { host: addressOf([task]) ?? plan.hostAddress, port } : endpointOf(check, check.port, plan, [task]);
+}
+
+function insideOf(name: string | undefined, { tasks }: AllocationView): CheckTarget['destination'] {
+  const task = name === undefined && tasks.length === 1 ? tasks[0] : tasks.find(({ record }) => record.name === name);
+  if (!task?.plan) return { problem: name ? `the group has no task "${name}"` : 'the check names no task to run in' };
+  return { driver: task.record.driver, launch: { ...task.plan.launch, fetched: task.record.fetched ?? {} } };
 }
 
 /** As in Nomad, a check goes to the host's address unless its own `address_mode` asks for the container's. */
 function endpointOf(
   check: Check,
-  service: Service,
+  label: string,
   plan: AllocationPlan,
   subjects: readonly TaskView[],
-): NonNullable<CheckTarget['endpoint']> {
-  const label = check.port || service.port;
+): CheckTarget['destination'] {
   const assigned = plan.assignment.ports.find((port) => port.label === label);
   const wantsContainer = check.addressMode === 'driver' || check.addressMode === 'alloc';
-  const addresses = subjects.map(({ seen }) => (seen?.state === 'running' ? seen.address : undefined));
-  const containerAddress = wantsContainer ? addresses.find(Boolean) : undefined;
+  const containerAddress = wantsContainer ? addressOf(subjects) : undefined;
   const host = containerAddress ?? plan.hostAddress;
-  if (assigned) return { host, port: (containerAddress && assigned.to) || assigned.hostPort };
-  if (/^[1-9]\d*$/.test(label) && Number(label) <= 65_535) return { host, port: Number(label) };
+  const port = assigned ? (containerAddress && assigned.to) || assigned.hostPort : portNumberIn(label);
+  if (port) return { host, port };
   return { problem: label ? `the group has no port "${label}"` : 'neither the check nor its service names a port' };
+}
+
+function addressOf(tasks: readonly TaskView[]): string | undefined {
+  return tasks.map(({ seen }) => (seen?.state === 'running' ? seen.address : undefined)).find(Boolean);
+}
+
+function portNumberIn(label: string): number | undefined {
+  return /^[1-9]\d*$/.test(label) && Number(label) <= 65_535 ? Number(label) : undefined;
 }

@@ -9,10 +9,12 @@ export interface Endpoint {
   readonly port: number;
 }
 
-/** Resolves if the check passes, and otherwise rejects with why not. */
-export type Probe = (check: Check, endpoint: Endpoint, signal: AbortSignal) => Promise<void>;
+type NetworkCheck = Exclude<Check, { type: 'script' }>;
 
-export function probe(check: Check, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
+/** Resolves if the check passes, and otherwise rejects with why not. */
+export type Probe = (check: NetworkCheck, endpoint: Endpoint, signal: AbortSignal) => Promise<void>;
+
+export function probe(check: NetworkCheck, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
   return check.type === 'tcp' ? probeTcp(endpoint, signal) : probeHttp(check, endpoint, signal);
 }
 
@@ -25,7 +27,7 @@ async function probeTcp(endpoint: Endpoint, signal: AbortSignal): Promise<void> 
   }
 }
 
-/** A redirect passes and is not followed, since it could lead anywhere. The body is never read: it may hold secrets. */
+/** A redirect is not followed, since it could lead anywhere. The body is never read: it may hold secrets. */
 function probeHttp(check: Extract<Check, { type: 'http' }>, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     const method = check.method || 'GET';
@@ -38,7 +40,7 @@ function probeHttp(check: Extract<Check, { type: 'http' }>, endpoint: Endpoint, 
     const request = client.request({ ...endpoint, ...tls, method, path, headers, signal, agent: false });
     request.on('error', reject);
     request.on('response', ({ statusCode = 0 }) => {
-      if (statusCode >= 200 && statusCode < 400) resolve();
+      if (statusCode >= 200 && statusCode < (check.acceptsRedirects === false ? 300 : 400)) resolve();
       else reject(new Error(`${method} ${path.split('?', 1)[0]} answered ${statusCode}`));
       request.destroy();
     });

@@ -2,14 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { type AllocationReport, type Assignment, isFinal } from '@roost/shared/allocation';
 import type { DriverName } from '@roost/shared/driver-config';
 import { AllocationHealth } from '../health/allocation-health.ts';
-import { type AllocationView, goalOf, phaseOf, summarize } from './allocation-status.ts';
+import { phaseOf, summarize } from './allocation-status.ts';
 import type { RunnerContext } from './context.ts';
+import { nextDeadlineMs, noteEnding, noteOutage } from './ending.ts';
+import { Holdings } from './holdings.ts';
+import { type AllocationView, isPoststop, rewindAfterInterruption, rewound } from './lifecycle.ts';
 import { type AllocationPlan, planAllocation, seatOf } from './plan.ts';
-import type { AllocationRecord, TaskRecord } from './records.ts';
-import { newTaskRecord, withEvent } from './task-history.ts';
+import type { AllocationRecord, EndingRecord, TaskRecord } from './records.ts';
+import { afterProbe, newTaskRecord, withEvent } from './task-history.ts';
+import { orderFor } from './task-orders.ts';
 import { type TaskOwner, TaskRunner } from './task-runner.ts';
 
-/** An assignment to run, or `stop` and keep the logs, or stop and `remove` everything. */
+/** An assignment to run, or `stop` and keep the logs, or stop at once and `remove` everything. */
 export type AllocationOrder = Assignment | 'stop' | 'remove';
 
 export interface AllocationOwner {
@@ -25,42 +29,58 @@ export class AllocationRunner implements TaskOwner {
   readonly #owner: AllocationOwner;
   readonly #context: RunnerContext;
   readonly #health: AllocationHealth;
+  readonly #holdings: Holdings;
+  #assignment: Assignment | undefined;
   #plan: AllocationPlan | undefined;
-  #order: AllocationOrder = 'stop';
+  #order: AllocationOrder | undefined;
+  #ending: EndingRecord;
   #makingFolders: Promise<void> | undefined;
   #isResuming: boolean;
+  #cancelTimer: (() => void) | undefined;
 
   constructor(record: AllocationRecord, owner: AllocationOwner, context: RunnerContext) {
     this.id = record.id;
     this.seat = record.seat;
     this.#owner = owner;
     this.#context = context;
-    this.#health = new AllocationHealth(record.verdict, context, () => this.onTaskChange());
+    this.#health = new AllocationHealth(record, context, () => this.onTaskChange());
+    this.#holdings = new Holdings(record.holdings ?? {}, this, context);
+    this.#assignment = record.assignment;
+    this.#ending = record.ending ?? {};
     this.#isResuming = record.tasks.length > 0;
     for (const task of record.tasks) this.#add(task);
   }
 
   get isAssigned(): boolean {
-    return this.#plan !== undefined;
+    return typeof this.#order === 'object';
   }
 
   get hasExited(): boolean {
-    return isFinal(phaseOf(this.#view()));
+    return isFinal(phaseOf(this.#ownView()));
   }
 
   /** It was told to go, and only its folders are left. */
   get isRemoved(): boolean {
-    return this.#order === 'remove' && [...this.tasks.values()].every((task) => task.isRemoved);
+    const { isReleased } = this.#ownView().holdings;
+    return this.#order === 'remove' && isReleased && [...this.tasks.values()].every((task) => task.isRemoved);
+  }
+
+  /** Its removal has gone as far as it can without a driver or a disk that does not answer. */
+  get isRemovalStuck(): boolean {
+    const left = [...this.tasks.values()].filter((task) => !task.isRemoved);
+    if (left.length === 0) return this.#ownView().holdings.obstacle !== undefined;
+    return left.every((task) => task.obstacle !== undefined);
   }
 
   /** Takes effect at the next `reconcile`, so that all allocations can get their orders before any acts. */
   direct(order: AllocationOrder): void {
     if (isDeepStrictEqual(order, this.#order)) return;
     this.#order = order;
-    this.#plan = undefined;
-    if (typeof order === 'string') return;
+    if (order !== 'stop') this.#assignment = order === 'remove' ? undefined : order;
     const { node, searchPath, folders, clock } = this.#context;
-    this.#plan = planAllocation({ assignment: order, node: node(), searchPath }, folders);
+    const assignment = this.#assignment;
+    this.#plan = assignment && planAllocation({ assignment, node: node(), searchPath }, folders);
+    if (typeof order === 'string') return;
     this.seat = seatOf(order);
     const received = { type: 'Received', atMs: clock.nowMs(), message: 'The node has received the task' };
     for (const { name, config } of order.group.tasks) {
@@ -70,24 +90,43 @@ export class AllocationRunner implements TaskOwner {
 
   /** Takes charge of a task that a driver has and no record mentions. */
   adopt(task: string, driver: DriverName): void {
+    // Nothing says whether it shares a network, and freeing one that is not there is cheap.
+    if (!this.tasks.has(task)) this.#holdings.record = { ...this.#holdings.record, hasNetwork: true };
     this.#add(newTaskRecord(task, driver));
   }
 
   reconcile(): void {
+    const steadyMs = this.#context.steadyMs();
+    this.#trackEnding(steadyMs);
+    this.#amendTasks();
+    this.#holdings.update(this.#view());
+
     const view = this.#view();
-    const goal = this.#order === 'remove' ? 'remove' : goalOf(view);
-    for (const [name, task] of this.tasks) {
-      const plan = this.#plan?.tasks.get(name);
-      if (goal === 'stop' || goal === 'remove') task.direct({ goal, plan });
-      else task.direct(plan ? { goal, plan } : { goal: 'stop' });
+    const endingForMs = steadyMs - (this.#ending.sinceMs ?? steadyMs);
+    for (const task of view.tasks) {
+      const order = this.#order === 'remove' ? ({ goal: 'remove' } as const) : orderFor(task, view, endingForMs);
+      this.tasks.get(task.record.name)?.direct(order);
     }
     this.#health.update(view);
     this.#isResuming &&= this.#health.awaitsFirstProbe || [...this.tasks.values()].some((task) => task.looks === 0);
+
+    this.#cancelTimer?.();
+    const delayMs = nextDeadlineMs(this.#ending, view, steadyMs) - steadyMs;
+    if (Number.isFinite(delayMs)) this.#cancelTimer = this.#context.clock.after(delayMs, () => this.onTaskChange());
   }
 
   record(): AllocationRecord {
-    const tasks = [...this.tasks.values()].map((task) => task.record);
-    return { id: this.id, seat: this.seat, tasks, verdict: this.#health.verdict };
+    const needsAssignment = this.#assignment && stopsInSteps(this.#assignment) && (this.isAssigned || !this.hasExited);
+    return {
+      id: this.id,
+      seat: this.seat,
+      tasks: [...this.tasks.values()].map((task) => task.record),
+      verdict: this.#health.verdict,
+      passingChecks: this.#health.passingChecks,
+      assignment: needsAssignment ? this.#assignment : undefined,
+      ending: this.#ending,
+      holdings: this.#holdings.record,
+    };
   }
 
   /** Nothing until a restarted agent has had a look, or a healthy allocation would seem to have dropped out. */
@@ -98,9 +137,10 @@ export class AllocationRunner implements TaskOwner {
   }
 
   makeFolders(): Promise<void> {
-    const users = [...(this.#plan?.tasks.values() ?? [])].map(({ launch: { task, config, user } }) => ({
+    const users = [...(this.#plan?.tasks.values() ?? [])].map(({ launch: { task, config, user }, payload }) => ({
       task,
       hostUser: config.driver === 'raw_exec' ? user : undefined,
+      payload,
     }));
     if (users.length === 0) return Promise.resolve();
     this.#makingFolders ??= this.#context.folders.make(this.id, users).finally(() => {
@@ -115,8 +155,30 @@ export class AllocationRunner implements TaskOwner {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.tasks.values()].map((task) => task.close()));
+    await Promise.all([...this.tasks.values(), this.#holdings].map((part) => part.close()));
     this.#health.close();
+    this.#cancelTimer?.();
+  }
+
+  #trackEnding(steadyMs: number): void {
+    const wasEnding = this.#ending.sinceMs !== undefined;
+    this.#ending = noteOutage(this.#ending, this.#ownView(), this.#context.isConnected(), steadyMs);
+    this.#ending = noteEnding(this.#ending, this.#ownView(), steadyMs);
+    if (!wasEnding || this.#ending.sinceMs !== undefined) return;
+    // It has been revived, and will have to clean up again.
+    for (const { record } of this.#ownView().tasks.filter(isPoststop)) this.#amend(rewound(record));
+  }
+
+  #amendTasks(): void {
+    for (const record of rewindAfterInterruption(this.#ownView())) this.#amend(record);
+    for (const outcome of this.#health.probeOutcomes()) {
+      const task = this.tasks.get(outcome.task);
+      task?.amend(afterProbe(task.record, outcome, this.#context.clock.nowMs()));
+    }
+  }
+
+  #amend(record: TaskRecord): void {
+    this.tasks.get(record.name)?.amend(record);
   }
 
   #add(record: TaskRecord): void {
@@ -125,11 +187,32 @@ export class AllocationRunner implements TaskOwner {
   }
 
   #view(): AllocationView {
+    const predecessors = typeof this.#order === 'object' ? this.#owner.predecessorsOf(this.#order) : [];
+    return { ...this.#ownView(), predecessors };
+  }
+
+  /** Leaves out the predecessors, which have no bearing on how it ends. */
+  #ownView(): AllocationView {
     const plan = this.#plan;
     return {
       plan,
-      tasks: [...this.tasks.values()],
-      predecessors: plan ? this.#owner.predecessorsOf(plan.assignment) : [],
+      isAssigned: this.isAssigned,
+      tasks: [...this.tasks.values()].map(({ record, seen, obstacle }) => ({
+        record,
+        seen,
+        obstacle,
+        plan: plan?.tasks.get(record.name),
+      })),
+      predecessors: [],
+      abandonment: this.#ending.abandonment,
+      holdings: this.#holdings.view(plan?.assignment.group.hasStickyDisk === true),
     };
   }
+}
+
+/** The server names an allocation to stop by its id alone, which is too little for these. */
+function stopsInSteps({ group }: Assignment): boolean {
+  return Boolean(
+    group.shutdownDelayMs || group.tasks.some((task) => task.lifecycle || task.isLeader || task.shutdownDelayMs),
+  );
 }

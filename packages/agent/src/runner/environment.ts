@@ -3,6 +3,7 @@ import type { AssignedPort, Assignment } from '@roost/shared/allocation';
 import type { Task } from '@roost/shared/job';
 import { type NodeFacts, nodeProperty } from '@roost/shared/node';
 import type { Launch } from '../drivers/driver.ts';
+import { applyEnvSources, type Entries } from './env-sources.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
 
 export interface Placement {
@@ -15,9 +16,9 @@ export interface Environment {
   readonly variables: Readonly<Record<string, string>>;
   /** Finds the variables and the node's properties. */
   readonly lookup: Lookup;
+  /** A stored variable that the task needs and does not have. */
+  readonly lack?: string;
 }
-
-type Entries = readonly (readonly [string, string])[];
 
 /** What a group's own services can refer to. */
 export function groupEnvironment(placement: Placement): Environment {
@@ -39,7 +40,9 @@ export function taskEnvironment(placement: Placement, task: Task, folders: Launc
     const lookup: Lookup = (other) => (other === name ? undefined : siblings.get(other)) ?? inherited(other);
     return [interpolate(name, inherited), interpolate(value, lookup)];
   });
-  return environmentOf(placement, [...Object.entries(given.variables), ...own]);
+  const base = environmentOf(placement, [...Object.entries(given.variables), ...own]);
+  const sourced = applyEnvSources(task.envSources ?? [], placement.assignment, base);
+  return { ...environmentOf(placement, sourced.entries), lack: sourced.lack };
 }
 
 function environmentOf({ node }: Placement, entries: Entries): Environment {
@@ -71,6 +74,7 @@ function allocationEntries({ assignment, node }: Placement): Entries {
     NOMAD_GROUP_NAME: group.name,
     NOMAD_JOB_ID: job.id,
     NOMAD_JOB_NAME: job.name,
+    ...(job.parentId === undefined ? {} : { NOMAD_JOB_PARENT_ID: job.parentId }),
     NOMAD_NAMESPACE: job.namespace,
     NOMAD_DC: node.datacenter,
     NOMAD_REGION: 'global',

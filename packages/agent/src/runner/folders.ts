@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { uuid } from '@roost/shared/data';
+import { syncFolder } from '@roost/shared/durable-file';
 import * as v from 'valibot';
 import type { Launch } from '../drivers/driver.ts';
 
@@ -12,6 +13,10 @@ export interface Folders {
   locate(allocationId: string, task: string): Launch['folders'];
   /** Leaves an allocation's folders alone once they exist. */
   make(allocationId: string, tasks: readonly FolderUser[]): Promise<void>;
+  /** Moves an allocation's `alloc/data` and `local` folders aside, for the next in its seat. Safe to repeat. */
+  parkDisk(allocationId: string, seat: string, tasks: readonly string[]): Promise<void>;
+  /** Moves what is parked for the seat into an allocation none of whose tasks runs. Safe to repeat. */
+  claimDisk(allocationId: string, seat: string, tasks: readonly string[]): Promise<void>;
   remove(allocationId: string): Promise<void>;
   /** The allocations that have folders. */
   list(): Promise<readonly string[]>;
@@ -21,6 +26,13 @@ export interface FolderUser {
   readonly task: string;
   /** The host's user that a raw_exec task runs as, if not the agent's. */
   readonly hostUser: string | undefined;
+  readonly payload?: Payload;
+}
+
+export interface Payload {
+  /** Relative to the task's local folder, and inside it. */
+  readonly file: string;
+  readonly base64: string;
 }
 
 const draftSuffix = '.new';
@@ -42,6 +54,12 @@ export function diskFolders(root: string): Folders {
       await build(folder + draftSuffix, tasks);
       await rename(folder + draftSuffix, folder);
     },
+    async parkDisk(allocationId, seat, tasks): Promise<void> {
+      for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(inUse, parked);
+    },
+    async claimDisk(allocationId, seat, tasks): Promise<void> {
+      for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(parked, inUse);
+    },
     async remove(allocationId): Promise<void> {
       await erase(path.join(root, allocationId + draftSuffix));
       await erase(path.join(root, allocationId));
@@ -59,6 +77,27 @@ function layout(allocationFolder: string, taskName: string): Launch['folders'] {
   return { task, alloc, local: path.join(task, 'local'), secrets: path.join(task, 'secrets') };
 }
 
+/** Docker follows a bind's path at each start, so a container that is already created sees what is moved there. */
+function stickyParts(
+  root: string,
+  allocationId: string,
+  seat: string,
+  tasks: readonly string[],
+): { readonly inUse: string; readonly parked: string }[] {
+  const lot = path.join(root, 'sticky', folderNameOf(seat));
+  const parts = [path.join('alloc', 'data'), ...tasks.map((task) => layout('', task).local)];
+  return parts.map((part) => ({ inUse: path.join(root, allocationId, part), parked: path.join(lot, part) }));
+}
+
+/** Does nothing once the source is gone, or if a task has put a link in its place. */
+async function moveFolder(source: string, target: string): Promise<void> {
+  if (!existsSync(source) || !(await lstat(source)).isDirectory()) return;
+  await mkdir(path.dirname(target), { recursive: true, mode: 0o700 });
+  await erase(target);
+  await rename(source, target);
+  await syncFolder(path.dirname(target));
+}
+
 /** An ordinary name is kept, so that `../other-task/local` works. Any other gets a safe one that is its alone. */
 function folderNameOf(task: string): string {
   if (/^\w[\w.-]{0,127}$/.test(task) && task !== 'alloc') return task;
@@ -69,16 +108,25 @@ function folderNameOf(task: string): string {
 async function build(folder: string, tasks: readonly FolderUser[]): Promise<void> {
   await makeFolder(folder, 0o700);
   for (const name of ['', 'data', 'logs', 'tmp']) await makeFolder(path.join(folder, 'alloc', name), 0o777);
-  for (const { task: name, hostUser } of tasks) {
+  for (const { task: name, hostUser, payload } of tasks) {
     const { task, local, secrets } = layout(folder, name);
     await makeFolder(task, 0o700);
     for (const inner of [local, secrets, path.join(task, 'tmp')]) await makeFolder(inner, 0o777);
+    if (payload) await writePayload(local, payload);
     if (hostUser) await giveTo(hostUser, task);
   }
   const [user, secondUser] = new Set(tasks.flatMap(({ hostUser }) => hostUser || []));
   // A folder has one owner, so two users can both reach alloc/ only if anyone may pass through.
   if (secondUser) await chmod(folder, 0o711);
   else if (user) await giveTo(user, folder);
+}
+
+async function writePayload(local: string, { file, base64 }: Payload): Promise<void> {
+  const names = file.split('/');
+  for (let depth = 1; depth < names.length; depth++)
+    await makeFolder(path.join(local, ...names.slice(0, depth)), 0o777);
+  await writeFile(path.join(local, file), base64, { encoding: 'base64', flush: true });
+  await chmod(path.join(local, file), 0o666);
 }
 
 async function makeFolder(folder: string, mode: number): Promise<void> {

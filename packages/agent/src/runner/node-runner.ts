@@ -76,6 +76,7 @@ export class NodeRunner implements AllocationOwner {
 
   setConnected(isConnected: boolean): void {
     this.#isConnected = isConnected;
+    this.#reconcileAll();
     if (!isConnected) this.#lookAgain();
   }
 
@@ -92,9 +93,9 @@ export class NodeRunner implements AllocationOwner {
   async removeAll(): Promise<void> {
     this.#follow(new Map());
     await this.#chores;
-    const isDone = ({ tasks }: AllocationRunner): boolean =>
-      [...tasks.values()].every((task) => task.isRemoved || task.obstacle !== undefined);
+    const isDone = (allocation: AllocationRunner): boolean => allocation.isRemoved || allocation.isRemovalStuck;
     while (![...this.#allocations.values()].every(isDone)) await once(this.#events, 'change');
+    await this.#chores;
   }
 
   async close(): Promise<void> {
@@ -191,9 +192,14 @@ export class NodeRunner implements AllocationOwner {
   #forget(allocation: AllocationRunner): void {
     const { id } = allocation;
     this.#allocations.delete(id);
-    this.#queueChore(`delete the folders of allocation ${id}`, async () => {
+    this.#queueChore(`clear away allocation ${id}`, async () => {
       await allocation.close();
-      if (!this.#allocations.has(id)) await this.#effects.folders.remove(id);
+      if (this.#allocations.has(id)) return;
+      await this.#effects.folders.remove(id);
+      // A create that a crash cut short may have made a network that no record tells of.
+      for (const driver of new Set([...allocation.tasks.values()].map((task) => task.driver))) {
+        await driver.releaseNetwork(id, this.#closing.signal);
+      }
     });
   }
 

@@ -1,13 +1,14 @@
+import path from 'node:path';
 import type { Assignment } from '@roost/shared/allocation';
 import { consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
 import { ownValue } from '@roost/shared/data';
 import type { DriverConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
-import type { RestartPolicy, Service, Task } from '@roost/shared/job';
+import { isBatch, type Probe, type RestartPolicy, type Service, type Task } from '@roost/shared/job';
 import type { Launch } from '../drivers/driver.ts';
 import { groupEnvironment, type Placement, taskEnvironment } from './environment.ts';
-import type { Folders } from './folders.ts';
-import { interpolate, interpolateAll, type Lookup } from './interpolate.ts';
+import type { Folders, Payload } from './folders.ts';
+import { expandReferences, interpolate, interpolateAll, type Lookup } from './interpolate.ts';
 
 /** An assignment as it applies to this node, with every runtime name replaced by its value. */
 export interface AllocationPlan {
@@ -17,10 +18,20 @@ export interface AllocationPlan {
   readonly services: readonly Service[];
 }
 
-export interface TaskPlan {
+export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdownDelayMs'> {
   readonly launch: Omit<Launch, 'fetched'>;
   readonly restart: RestartPolicy;
+  /** Exit code 0 finishes it. */
+  readonly isMeantToEnd: boolean;
+  /** With no server to replace it, it is tried beyond its restart policy. */
+  readonly retriesOffline: boolean;
   readonly services: readonly Service[];
+  readonly probes: NonNullable<Task['probes']>;
+  readonly payload: Payload | undefined;
+  /** To keep out of its events. */
+  readonly variables: Assignment['variables'];
+  /** Why it cannot be created or started yet. */
+  readonly lack: string | undefined;
   readonly image: string | undefined;
   readonly pinnedDigest: string | undefined;
   readonly resolvesTag: boolean;
@@ -55,8 +66,10 @@ export function seatOf({ job, group, index }: Assignment): string {
 function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan {
   const { assignment, node } = placement;
   const written = asWritten(placement, task, folders);
-  const { variables, lookup } = taskEnvironment(placement, task, written.launch.folders);
-  const config = interpolateConfig(task.config, lookup);
+  const { variables, lookup, lack } = taskEnvironment(placement, task, written.launch.folders);
+  const expand = (text: string): string => expandReferences(text, (name) => ownValue(variables, name));
+  const usesReferences = task.expansion === 'references';
+  const config = usesReferences ? expandCommand(task.config, expand) : interpolateConfig(task.config, lookup);
   const image = config.driver === 'docker' ? config.image : undefined;
   // The scheduler saw the config as written, where "${meta.disk}:/data" does not look like a host path.
   const missing = consentsNeededBy(config).find((consent) => !node.consents.includes(consent));
@@ -64,6 +77,9 @@ function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan 
     ...written,
     launch: { ...written.launch, config, env: variables, user: task.user && interpolate(task.user, lookup) },
     services: interpolateAll(task.services, lookup),
+    probes: usesReferences ? expandProbes(written.probes, expand) : interpolateAll(written.probes, lookup),
+    payload: payloadOf(task, assignment),
+    lack,
     image,
     pinnedDigest: image && ownValue(assignment.digests, image),
     refusal: missing && `cannot run on ${node.name}: ${describeMissingConsent(missing)}`,
@@ -72,18 +88,65 @@ function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan 
 
 function asWritten({ assignment, node }: Placement, task: Task, folders: Locator): TaskPlan {
   const { id, job, group, ports, resolvesTags } = assignment;
-  const { name, config, resources, killSignal, killTimeoutMs, logs, restart } = task;
+  const { name, config, resources, killSignal, killTimeoutMs, logs, restart, lifecycle, isLeader, shutdownDelayMs } =
+    task;
+  const isPoststop = lifecycle?.hook === 'poststop';
   const owner = { namespace: job.namespace, jobId: job.id, jobName: job.name, group: group.name };
-  const place = { owner, ports, hostAddress: node.address, folders: folders.locate(id, name) };
+  const place = {
+    owner,
+    ports,
+    sharedNetwork: group.networkMode,
+    hostAddress: node.address,
+    folders: folders.locate(id, name),
+  };
   return {
     launch: { allocationId: id, task: name, config, env: {}, resources, killSignal, killTimeoutMs, logs, ...place },
-    restart,
+    // The allocation is not final until its poststop tasks are, so they may not try for ever.
+    restart: isPoststop ? { ...restart, mode: 'fail' } : restart,
+    isMeantToEnd: lifecycle ? isPoststop || !lifecycle.isSidecar : isBatch(job.type),
+    retriesOffline: !isPoststop && !isBatch(job.type),
+    lifecycle: isPoststop ? { ...lifecycle, isSidecar: false } : lifecycle,
+    isLeader,
+    shutdownDelayMs,
     services: [],
+    probes: task.probes ?? {},
+    payload: undefined,
+    variables: assignment.variables,
+    lack: undefined,
     image: undefined,
     pinnedDigest: undefined,
     resolvesTag: resolvesTags,
     refusal: undefined,
   };
+}
+
+function payloadOf({ payloadFile }: Task, { job }: Assignment): Payload | undefined {
+  if (!payloadFile || job.payloadBase64 === undefined) return undefined;
+  const file = path.join('.', payloadFile);
+  if (file === '.' || file.endsWith('/') || file.split('/')[0] === '..') {
+    throw new RoostError(
+      'invalid',
+      `its dispatch_payload file "${payloadFile}" must be a file inside its local folder`,
+    );
+  }
+  return { file, base64: job.payloadBase64 };
+}
+
+function expandCommand(written: DriverConfig, expand: (text: string) => string): DriverConfig {
+  const args = written.args?.map(expand);
+  if (written.driver === 'raw_exec') return { ...written, command: expand(written.command), args };
+  const { command, entrypoint } = written;
+  return { ...written, entrypoint: entrypoint?.map(expand), command: command && expand(command), args };
+}
+
+function expandProbes(probes: TaskPlan['probes'], expand: (text: string) => string): TaskPlan['probes'] {
+  const expandOne = (probe: Probe | undefined): Probe | undefined => {
+    if (probe?.check.type !== 'script') return probe;
+    const { check } = probe;
+    return { ...probe, check: { ...check, command: expand(check.command), args: check.args.map(expand) } };
+  };
+  const { readiness, liveness, startup } = probes;
+  return { readiness: expandOne(readiness), liveness: expandOne(liveness), startup: expandOne(startup) };
 }
 
 function interpolateConfig(written: DriverConfig, lookup: Lookup): DriverConfig {

@@ -1,5 +1,5 @@
-import { allocationReportSchema } from '@roost/shared/allocation';
-import { type Data, milliseconds, uuid, wholeNumber } from '@roost/shared/data';
+import { allocationReportSchema, assignmentSchema } from '@roost/shared/allocation';
+import { type Data, milliseconds, strings, uuid, wholeNumber } from '@roost/shared/data';
 import { desiredSetSchema } from '@roost/shared/protocol';
 import * as v from 'valibot';
 
@@ -18,11 +18,28 @@ const taskRecordSchema = v.object({
   ),
   isCreated: v.boolean(),
   /** The latest start. Its exit has been accounted for once it has `finishedAtMs`, so none is counted twice. */
-  run: v.optional(v.object({ startedAtMs: milliseconds, finishedAtMs: v.optional(milliseconds) })),
+  run: v.optional(
+    v.object({
+      startedAtMs: milliseconds,
+      finishedAtMs: v.optional(milliseconds),
+      /** When its startup probe passed. */
+      startedUpAtMs: v.optional(milliseconds),
+      /** A probe has failed, so this run is to be stopped and counts as a failure. */
+      killReason: v.optional(v.string()),
+    }),
+  ),
+  /** It was meant to end, and has succeeded. */
+  isDone: v.optional(v.boolean()),
+  /** A reboot ended its latest run, and its allocation has not yet gone back to its hooks. */
+  wasInterrupted: v.optional(v.boolean()),
+  /** It waits for its turn as if it had never run. */
+  isRewound: v.optional(v.boolean()),
   restarts: wholeNumber,
   lastRestartAtMs: v.optional(milliseconds),
   /** The restart policy's current interval, and the attempts used in it. */
   interval: v.optional(v.object({ startedAtMs: milliseconds, attempts: wholeNumber })),
+  /** Restarts since the last long run, for a delay that doubles. */
+  restartsInARow: v.optional(wholeNumber),
   /** Tries beyond the restart policy, made while no server could be reached. */
   offlineRetries: wholeNumber,
   retry: v.optional(
@@ -41,12 +58,32 @@ const taskRecordSchema = v.object({
 });
 export type TaskRecord = Data<typeof taskRecordSchema>;
 
+const endingRecordSchema = v.object({
+  /** When it began to end, which the shutdown delays count from. */
+  sinceMs: v.optional(milliseconds),
+  offlineSinceMs: v.optional(milliseconds),
+  abandonment: v.optional(v.string()),
+});
+export type EndingRecord = Data<typeof endingRecordSchema>;
+
+const holdingsRecordSchema = v.object({
+  hasNetwork: v.optional(v.boolean()),
+  disk: v.optional(v.picklist(['claiming', 'held', 'parking', 'parked'])),
+});
+export type HoldingsRecord = Data<typeof holdingsRecordSchema>;
+
 const allocationRecordSchema = v.object({
   id: uuid,
-  /** Its job, group and index: two allocations with the same seat never run together. Absent for a stray. */
+  /** Its job, group and index: it waits for any other in its seat that is no longer assigned. Absent for a stray. */
   seat: v.optional(v.string()),
   tasks: v.array(taskRecordSchema),
   verdict: allocationReportSchema.entries.verdict,
+  /** The keys of the checks that last passed. */
+  passingChecks: v.optional(strings),
+  /** Kept while its stop needs more than a kill signal. */
+  assignment: v.optional(assignmentSchema),
+  ending: v.optional(endingRecordSchema),
+  holdings: v.optional(holdingsRecordSchema),
 });
 export type AllocationRecord = Data<typeof allocationRecordSchema>;
 

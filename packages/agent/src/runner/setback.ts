@@ -1,5 +1,7 @@
+import type { Assignment } from '@roost/shared/allocation';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import { RetryLater } from '../drivers/driver.ts';
+import { hideValues } from './env-sources.ts';
 
 /** Why a task is not running. */
 export interface Setback {
@@ -22,9 +24,9 @@ const wording: Readonly<Record<FallibleStep, string>> = {
 const registryRefusal =
   /not found|no such image|(manifest|name) unknown|no matching manifest|does not exist|denied|unauthorized|authentication required|no basic auth|invalid reference/i;
 
-export function setbackOf(step: FallibleStep, error: unknown): Setback {
+export function setbackOf(step: FallibleStep, error: unknown, variables: Assignment['variables']): Setback {
   const hint = error instanceof RoostError && error.hint ? ` ${error.hint}` : '';
-  const cause = `${wording[step]}: ${messageOf(error)}${hint}`.replace(/\.$/, '');
+  const cause = `${wording[step]}: ${hideValues(messageOf(error) + hint, variables)}`.replace(/\.$/, '');
   if (error instanceof RetryLater) return { cause, leastDelayMs: error.delayMs };
   if (error instanceof RoostError) return { cause, isLasting: step !== 'start' && error.code !== 'unavailable' };
   return { cause, isLasting: step === 'fetch' && registryRefusal.test(messageOf(error)) };

@@ -3,17 +3,20 @@ import type { DriverName } from '@roost/shared/driver-config';
 import { formatDuration } from '@roost/shared/duration';
 import type { Observation } from '../drivers/driver.ts';
 import type { TaskRecord } from './records.ts';
-import {
-  decideRestart,
-  giveUp,
-  longestOfflineDelayMs,
-  type RestartCircumstances,
-  type RestartDecision,
-} from './restart-policy.ts';
+import { afterRun, decideRestart, giveUp, type RestartCircumstances, type RestartDecision } from './restart-policy.ts';
 import type { Setback } from './setback.ts';
 
 export interface Circumstances extends RestartCircumstances {
   readonly wallMs: number;
+  readonly isMeantToEnd: boolean;
+}
+
+/** A startup probe that has passed, or a startup or liveness probe that has failed often enough. */
+export interface ProbeOutcome {
+  readonly task: string;
+  /** Names the run that was probed. */
+  readonly startedAtMs: number | undefined;
+  readonly failure: string | undefined;
 }
 
 type Exit = Extract<Observation, { state: 'exited' }>;
@@ -37,9 +40,12 @@ export function observeWanted(before: TaskRecord, seen: Observation, circumstanc
   const record = noteStart({ ...before, isStopped: false }, seen, wallMs);
   if (!hasUncountedExit(record, seen)) return record;
   const exited = noteExit(record, seen, wallMs);
-  if (seen.state !== 'exited' || seen.wasInterrupted) return exited;
-  const hasLasted = seen.finishedAtMs - seen.startedAtMs >= longestOfflineDelayMs;
-  return afterSetback(hasLasted ? { ...exited, offlineRetries: 0 } : exited, { cause: describe(seen) }, circumstances);
+  if (seen.state !== 'exited') return exited;
+  if (seen.wasInterrupted) return { ...exited, wasInterrupted: true };
+  const killReason = record.run?.killReason;
+  if (circumstances.isMeantToEnd && seen.exitCode === 0 && !killReason) return { ...exited, isDone: true };
+  const history = afterRun(exited, seen.finishedAtMs - seen.startedAtMs, circumstances.policy);
+  return afterSetback({ ...exited, ...history }, { cause: killReason ?? describe(seen) }, circumstances);
 }
 
 /** The same for a task that should stop, whose exit is nobody's fault. */
@@ -51,10 +57,19 @@ export function observeUnwanted(before: TaskRecord, seen: Observation, wallMs: n
   return withEvent(noteExit(stopped, seen, wallMs), { type: 'Killed', atMs: wallMs, message: 'The task has stopped' });
 }
 
+/** Gives back the same record when the outcome is already in it, or is about an earlier run. */
+export function afterProbe(record: TaskRecord, { startedAtMs, failure }: ProbeOutcome, wallMs: number): TaskRecord {
+  const { run } = record;
+  if (!run || run.startedAtMs !== startedAtMs || run.finishedAtMs !== undefined || run.killReason) return record;
+  if (failure === undefined) return run.startedUpAtMs ? record : { ...record, run: { ...run, startedUpAtMs: wallMs } };
+  const event = { type: 'Restart Signaled', atMs: wallMs, message: `The task ${failure}` };
+  return withEvent({ ...record, run: { ...run, killReason: clip(failure) } }, event);
+}
+
 export function afterSetback(record: TaskRecord, setback: Setback, circumstances: Circumstances): TaskRecord {
   const { cause, isLasting, leastDelayMs = 0 } = setback;
-  const { policy, isConnected } = circumstances;
-  const decision = isLasting ? giveUp(record, isConnected) : decideRestart(record, circumstances);
+  const { policy, mustKeepTrying } = circumstances;
+  const decision = isLasting ? giveUp(record, mustKeepTrying) : decideRestart(record, circumstances);
   const allowance = `${policy.attempts} in ${formatDuration(policy.intervalMs)}`;
   const isPlain = isLasting || decision.kind === 'within-policy';
   const explained = isPlain ? cause : `${cause}, and has used up its restarts (${allowance})`;
@@ -63,8 +78,8 @@ export function afterSetback(record: TaskRecord, setback: Setback, circumstances
 
 /** Takes back a failure that the server may never have heard of, since a link can die long before that shows. */
 export function revive(record: TaskRecord, circumstances: Circumstances): TaskRecord {
-  if (record.failure === undefined || circumstances.isConnected) return record;
-  return follow({ ...record, failure: undefined }, giveUp(record, false), { cause: record.failure }, circumstances);
+  if (record.failure === undefined || !circumstances.mustKeepTrying) return record;
+  return follow({ ...record, failure: undefined }, giveUp(record, true), { cause: record.failure }, circumstances);
 }
 
 export function fail(record: TaskRecord, cause: string, wallMs: number): TaskRecord {
@@ -96,7 +111,8 @@ function follow(
 
 function noteStart(record: TaskRecord, seen: Observation, wallMs: number): TaskRecord {
   if (!('startedAtMs' in seen) || seen.startedAtMs === record.run?.startedAtMs) return record;
-  const started = { ...record, run: { startedAtMs: seen.startedAtMs }, isCreated: true, retry: undefined };
+  const run = { startedAtMs: seen.startedAtMs };
+  const started = { ...record, run, isCreated: true, retry: undefined, isRewound: undefined };
   return withEvent(started, { type: 'Started', atMs: wallMs, message: 'The task has started' });
 }
 

@@ -1,7 +1,7 @@
 import { DriverUnavailable, type LogOptions } from '../drivers/driver.ts';
 import type { TaskRunner } from './task-runner.ts';
 
-/** A task's output. Following waits for its first start, carries on across restarts, and ends once it is stopped. */
+/** A task's output. Following waits for its first start, carries on across restarts, and ends once it is over. */
 export async function* taskLogs(task: TaskRunner, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
   const { source, origin, offsetBytes } = options;
   if (!options.follow) {
@@ -21,16 +21,17 @@ export async function* taskLogs(task: TaskRunner, options: LogOptions, signal: A
   let position = origin === 'start' ? offsetBytes : Math.max(0, (await measure()) - offsetBytes);
   while (!task.isRemoved) {
     const { looks, record } = task;
+    const isOver = record.isStopped || record.isDone;
     try {
-      for await (const chunk of record.run ? readFrom(position, !record.isStopped) : []) {
+      for await (const chunk of record.run ? readFrom(position, !isOver) : []) {
         position += chunk.length;
         yield chunk;
       }
-      if (record.isStopped) return;
+      if (isOver) return;
       // Rotation drops the oldest output, and a container that is made again starts with none.
       position = Math.min(position, await measure());
     } catch (error) {
-      if (!(error instanceof DriverUnavailable) || record.isStopped) throw error;
+      if (!(error instanceof DriverUnavailable) || isOver) throw error;
     }
     if (task.looks === looks) await task.nextLook(signal);
   }

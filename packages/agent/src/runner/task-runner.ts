@@ -73,7 +73,14 @@ export class TaskRunner {
     if (order.goal === this.#order?.goal && order.plan === this.#order.plan) return;
     this.#order = order;
     // Only a pull is cut short. A create or start that we hung up on could still take effect, behind our back.
-    if (order.goal === 'stop' || order.goal === 'remove') this.#fetching?.abort();
+    if (order.goal !== 'prepare' && order.goal !== 'run') this.#fetching?.abort();
+    this.wake();
+  }
+
+  /** Takes a change that its allocation has decided on. */
+  amend(record: TaskRecord): void {
+    if (record === this.record) return;
+    this.#keep(record);
     this.wake();
   }
 
@@ -112,9 +119,12 @@ export class TaskRunner {
     this.seen = keepingHealthOutput(seen, this.seen);
     this.obstacle = undefined;
     this.#noteLook(this.#observe(seen));
+    const { record } = this;
+    const order = this.#order;
     await this.#context.save();
-    if (!this.#order || this.#closing.signal.aborted) return;
-    await this.#take(nextTaskStep(this.record, seen, this.#order, this.#context.steadyMs()));
+    // What has changed since is not stored yet, and has asked for another look.
+    if (!order || order !== this.#order || record !== this.record || this.#closing.signal.aborted) return;
+    await this.#take(nextTaskStep(record, seen, order, this.#context.steadyMs()));
   }
 
   #observe(seen: Observation): TaskRecord {
@@ -123,7 +133,7 @@ export class TaskRunner {
     if (!plan) return observeUnwanted(this.record, seen, wallMs);
     if (plan.refusal !== undefined) return observeUnwanted(fail(this.record, plan.refusal, wallMs), seen, wallMs);
     const circumstances = this.#circumstances(plan);
-    if (goal === 'stop') return revive(observeUnwanted(this.record, seen, wallMs), circumstances);
+    if (goal === 'stop' || goal === 'linger') return revive(observeUnwanted(this.record, seen, wallMs), circumstances);
     return observeWanted(this.record, seen, circumstances);
   }
 
@@ -168,7 +178,7 @@ export class TaskRunner {
   }
 
   #recordFailure(step: FallibleStep, plan: TaskPlan, error: unknown): void {
-    const setback = setbackOf(step, error);
+    const setback = setbackOf(step, error, plan.variables);
     this.#doubtsImage = step !== 'fetch';
     this.#announce('Driver Failure', `The task ${setback.cause}`);
     this.#update(afterSetback(this.record, setback, this.#circumstances(plan)));
@@ -222,7 +232,7 @@ export class TaskRunner {
     this.obstacle = messageOf(error);
     this.seen = undefined;
     const isIdle = !this.record.isCreated && !this.record.run;
-    const shouldStop = this.#order?.goal === 'stop' || this.#order?.goal === 'remove';
+    const shouldStop = this.#order?.goal !== 'prepare' && this.#order?.goal !== 'run';
     this.#noteLook(isIdle && shouldStop ? { ...this.record, isStopped: true } : this.record);
     this.#wakeAfter(backoffMs(this.#obstaclesInARow++, 1000, 60_000));
   }
@@ -230,7 +240,8 @@ export class TaskRunner {
   #circumstances(plan: TaskPlan): Circumstances {
     const { clock, steadyMs, isConnected, random } = this.#context;
     const times = { wallMs: clock.nowMs(), steadyMs: steadyMs() };
-    return { policy: plan.restart, isConnected: isConnected(), jitter: random(), ...times };
+    const mustKeepTrying = plan.retriesOffline && !isConnected();
+    return { policy: plan.restart, isMeantToEnd: plan.isMeantToEnd, mustKeepTrying, jitter: random(), ...times };
   }
 
   #announce(type: string, message: string): void {
@@ -244,10 +255,14 @@ export class TaskRunner {
   }
 
   #update(record: TaskRecord): void {
+    this.#keep(record);
+    this.#owner.onTaskChange();
+  }
+
+  #keep(record: TaskRecord): void {
     const event = record.events.at(-1);
     if (event && event !== this.record.events.at(-1)) this.#context.log.info(this.ref, event.message);
     this.record = record;
-    this.#owner.onTaskChange();
   }
 
   #wakeAfter(delayMs: number): void {

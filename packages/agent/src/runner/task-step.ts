@@ -5,8 +5,8 @@ import type { TaskRecord } from './records.ts';
 /** What an allocation asks of one of its tasks. */
 export type TaskOrder =
   | { readonly goal: 'prepare' | 'run'; readonly plan: TaskPlan }
-  /** A task has a plan for as long as the server wants its allocation. */
-  | { readonly goal: 'stop' | 'remove'; readonly plan?: TaskPlan };
+  /** `linger` leaves it running until its turn to stop. With a plan, a failure may still be taken back. */
+  | { readonly goal: 'linger' | 'stop' | 'remove'; readonly plan?: TaskPlan };
 
 export type TaskStep =
   | { readonly kind: 'rest' | 'stop' | 'remove' }
@@ -16,19 +16,21 @@ export type TaskStep =
 /** The one next thing that brings a task closer to its order. */
 export function nextTaskStep(record: TaskRecord, seen: Observation, order: TaskOrder, steadyMs: number): TaskStep {
   if (order.goal !== 'prepare' && order.goal !== 'run') {
-    if (seen.state === 'running') return { kind: 'stop' };
+    if (seen.state === 'running' && order.goal !== 'linger') return { kind: 'stop' };
     return { kind: order.goal === 'remove' ? 'remove' : 'rest' };
   }
   const { plan, goal } = order;
-  if (seen.state === 'running' || record.failure !== undefined) return { kind: 'rest' };
+  if (seen.state === 'running') return { kind: record.run?.killReason ? 'stop' : 'rest' };
+  if (record.isDone || record.failure !== undefined || plan.lack !== undefined) return { kind: 'rest' };
   if (record.retry && steadyMs < record.retry.atMs) return { kind: 'wait', delayMs: record.retry.atMs - steadyMs };
-  if (!record.fetched || (goal === 'prepare' && !hasPinnedImage(record, plan))) return { kind: 'fetch', plan };
+  if (!record.fetched || (goal === 'prepare' && !record.run && !hasPinnedImage(record, plan)))
+    return { kind: 'fetch', plan };
   if (!record.isCreated) return { kind: 'create', plan };
   return goal === 'run' ? { kind: 'start', plan } : { kind: 'rest' };
 }
 
 export function isPrepared(record: TaskRecord, plan: TaskPlan): boolean {
-  return record.isCreated && hasPinnedImage(record, plan);
+  return record.isCreated && plan.lack === undefined && hasPinnedImage(record, plan);
 }
 
 /** Another node may have been first to resolve the tag, and have found other bytes behind it. */

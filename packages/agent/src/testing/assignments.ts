@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Assignment } from '@roost/shared/allocation';
-import type { Check, Group, Service, Task, UpdatePolicy } from '@roost/shared/job';
+import type { Check, Group, JobType, Service, Task, UpdatePolicy } from '@roost/shared/job';
 import type { NodeFacts } from '@roost/shared/node';
 
 export function task(patch: Partial<Task> & { image?: string } = {}): Task {
@@ -25,10 +25,14 @@ export function shellTask(script: string, patch: Partial<Task> = {}): Task {
 }
 
 export type AssignmentPatch = Partial<Omit<Assignment, 'group'>> &
-  Partial<Pick<Group, 'tasks' | 'services' | 'meta'>> & { update?: Partial<UpdatePolicy> };
+  Partial<Pick<Group, 'tasks' | 'services' | 'meta'>> & {
+    update?: Partial<UpdatePolicy>;
+    group?: Partial<Group>;
+    type?: JobType;
+  };
 
 export function assignment(patch: AssignmentPatch = {}): Assignment {
-  const { tasks = [task()], services = [], meta = {}, update, ...rest } = patch;
+  const { tasks = [task()], services = [], meta = {}, update, group, type = 'system', ...rest } = patch;
   const policy: UpdatePolicy = {
     maxParallel: 1,
     canary: 0,
@@ -45,8 +49,8 @@ export function assignment(patch: AssignmentPatch = {}): Assignment {
     id: randomUUID(),
     intent: 'run',
     startAfter: [],
-    job: { namespace: 'default', id: 'dns', name: 'dns', type: 'system', version: 0, meta: {} },
-    group: { name: 'server', count: 1, meta, constraints: [], update: policy, ports: [], services, tasks },
+    job: { namespace: 'default', id: 'dns', name: 'dns', type, version: 0, meta: {} },
+    group: { name: 'server', count: 1, meta, constraints: [], update: policy, ports: [], services, tasks, ...group },
     index: 0,
     ports: [],
     digests: {},
@@ -56,7 +60,7 @@ export function assignment(patch: AssignmentPatch = {}): Assignment {
   };
 }
 
-export function httpCheck(patch: Partial<Extract<Check, { type: 'http' }>> = {}): Check {
+export function httpCheck(patch: Partial<Extract<Check, { type: 'http' }>> = {}): Extract<Check, { type: 'http' }> {
   return {
     type: 'http',
     name: 'ready',

@@ -16,6 +16,7 @@ interface Container {
   ref: TaskRef;
   imageId: string | undefined;
   seen: Observation;
+  launch: Launch;
   starts: number;
   output: string;
 }
@@ -28,6 +29,14 @@ export class FakeDriver implements Driver {
   readonly badImages = new Map<string, Error | 'hangs'>();
   startError: Error | undefined;
   stopTakesMs = 0;
+  /** The address of the containers that start from now on. */
+  address: string | undefined;
+  readonly execs: string[] = [];
+  /** Commands that exit with 1, and their output. */
+  readonly badCommands = new Map<string, string>();
+  /** The allocations whose shared network exists. */
+  readonly networks = new Set<string>();
+  releaseError: Error | undefined;
   #isUp = true;
   #listener: DriverListener | undefined;
 
@@ -60,11 +69,13 @@ export class FakeDriver implements Driver {
     return { digest: digest ?? `sha256:${image}`, imageId: digest ?? `sha256:${image}` };
   }
 
-  async create({ allocationId, task, fetched }: Launch) {
+  async create(launch: Launch) {
+    const { allocationId, task, fetched } = launch;
     const ref = { allocationId, task };
     if (this.#find(ref)?.imageId === fetched.imageId) return;
     this.containers.set(keyOf(ref), {
       ref,
+      launch,
       imageId: fetched.imageId,
       seen: { state: 'created' },
       starts: 0,
@@ -78,7 +89,8 @@ export class FakeDriver implements Driver {
     const container = this.get(launch.allocationId, launch.task);
     if (container.seen.state === 'running') return;
     container.starts += 1;
-    container.seen = { state: 'running', startedAtMs: this.clock.nowMs() + container.starts };
+    container.seen = { state: 'running', startedAtMs: this.clock.nowMs() + container.starts, address: this.address };
+    if (launch.sharedNetwork) this.networks.add(launch.allocationId);
     container.output += `run ${container.starts}\n`;
   }
 
@@ -95,6 +107,19 @@ export class FakeDriver implements Driver {
   async remove(ref: TaskRef) {
     this.#answer();
     this.containers.delete(keyOf(ref));
+  }
+
+  async exec(_: Launch, command: readonly string[]) {
+    this.#answer();
+    this.execs.push(command.join(' '));
+    const output = this.badCommands.get(command.join(' '));
+    return { exitCode: output === undefined ? 0 : 1, output: output ?? '' };
+  }
+
+  async releaseNetwork(allocationId: string) {
+    this.#answer();
+    if (this.releaseError) throw this.releaseError;
+    this.networks.delete(allocationId);
   }
 
   async *logs(ref: TaskRef, { offsetBytes, origin }: LogOptions) {

@@ -3,6 +3,7 @@ import { createLogger } from '@roost/shared/log';
 import type { DesiredSet } from '@roost/shared/protocol';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import * as v from 'valibot';
+import type { Endpoint } from '../health/probe.ts';
 import { NodeRunner } from '../runner/node-runner.ts';
 import { nodeStateSchema } from '../runner/records.ts';
 import { piNode } from './assignments.ts';
@@ -29,6 +30,9 @@ class FakeNode {
   writes = 0;
   probes = 0;
   checkProblem: string | undefined;
+  lastEndpoint: Endpoint | undefined;
+  readonly diskMoves: string[] = [];
+  diskError: Error | undefined;
   #index = 0;
 
   /** Starts an agent that has not reached a server. */
@@ -44,10 +48,13 @@ class FakeNode {
       folders: {
         locate: () => ({ task: '/t', alloc: '/a', local: '/t/local', secrets: '/t/secrets' }),
         make: async (id) => void this.folders.add(id),
+        parkDisk: (id) => this.#moveDisk(`park ${id}`),
+        claimDisk: (id) => this.#moveDisk(`claim ${id}`),
         remove: async (id) => void this.folders.delete(id),
         list: async () => [...this.folders],
       },
-      probe: async () => {
+      probe: async (_, endpoint) => {
+        this.lastEndpoint = endpoint;
         this.probes += 1;
         if (this.checkProblem) throw new Error(this.checkProblem);
       },
@@ -99,5 +106,26 @@ class FakeNode {
 
   state({ id }: { id: string }, task = 'main') {
     return this.docker.containers.get(`${id}/${task}`)?.seen.state ?? 'missing';
+  }
+
+  /** The names of an allocation's running tasks. */
+  running({ id, group }: Assignment) {
+    return group.tasks.map(({ name }) => name).filter((name) => this.state({ id }, name) === 'running');
+  }
+
+  /** Ends a task with exit code 0. */
+  finish(allocation: { id: string }, task = 'main') {
+    return this.crash(allocation, { task, exitCode: 0 });
+  }
+
+  async restart({ reboots = false } = {}) {
+    await this.kill();
+    if (reboots) this.docker.interruptAll();
+    await this.boot();
+  }
+
+  async #moveDisk(move: string) {
+    if (this.diskError) throw this.diskError;
+    this.diskMoves.push(move);
   }
 }
