@@ -33,6 +33,12 @@ test('an error status fails, and the query stays out of the reason', async () =>
   );
 });
 
+test('a redirect passes unless the check says otherwise', async () => {
+  const { endpoint } = await serve((_, response) => response.writeHead(302).end());
+  await probe(httpCheck({ acceptsRedirects: true }), endpoint, never);
+  await expect(probe(httpCheck({ acceptsRedirects: false }), endpoint, never)).rejects.toThrow('answered 302');
+});
+
 test('a server that never answers is given up on', async () => {
   const timeout = new AbortController();
   const { endpoint } = await serve(() => timeout.abort());

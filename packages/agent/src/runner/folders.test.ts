@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../testing/scratch-folder.ts';
@@ -26,6 +26,29 @@ test('every task gets a folder of its own inside its allocation, open to its con
   expect(await folders.list()).toEqual([id]);
   await folders.remove(id);
   expect(await folders.list()).toEqual([]);
+});
+
+test('a sticky disk passes on whole, however often a move is repeated', async () => {
+  const folders = diskFolders(scratchFolder());
+  const [old, next] = [randomUUID(), randomUUID()];
+  for (const id of [old, next]) await folders.make(id, [{ task: 'db', hostUser: undefined }]);
+  const partsOf = (id: string) => {
+    const { alloc, local, secrets } = folders.locate(id, 'db');
+    return [path.join(alloc, 'data'), local, secrets];
+  };
+  for (const part of partsOf(old)) writeFileSync(path.join(part, 'rows'), '');
+
+  for (const _ of [1, 2]) await folders.parkDisk(old, '["a/b"]', ['db']);
+  await folders.remove(old);
+  for (const _ of [1, 2]) await folders.claimDisk(next, '["a/b"]', ['db']);
+  expect(partsOf(next).map((part) => readdirSync(part))).toEqual([['rows'], ['rows'], []]);
+  expect(await folders.list()).toEqual([next]);
+});
+
+test("a payload is written byte for byte into the task's local folder", async () => {
+  const [folders, id] = [diskFolders(scratchFolder()), randomUUID()];
+  await folders.make(id, [{ task: 'web', hostUser: undefined, payload: { file: 'in/data', base64: 'AP8K' } }]);
+  expect([...readFileSync(path.join(folders.locate(id, 'web').local, 'in/data'))]).toEqual([0, 255, 10]);
 });
 
 test('a user who does not exist is named', async () => {

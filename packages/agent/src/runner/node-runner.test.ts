@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { RetryLater } from '../drivers/driver.ts';
-import { assignment, task } from '../testing/assignments.ts';
+import { assignment, noRestarts, task } from '../testing/assignments.ts';
 import { fakeNode } from '../testing/fake-node.ts';
-
-const noRestarts = { attempts: 0, intervalMs: 3_600_000, delayMs: 1000, mode: 'fail' } as const;
 
 describe('a replacement', () => {
   test('is prepared beside the old allocation, and starts the moment that it has exited', async () => {
@@ -22,6 +20,14 @@ describe('a replacement', () => {
     expect(node.report(next)?.reason).toBe(`waiting for allocation ${old.id.slice(0, 8)} to stop`);
     await node.wait(1);
     expect([node.report(old)?.phase, node.report(next)?.phase]).toEqual(['complete', 'running']);
+  });
+
+  test('starts beside one with the same index that is still assigned, as a canary does', async () => {
+    const node = await fakeNode();
+    const [old, canary] = [assignment({ type: 'service' }), assignment({ type: 'service' })];
+    await node.desire([old]);
+    await node.desire([old, canary]);
+    expect([node.state(old), node.state(canary)]).toEqual(['running', 'running']);
   });
 
   test('waits for a predecessor that the server has forgotten', async () => {
@@ -122,6 +128,27 @@ describe('a task that exits', () => {
     await node.crash(dns);
     await node.wait(1000);
     expect(node.docker.get(dns.id).starts).toBe(4);
+  });
+
+  test('waits twice as long each time up to a longest delay, until it has had a long run', async () => {
+    const node = await fakeNode();
+    const restart = { ...noRestarts, delayMs: 2000, maxDelayMs: 5000, mode: 'delay' } as const;
+    const web = assignment({ tasks: [task({ restart })], update: { minHealthyTimeMs: 60_000 } });
+    await node.desire([web]);
+    for (const [ranMs, delayMs] of [
+      [0, 2000],
+      [0, 4000],
+      [0, 5000],
+      [11_000, 2000],
+    ] as const) {
+      await node.wait(ranMs);
+      await node.crash(web);
+      await node.wait(delayMs - 1);
+      expect(node.state(web)).toBe('exited');
+      await node.wait(1);
+      expect(node.state(web)).toBe('running');
+    }
+    expect(node.report(web)?.verdict).toBeUndefined();
   });
 
   test('is tried for ever while there is no server, and fails once there is one', async () => {

@@ -9,7 +9,8 @@ const id = '3f2a91c0-0000-4000-8000-000000000000';
 function planOf(subject: Task) {
   const ports = [{ label: 'web-ui', hostPort: 20_001, to: 80 }];
   const placed = assignment({ id, ports, tasks: [subject], meta: { tier: 'group', place: '${meta.rack}' } });
-  const placement = { assignment: placed, node: piNode, searchPath: '/bin' };
+  const job = { ...placed.job, parentId: 'report', payloadBase64: 'aGk=' };
+  const placement = { assignment: { ...placed, job }, node: piNode, searchPath: '/bin' };
   return planAllocation(placement, diskFolders('/data')).tasks.get(subject.name);
 }
 
@@ -17,6 +18,7 @@ test("a container gets Nomad's environment", () => {
   expect(planOf(task({ meta: { tier: 'task' } }))?.launch.env).toMatchObject({
     NOMAD_ALLOC_NAME: 'dns.server[0]',
     NOMAD_SHORT_ALLOC_ID: '3f2a91c0',
+    NOMAD_JOB_PARENT_ID: 'report',
     NOMAD_TASK_DIR: '/local',
     NOMAD_MEMORY_LIMIT: '300',
     NOMAD_PORT_web_ui: '80',
@@ -44,6 +46,10 @@ test.each([
   const env = { URL: 'http://${HOST}', HOST: '${node.unique.name}', 'a.b': '$&', ['__proto__']: 'plain' };
   const plan = planOf(task({ env, config: { driver: 'docker', image: 'x', args: [written] } }));
   expect(plan?.launch.config.args).toEqual([expected]);
+});
+
+test.each(['../secrets/x', 'a/../../x', '.', 'in/'])('a payload may not go to %s', (payloadFile) => {
+  expect(planOf(task({ payloadFile }))?.refusal).toContain('must be a file inside its local folder');
 });
 
 test('variables that multiply each other are refused', () => {

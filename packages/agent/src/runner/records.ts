@@ -30,7 +30,7 @@ const taskRecordSchema = v.object({
   ),
   /** It was meant to end, and has succeeded. */
   isDone: v.optional(v.boolean()),
-  /** A reboot ended its latest run, and its allocation has not yet gone back to its hooks. */
+  /** Its host or engine has restarted since it ran, and its allocation has not yet gone back to its hooks. */
   wasInterrupted: v.optional(v.boolean()),
   /** It waits for its turn as if it had never run. */
   isRewound: v.optional(v.boolean()),
@@ -88,6 +88,8 @@ const allocationRecordSchema = v.object({
 export type AllocationRecord = Data<typeof allocationRecordSchema>;
 
 export const nodeStateSchema = v.object({
+  /** The host's boot in which this was stored. */
+  bootId: v.optional(v.string()),
   /** Absent until a server has spoken. Nothing counts as a stray before then. */
   desired: v.optional(desiredSetSchema),
   allocations: v.array(allocationRecordSchema),

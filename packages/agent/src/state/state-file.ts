@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '@roost/shared/clock';
 import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import { readBootId } from '../drivers/raw-exec/processes.ts';
 import { type NodeState, nodeStateSchema } from '../runner/records.ts';
 import { openVersionedFile, type VersionedFile } from './versioned-file.ts';
 
@@ -19,25 +20,27 @@ export class StateFile {
   #writes = Promise.resolve();
   #cancelRetry: (() => void) | undefined;
 
-  static async open(dataDir: string, clock: Clock, log: Logger): Promise<StateFile> {
+  static async open(dataDir: string, clock: Clock, log: Logger, bootId = currentBootId()): Promise<StateFile> {
     const hint = 'Delete it and start the agent again. Tasks keep running, and the server says again what should run.';
     const file = await openVersionedFile<NodeState>(path.join(dataDir, 'state.json'), nodeStateSchema, hint);
-    return new StateFile(file, clock, log);
+    return new StateFile(file, clock, log, bootId);
   }
 
-  private constructor(file: VersionedFile<NodeState>, clock: Clock, log: Logger) {
-    this.initial = file.initial ?? { allocations: [] };
+  private constructor(file: VersionedFile<NodeState>, clock: Clock, log: Logger, bootId: string | undefined) {
+    const stored = file.initial ?? { bootId, allocations: [] };
+    this.initial = inBoot(stored, bootId);
     this.#file = file;
     this.#clock = clock;
     this.#log = log;
-    this.#newest = this.initial;
-    this.#written = asStored(this.initial);
+    this.#newest = stored;
+    this.#written = asStored(stored);
   }
 
   /** Never rejects: on a full disk the agent must still restart its tasks, and stop the one that filled it. */
   save(state: NodeState): Promise<void> {
-    if (!isDeepStrictEqual(state, this.#newest)) {
-      this.#newest = state;
+    const stamped = { ...state, bootId: this.initial.bootId };
+    if (!isDeepStrictEqual(stamped, this.#newest)) {
+      this.#newest = stamped;
       this.#queueWrite();
     }
     return this.#writes;
@@ -63,6 +66,25 @@ export class StateFile {
       this.#log.error(`Cannot store the agent's state, so a restart would forget recent changes: ${messageOf(error)}`);
       this.#cancelRetry = this.#clock.after(retryDelayMs, () => this.#queueWrite());
     }
+  }
+}
+
+/** A driver tells of a reboot only through the tasks that it ended, and all may have been waiting to restart. */
+function inBoot(state: NodeState, bootId: string | undefined): NodeState {
+  if (state.bootId === undefined || state.bootId === bootId) return { ...state, bootId };
+  const allocations = state.allocations.map((allocation) => ({
+    ...allocation,
+    tasks: allocation.tasks.map((task) => (task.run ? { ...task, wasInterrupted: true } : task)),
+  }));
+  return { ...state, bootId, allocations };
+}
+
+function currentBootId(): string | undefined {
+  try {
+    return readBootId();
+  } catch {
+    // Only Linux has one.
+    return undefined;
   }
 }
 

@@ -3,6 +3,8 @@ import type { Assignment } from '@roost/shared/allocation';
 import type { Check, Group, JobType, Service, Task, UpdatePolicy } from '@roost/shared/job';
 import type { NodeFacts } from '@roost/shared/node';
 
+export const noRestarts = { attempts: 0, intervalMs: 3_600_000, delayMs: 1000, mode: 'fail' } as const;
+
 export function task(patch: Partial<Task> & { image?: string } = {}): Task {
   const { image = 'dns:1', ...rest } = patch;
   return {
