@@ -50,6 +50,8 @@ export class Playground {
       '127.0.0.1',
       '--allow',
       'raw_exec',
+      '--routing',
+      'off',
     ];
     for (const name of names)
       this.#startDaemon(['agent', '--name', name, '--data-dir', path.join(this.#folder, name), ...joining]);

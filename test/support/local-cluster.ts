@@ -108,7 +108,9 @@ export class LocalCluster {
   }
 
   spawn(args: string[], { env, input }: RunOptions = {}) {
-    const child = spawn(process.execPath, [inject('roost'), ...args], {
+    // No test may change this machine's firewall.
+    const guard = args[0] === 'agent' || args[0] === 'dev' ? ['--routing', 'off'] : [];
+    const child = spawn(process.execPath, [inject('roost'), ...args, ...guard], {
       cwd: this.folder,
       env: { ...this.env, ...env },
     });

@@ -88,6 +88,18 @@ test('without consent raw_exec is neither offered nor run', async () => {
   expect(server.report(dns)?.reason).toContain('--allow raw_exec');
 });
 
+test('an agent with routing switched off says so, and still answers routes', async () => {
+  const { server, dataDir } = await joined();
+  server.send({
+    type: 'routes',
+    index: 7,
+    routes: [{ address: '10.213.0.1', protocol: 'tcp', port: 80, endpoints: [] }],
+  });
+  await expect.poll(() => server.received('routed')).toEqual([{ type: 'routed', index: 7 }]);
+  expect(server.received('hello')[0].facts.attributes['network.routing.problem']).toContain('--routing on');
+  expect(readdirSync(dataDir)).not.toContain('routes.json');
+});
+
 test('a second agent on a data directory is refused', async () => {
   const { dataDir } = await joined();
   await expect(start(dataDir)).rejects.toThrow('Another Roost process');

@@ -13,6 +13,8 @@ import { nodeFacts, nodeNameOf } from './host/facts.ts';
 import { surveyHost } from './host/survey.ts';
 import { Link } from './link/link.ts';
 import { parseServerAddress } from './link/server-address.ts';
+import { runHostTool } from './network/host-tools.ts';
+import { Router } from './network/router.ts';
 import { diskFolders } from './runner/folders.ts';
 import { NodeRunner } from './runner/node-runner.ts';
 import type { AgentSettings } from './settings.ts';
@@ -65,11 +67,20 @@ async function assemble(settings: AgentSettings, token: JoinToken | undefined, l
     docker: new DockerDriver({ nodeId, nodeName: nodeNameOf(settings), ...docker, clock, log }),
     raw_exec: new RawExecDriver({ stateDir: path.join(dataDir, 'raw_exec'), clock, log }),
   };
-  const facts = (): NodeFacts =>
-    nodeFacts(settings, host, address, {
-      docker: drivers.docker.fingerprint(),
-      raw_exec: drivers.raw_exec.fingerprint(),
-    });
+  const router = await Router.open({
+    nodeId,
+    dataDir,
+    isEnabled: settings.isRouting ?? false,
+    docker: drivers.docker,
+    run: runHostTool,
+    clock,
+    log,
+    onAttributesChange: () => link.sendFacts(),
+  });
+  const facts = (): NodeFacts => {
+    const fingerprints = { docker: drivers.docker.fingerprint(), raw_exec: drivers.raw_exec.fingerprint() };
+    return nodeFacts(settings, host, address, fingerprints, router.attributes());
+  };
 
   const runner: NodeRunner = new NodeRunner(stateFile.initial, {
     clock,
@@ -81,11 +92,15 @@ async function assemble(settings: AgentSettings, token: JoinToken | undefined, l
     node: () => ({ ...facts(), id: nodeId }),
     searchPath: process.env.PATH,
     store: (state) => stateFile.save(state),
-    onReports: (reports) => link.report(reports),
+    onReports: (reports) => {
+      link.report(reports);
+      void router.refresh();
+    },
     onFingerprintChange: () => link.sendFacts(),
   });
-  const link: Link = new Link({ servers, token, identity, facts, runner, clock, log });
+  const link: Link = new Link({ servers, token, identity, facts, runner, router, clock, log });
   await runner.open();
+  void router.refresh();
   link.open();
 
   return {
@@ -94,7 +109,8 @@ async function assemble(settings: AgentSettings, token: JoinToken | undefined, l
     failed: link.failed,
     async close(options): Promise<void> {
       await link.close();
-      if (options?.stopTasks) await runner.removeAll();
+      if (options?.stopTasks) await Promise.all([runner.removeAll(), router.apply([])]);
+      await router.close();
       await runner.close();
       await stateFile.close();
     },

@@ -21,6 +21,8 @@ export interface AgentSettings {
   readonly reserved?: Partial<Resources>;
   readonly reservedPorts?: readonly number[];
   readonly dynamicPorts?: { readonly min?: number; readonly max?: number };
+  /** Lets the agent put the routes of frontends into the host's firewall. */
+  readonly isRouting?: boolean;
   /** As in DOCKER_HOST, which is the default. */
   readonly dockerHost?: string;
   /** Docker's config.json, for registry credentials. */

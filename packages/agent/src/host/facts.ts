@@ -15,6 +15,7 @@ export function nodeFacts(
   host: HostSurvey,
   address: string,
   fingerprints: Readonly<Record<DriverName, DriverFingerprint>>,
+  networkAttributes: Readonly<Record<string, string>>,
 ): NodeFacts {
   const consents = [...new Set(settings.consents)].sort();
   const { docker } = fingerprints;
@@ -37,6 +38,7 @@ export function nodeFacts(
       'cpu.totalcompute': String(total.cpuMhz),
       'cpu.usablecompute': String(Math.max(0, total.cpuMhz - reserved.cpuMhz)),
       'unique.network.ip-address': address,
+      ...networkAttributes,
       'nomad.version': nomadVersion,
       'roost.version': roostVersion,
       ...driverAttributes('docker', docker),

@@ -5,6 +5,7 @@ import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import type { WebSocket } from 'ws';
+import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { dial, fetchCa } from './dial.ts';
@@ -16,6 +17,7 @@ export interface LinkOptions {
   readonly token: JoinToken | undefined;
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs'>;
+  readonly router: Pick<Router, 'apply'>;
   readonly clock: Clock;
   readonly log: Logger;
   facts(): NodeFacts;

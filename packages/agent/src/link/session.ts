@@ -5,6 +5,7 @@ import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { type AgentFrame, parseServerFrame, protocolVersion, type ServerFrame } from '@roost/shared/protocol';
 import type { WebSocket } from 'ws';
+import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { inFrames } from './report-frames.ts';
@@ -13,6 +14,7 @@ import { Streams } from './streams.ts';
 export interface SessionOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'logs'>;
+  readonly router: Pick<Router, 'apply'>;
   readonly clock: Clock;
   readonly log: Logger;
   facts(): NodeFacts;
@@ -118,6 +120,10 @@ export class Session {
         if (refusal) throw refusal;
         return this.#options.runner.apply(frame.set);
       }
+      case 'routes':
+        // Not awaited, so that a slow firewall holds up no other frame.
+        void this.#options.router.apply(frame.routes).then(() => this.#send({ type: 'routed', index: frame.index }));
+        return;
       case 'stream-open':
         return this.#streams.open(frame.streamId, frame.request);
       case 'stream-ack':

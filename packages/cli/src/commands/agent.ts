@@ -56,6 +56,7 @@ function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): Agent
     reserved: { cpuMhz: config.reservedCpuMhz, memoryMiB: config.reservedMemoryMiB },
     reservedPorts: config.reservedPorts,
     dynamicPorts: { min: config.minDynamicPort, max: config.maxDynamicPort },
+    isRouting: flags.routing ? flags.routing === 'on' : (config.isRouting ?? true),
     dockerHost: config.dockerHost,
     dockerAuthFile: config.dockerAuthFile,
   };

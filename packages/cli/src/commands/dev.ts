@@ -53,6 +53,7 @@ async function runServerAndAgent(
       pool: flags.nodePool,
       class: flags.nodeClass,
       meta: Object.fromEntries(flags.meta ?? []),
+      isRouting: flags.routing !== 'off',
     };
     const link = { servers: [server.localUrl], joinToken: server.joinToken, advertise: bind };
     const agent = await startAgent(

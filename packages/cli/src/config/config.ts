@@ -23,6 +23,7 @@ export interface Config {
   class?: string;
   meta?: Readonly<Record<string, string>>;
   networkInterface?: string;
+  isRouting?: boolean;
   consents?: readonly Consent[];
   totalCpuMhz?: number;
   totalMemoryMiB?: number;

@@ -41,6 +41,7 @@ const agent: Record<string, Setting> = {
     meta: { ...meta, ...Object.fromEntries([...asEntries(value)].map(([key, item]) => [key, asString(item)])) },
   }),
   'client.network_interface': (value) => ({ networkInterface: asHost(value) }),
+  'client.routing': (value) => ({ isRouting: asBool(value) }),
   // To Nomad, a total of 0 means "as detected".
   'client.cpu_total_compute': (value) => ({ totalCpuMhz: asAmount(value) || undefined }),
   'client.memory_total_mb': (value) => ({ totalMemoryMiB: asAmount(value) || undefined }),

@@ -15,6 +15,7 @@ export const nodeFlags = {
   nodePool: text('name', "the node's pool"),
   nodeClass: text('name', "the node's class"),
   meta: repeated(pair('a label that constraints read as ${meta.name}')),
+  routing: choice('on|off', ['on', 'off'], "whether to route Services in this host's firewall; on by default"),
 };
 
 export const configFlag = repeated(text('path', "a file in Nomad's agent HCL, or a folder of them; flags win"));

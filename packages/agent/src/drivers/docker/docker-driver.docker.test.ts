@@ -1,48 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { systemClock } from '@roost/shared/clock';
-import { createLogger } from '@roost/shared/log';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { taskKeyOf } from '../task-key.ts';
-import { launchIn, never, readLogs, recordingListener, scratchFolder } from '../testing/tasks.ts';
-import { DockerDriver } from './docker-driver.ts';
-import { findEndpoints } from './endpoint.ts';
-import { Engine } from './engine.ts';
-
-const driverOf = (nodeId) =>
-  new DockerDriver({ nodeId, nodeName: 'test', clock: systemClock, log: createLogger('test', 'silent') });
-
-async function whyNoEngine() {
-  if (!process.env.DOCKER_HOST) return 'DOCKER_HOST is not set';
-  const driver = driverOf(randomUUID());
-  await driver.open(recordingListener());
-  await driver.close();
-  const { status } = driver.fingerprint();
-  return status.isHealthy ? undefined : status.description;
-}
+import { never, readLogs } from '../testing/tasks.ts';
+import { callEngine, realDocker as setUp, whyNoEngine } from './testing/real-engine.ts';
 
 const excuse = await whyNoEngine();
-if (excuse && process.env.ROOST_REQUIRE_DOCKER) throw new Error(`Docker is required, but ${excuse}`);
-if (excuse) process.stderr.write(`\n*** SKIPPED: the docker driver was NOT tested on a real engine: ${excuse} ***\n\n`);
-
-async function setUp(nodeId = randomUUID()) {
-  const root = scratchFolder();
-  const driver = driverOf(nodeId);
-  const listener = recordingListener();
-  await driver.open(listener);
-  onTestFinished(async () => {
-    for (const task of await driver.list(never)) await driver.remove(task, never);
-    await driver.close();
-  });
-  const fetch = (image, digest?) =>
-    driver.fetch({ driver: 'docker', image }, { digest, resolvesTag: false, onProgress() {} }, never);
-  const launchOf = async (script, config = {}, rest = {}) => {
-    const whole = { driver: 'docker', image: 'busybox:1.36', command: 'sh', args: ['-c', script], ...config } as const;
-    return launchIn(root, whole, { fetched: await fetch(whole.image), ...rest });
-  };
-  return { nodeId, driver, heard: listener.heard, fetch, launchOf };
-}
 
 describe.skipIf(excuse)('on a real engine', () => {
   test('a task gets its settings, is adopted by the next agent, and stops on its kill_signal', async () => {
@@ -64,9 +27,8 @@ describe.skipIf(excuse)('on a real engine', () => {
     const running = await driver.inspect(task, never);
     expect(running).toMatchObject({ state: 'running', address: expect.stringMatching(/^\d+\./) });
 
-    const engine = new Engine(findEndpoints(undefined, process.env)[0], undefined, systemClock, () => {});
     const published = [{ HostIp: '127.0.0.1', HostPort: '28431' }];
-    expect(await engine.call({ path: `/containers/${taskKeyOf(task)}/json` }, never)).toMatchObject({
+    expect(await callEngine(`/containers/${taskKeyOf(task)}/json`)).toMatchObject({
       NetworkSettings: { Ports: { '80/tcp': published, '80/udp': published } },
       HostConfig: { Memory: 64 * 1024 * 1024, CpuShares: 100, LogConfig: { Config: { 'max-size': '1m' } } },
     });
@@ -95,6 +57,41 @@ describe.skipIf(excuse)('on a real engine', () => {
     const next = await setUp(nodeId);
     expect(await next.driver.inspect(task, never)).toMatchObject({ exitCode: 255, wasInterrupted: false });
     await expect(driver.start(await launchOf('', { command: 'nope' }), never)).rejects.toThrow(/nope.*not found/);
+  });
+
+  test('tasks share localhost through a holder that needs no registry, and get it back when it dies', async () => {
+    const { nodeId, driver, launchOf } = await setUp();
+    const shared = { sharedNetwork: 'bridge', killTimeoutMs: 0, ports: [{ label: 'http', hostPort: 28_432, to: 80 }] };
+    const mounts = [{ type: 'tmpfs', source: '', target: '/scratch', isReadOnly: false }];
+    const web = await launchOf('exec httpd -f -h /www', { hostname: 'pod', mounts }, shared);
+    const side = { ...web, task: 'side', config: { ...web.config, args: ['-c', 'exec sleep 9999'] } };
+    const holder = `/containers/roost-network.${web.allocationId}`;
+    const inSide = (script, signal = never) => driver.exec(side, ['sh', '-c', script], signal);
+    const visit = () => inSide('hostname; wget -qO- 127.0.0.1; touch /scratch/a && exit 4');
+    await Promise.all([driver.create(web, never), driver.create(side, never)]);
+    await Promise.all([driver.start(web, never), driver.start(side, never)]);
+    await expect.poll(visit).toEqual({ exitCode: 4, output: 'pod\n1.36\n' });
+    const { NetworkSettings } = await callEngine(`${holder}/json`);
+    expect(await driver.inspect(side, never)).toMatchObject({ address: NetworkSettings.Networks.bridge.IPAddress });
+    expect(await driver.list(never)).toHaveLength(2);
+
+    for (const count of ['1', '2']) {
+      const timeout = new AbortController();
+      const hung = inSide('echo >>/scratch/runs; sleep 777; true', timeout.signal).catch(() => 'gave up');
+      await expect.poll(() => inSide('wc -l </scratch/runs')).toMatchObject({ output: `${count}\n` });
+      timeout.abort();
+      expect(await hung).toBe('gave up');
+    }
+    expect((await inSide('ps -o args | grep -c "^sleep 777"')).output).toBe('1\n');
+
+    await callEngine(`${holder}/stop`, 'POST');
+    expect((await callEngine(`${holder}/json`)).State.ExitCode).toBe(0);
+    const next = await setUp(nodeId);
+    for (const task of [web, side]) {
+      expect(await next.driver.inspect(task, never)).toMatchObject({ state: 'exited', wasInterrupted: true });
+      await next.driver.start(task, never);
+    }
+    await expect.poll(visit).toEqual({ exitCode: 4, output: 'pod\n1.36\n' });
   });
 
   test('a digest outranks the tag, and an unknown tag is named', async () => {

@@ -73,6 +73,19 @@ test("every setting of a task reaches the engine, and a user's labels cannot cha
   });
 });
 
+test('mounts, a CPU limit in millicores and the lack of a memory limit reach the engine', async () => {
+  const { driver, launchOf, container } = await mockedDocker();
+  const mounts = [
+    { type: 'volume', source: 'data', target: '/data', isReadOnly: false },
+    { type: 'bind', source: '../alloc/keys', target: '/secrets/', isReadOnly: true },
+  ];
+  const task = launchOf({ mounts, cpuLimitMillicores: 1500, hasNoMemoryLimit: true });
+  await driver.create(task, never);
+  const { Mounts, Binds, CpuQuota, Memory } = container().HostConfig;
+  expect(Mounts.map(({ Type, Target }) => `${Type} ${Target}`)).toEqual(['bind /alloc', 'bind /local', 'volume /data']);
+  expect([Binds, CpuQuota, Memory]).toEqual([[`${task.folders.alloc}/keys:/secrets/:ro`], 150_000, undefined]);
+});
+
 test.each([
   [{ ports: ['http'] }, {}, '"http" is not in the group'],
   [{ volumes: ['/data'] }, {}, 'should be source:/target'],
@@ -82,9 +95,12 @@ test.each([
   await expect(driver.create(launchOf(config, rest), never)).rejects.toThrow(words);
 });
 
-test("a link in the task's folder does not open the host's files to a volume", async () => {
+test.each([
+  { volumes: ['local/link/new:/host'] },
+  { mounts: [{ type: 'bind', source: 'local/link', target: '/host', isReadOnly: true }] },
+])("a link in the task's folder does not open the host's files to %j", async (config) => {
   const { root, driver, launchOf } = await mockedDocker();
-  const task = launchOf({ volumes: ['local/link/new:/host'] });
+  const task = launchOf(config);
   symlinkSync(root, path.join(task.folders.local, 'link'));
   await expect(driver.start(task, never)).rejects.toThrow("leads out of the allocation's folder");
 });

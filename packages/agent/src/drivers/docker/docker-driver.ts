@@ -24,6 +24,7 @@ import { Execs } from './execs.ts';
 import { Images } from './images.ts';
 import { joinedLabel, nodeLabel, ownTaskOf, specLabel } from './labels.ts';
 import { type Container, endedWithEngine, observe } from './observe.ts';
+import { type Publisher, publishersAmong } from './publishers.ts';
 import type { Session } from './session.ts';
 import { isCutOff, joinsSharedNetwork, SharedNetworks } from './shared-networks.ts';
 import { refuseEscapingVolumes } from './volume-links.ts';
@@ -97,8 +98,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   async list(signal: AbortSignal): Promise<readonly TaskRef[]> {
     const { nodeId } = this.#options;
     const { engine } = await this.#connection.session();
-    const query = { all: true, filters: { label: [`${nodeLabel}=${nodeId}`] } };
-    const containers = await engine.call<Docker.ContainerInfo[]>({ path: '/containers/json', query }, signal);
+    const containers = await this.#listOwn(engine, signal);
     await this.#networks.sweep(engine, containers, signal);
     return containers.flatMap(({ Labels, Names }) => {
       const task = ownTaskOf(Labels, nodeId);
@@ -189,6 +189,18 @@ export class DockerDriver implements Driver<DockerConfig> {
     await this.#networks.release(engine, allocationId, signal);
   }
 
+  async publishers(signal: AbortSignal): Promise<readonly Publisher[]> {
+    const { engine } = await this.#connection.session();
+    return publishersAmong(await this.#listOwn(engine, signal));
+  }
+
+  /** The file that stands for a running container's network on the engine's host. */
+  async networkNamespaceOf(containerId: string, signal: AbortSignal): Promise<string | undefined> {
+    const { engine } = await this.#connection.session();
+    const container = await findContainer(engine, containerId, signal);
+    return container?.State.Running ? container.NetworkSettings.SandboxKey : undefined;
+  }
+
   async *logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
     const { engine } = await this.#connection.session();
     const container = await this.#findOwn(engine, task, signal);
@@ -236,6 +248,11 @@ export class DockerDriver implements Driver<DockerConfig> {
     const known = this.#known.get(taskKeyOf(task));
     if (known) this.#execs.forget(known.id);
     this.#known.delete(taskKeyOf(task));
+  }
+
+  #listOwn(engine: Engine, signal: AbortSignal): Promise<Docker.ContainerInfo[]> {
+    const query = { all: true, filters: { label: [`${nodeLabel}=${this.#options.nodeId}`] } };
+    return engine.call({ path: '/containers/json', query }, signal);
   }
 
   async #findOwn(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Container | undefined> {

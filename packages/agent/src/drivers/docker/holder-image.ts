@@ -15,7 +15,7 @@ export function holderArchive(architecture: string): Buffer {
  * A static Linux program that blocks SIGINT and SIGTERM, sleeps until one of them comes, and exits with 0. The first
  * process of a container has to ask for signals like this, or it gets none.
  */
-export function holderProgram(architecture: string): Buffer {
+function holderProgram(architecture: string): Buffer {
   if (architecture === 'amd64') return elfExecutable(62, Buffer.from(amd64Code.join(''), 'hex'));
   if (architecture === 'arm64') return elfExecutable(183, Buffer.from(arm64Code.join(''), 'hex').swap32());
   throw new RoostError('unsupported', `Tasks can share a network on amd64 and arm64, and this is ${architecture}.`, {

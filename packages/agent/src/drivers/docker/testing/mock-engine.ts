@@ -23,7 +23,7 @@ export function frame(stream: number, text: string) {
 
 /** As much of Docker's API as the driver uses, on a unix socket. */
 export class MockEngine {
-  version = { Version: '20.10.24', ApiVersion: '1.41', MinAPIVersion: '1.12' };
+  version = { Version: '20.10.24', Arch: 'amd64', ApiVersion: '1.41', MinAPIVersion: '1.12' };
   info = { NCPU: 4, OSType: 'linux', MemoryLimit: true, Runtimes: { runc: {} } };
   startedAt = '2026-01-01T00:00:00Z';
   now = '2026-01-01T01:00:00Z';

@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import type { Route } from '@roost/shared/frontend';
+
+export const frontendRange = '10.213.0.0/16';
+
+/**
+ * A port that a container on this host publishes. The kernel rewrites a destination only once, so a connection that
+ * we sent to the published port would miss Docker's own rule for it. It goes straight to the container instead.
+ */
+export interface Shortcut {
+  readonly protocol: string;
+  readonly published: Endpoint;
+  readonly inside: Endpoint;
+  /** The host's interface on the container's network. */
+  readonly bridge: string;
+}
+
+type Endpoint = Route['endpoints'][number];
+
+/** An nft script that replaces the table's rules, which nft does in one step or not at all. */
+export function rulesetOf(table: string, routes: readonly Route[], shortcuts: readonly Shortcut[]): string {
+  const fromHost = withShortcuts(routes, shortcuts);
+  // Docker keeps its networks apart, so a container takes only the shortcuts on its own bridge.
+  const fromBridges = [...new Set(shortcuts.map(({ bridge }) => bridge))].sort().flatMap((bridge) => {
+    const near = shortcuts.filter((shortcut) => shortcut.bridge === bridge);
+    const changed = withShortcuts(routes, near).filter((route, index) => route !== routes[index]);
+    return changed.map((route) => `iifname "${bridge}" ${translation(route)}`);
+  });
+  const zones = fromHost.filter(({ protocol }) => protocol === 'udp').map(zoneAssignment);
+  // Whatever is still bound for a frontend after the translation has no endpoint.
+  const refusals = [
+    `ip daddr ${frontendRange} ip protocol tcp reject with tcp reset`,
+    `ip daddr ${frontendRange} reject`,
+  ];
+  // Answers must come back through this host to be translated, even from a container on the client's own bridge.
+  const masquerade = `oifname != "lo" ct original ip daddr ${frontendRange} masquerade fully-random`;
+  return [
+    `add table ip ${table}`,
+    `flush table ip ${table}`,
+    `table ip ${table} {`,
+    ...chain('zone_prerouting', 'filter hook prerouting priority -300', zones),
+    ...chain('zone_output', 'filter hook output priority -300', zones),
+    ...chain('balance_prerouting', 'nat hook prerouting priority -110', [...fromBridges, ...routes.map(translation)]),
+    ...chain('balance_output', 'nat hook output priority -110', fromHost.map(translation)),
+    ...chain('refuse_forward', 'filter hook forward priority -10', refusals),
+    ...chain('refuse_output', 'filter hook output priority -10', refusals),
+    ...chain('hide_source', 'nat hook postrouting priority 90', [masquerade]),
+    '}\n',
+  ].join('\n');
+}
+
+/** Adding the table first makes this succeed when there is none. */
+export function removalOf(table: string): string {
+  return `add table ip ${table}\ndelete table ip ${table}\n`;
+}
+
+function chain(name: string, type: string, rules: readonly string[]): string[] {
+  return [`  chain ${name} {`, `    type ${type};`, ...rules.map((rule) => `    ${rule}`), '  }'];
+}
+
+/** A route that no shortcut applies to is returned as it is. */
+function withShortcuts(routes: readonly Route[], shortcuts: readonly Shortcut[]): Route[] {
+  const keyOf = (protocol: string, { address, port }: Endpoint): string => `${protocol} ${address}:${port}`;
+  const insides = new Map(shortcuts.map(({ protocol, published, inside }) => [keyOf(protocol, published), inside]));
+  return routes.map((route) => {
+    const endpoints = route.endpoints.map((endpoint) => insides.get(keyOf(route.protocol, endpoint)) ?? endpoint);
+    return endpoints.some((endpoint, index) => endpoint !== route.endpoints[index]) ? { ...route, endpoints } : route;
+  });
+}
+
+/** Takes the endpoints in turn. With none it keeps the destination, which stops any other table from choosing one. */
+function translation(route: Route): string {
+  const { endpoints, address } = route;
+  if (endpoints.length === 0) return `${matchOf(route)} dnat to ${address}`;
+  const turns = endpoints.map((endpoint, turn) => `${turn} : ${endpoint.address} . ${endpoint.port}`);
+  return `${matchOf(route)} dnat ip addr . port to numgen inc mod ${turns.length} map { ${turns.join(', ')} }`;
+}
+
+/**
+ * The kernel sends a UDP client to the same endpoint for as long as it keeps sending, dead or not. Each set of
+ * endpoints therefore has a conntrack zone of its own, in which every client is new.
+ */
+function zoneAssignment(route: Route): string {
+  const endpoints = route.endpoints.map(({ address, port }) => `${address}:${port}`).sort();
+  const zone = 1 + (createHash('sha256').update(endpoints.join()).digest().readUInt32BE() % 0xffff);
+  return `${matchOf(route)} ct original zone set ${zone}`;
+}
+
+function matchOf({ address, protocol, port }: Route): string {
+  return `ip daddr ${address} ${protocol} dport ${port}`;
+}
