@@ -54,8 +54,11 @@ export class AllocationHealth {
     const imageChecks = tasks.flatMap(imageCheckOf);
     this.checks = [...loops.map((loop) => loop.report), ...imageChecks];
     const usesChecks = assignment?.group.update.healthCheck !== 'task_states';
+    const isAboutHook = (task?: string): boolean =>
+      task !== undefined && !tasks.some(({ record }) => record.name === task);
     const required = loops.filter(
-      ({ target: { role, check } }) => role === 'readiness' || (usesChecks && check.onUpdate !== 'ignore'),
+      ({ target: { role, check, task } }) =>
+        role === 'readiness' || (usesChecks && check.onUpdate !== 'ignore' && !isAboutHook(task)),
     );
     const counted = [...required.map((loop) => loop.report), ...(usesChecks ? imageChecks : [])];
     const badCheck = counted.find(({ status }) => status !== 'passing');

@@ -33,6 +33,15 @@ test('a script check runs inside its task, and shows why it fails', async () => 
   expect(node.report(web)?.isPassing).toBe(true);
 });
 
+test('the check of a hook that is meant to end is shown, and does not count', async () => {
+  const node = await fakeNode();
+  const lifecycle = { hook: 'poststart', isSidecar: false } as const;
+  const web = assignment({ tasks: [task(), task({ name: 'warm', lifecycle, services: [service(script('warm'))] })] });
+  node.docker.badCommands.set('warm', '');
+  await node.desire([web]);
+  expect(node.report(web)).toMatchObject({ isPassing: true, checks: [{ task: 'warm', status: 'failing' }] });
+});
+
 test('readiness follows its initial delay and thresholds, and restarts nothing', async () => {
   const readiness = probe('ready', { initialDelayMs: 5000, successThreshold: 2 });
   const { node, web } = await nodeWith({ probes: { readiness } });

@@ -43,7 +43,9 @@ export function checkTargets(view: AllocationView): CheckTarget[] {
   };
   return [
     ...targetsOf(plan.services, tasks),
-    ...tasks.flatMap((task) => targetsOf(task.plan?.services ?? [], [task], task.record.name)),
+    ...view.tasks
+      .filter((task) => tasks.includes(task) || isUp(task))
+      .flatMap((task) => targetsOf(task.plan?.services ?? [], [task], task.record.name)),
     ...tasks.flatMap((task) => probeTargets(task, view, plan)),
   ];
 }
