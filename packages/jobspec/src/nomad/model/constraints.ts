@@ -43,6 +43,11 @@ function checkComparison(block: Block, { attribute, operator, value }: Constrain
     block.invalid('Operand', `${quote(operator)} is not allowed in a task.`, 'Move the constraint to the group.');
   }
   if (attribute === '' && operator !== 'distinct_hosts') block.invalid('LTarget', 'is missing.');
+  // Nomad refuses this, but a manifest often selects nodes by a label with no value.
+  if (value === '' && attribute.startsWith('${meta.') && (operator === '=' || operator === '!=')) {
+    block.notice('RTarget', `value is missing, so ${quote(attribute)} is compared with the empty text.`);
+    return;
+  }
   const complaint = complaintAbout(operator, value);
   if (complaint) block.invalid('RTarget', complaint);
 }

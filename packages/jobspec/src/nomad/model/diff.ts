@@ -95,7 +95,17 @@ function isChange(diff: { readonly Type: DiffType }): boolean {
   return diff.Type !== 'None';
 }
 
-const flatMaps = new Set(['Env', 'Meta', 'CanaryMeta', 'TaggedAddresses', 'Header', 'Labels', 'Args']);
+const flatMaps = new Set([
+  'Env',
+  'Meta',
+  'CanaryMeta',
+  'TaggedAddresses',
+  'Header',
+  'Labels',
+  'Args',
+  'PortOrder',
+  'HeaderOrder',
+]);
 
 const singularNames: Readonly<Record<string, string>> = {
   Actions: 'Action',

@@ -53,7 +53,7 @@ function readDocker(block: Block, portLabels: PortLabels): DockerConfig {
     privileged: configFlag(block, 'privileged'),
     cpuHardLimit: configFlag(block, 'cpu_hard_limit'),
     cpuCfsPeriodUs: configInteger(block, 'cpu_cfs_period', 1000, 1_000_000),
-    memoryHardLimitMiB: configInteger(block, 'memory_hard_limit', 10, 2 ** 31 - 1),
+    memoryHardLimitMiB: configInteger(block, 'memory_hard_limit', 6, 2 ** 31 - 1),
     disableHealthcheck: configFlag(healthchecks, 'disable'),
   });
   for (const label of config.ports ?? []) checkPortLabel(block, 'ports', label, portLabels);

@@ -4,6 +4,7 @@ import { readConstraints } from './constraints.ts';
 import { isDefault, isObject, withoutUndefined } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readName } from './names.ts';
+import { inOrder } from './order.ts';
 import { mergeUpdate, readRestart, readUpdate, type UpdateLayer } from './policies.ts';
 import { readAffinities, readSpreads } from './preferences.ts';
 import {
@@ -93,13 +94,14 @@ function readCount(block: Block, type: JobType): number {
   return count;
 }
 
-/** Static ports come first, as in Nomad's JSON. */
 function readPorts(networks: readonly Block[]): Port[] {
   const blocks = ['ReservedPorts', 'DynamicPorts'].flatMap((key) => networks.flatMap((network) => network.blocks(key)));
   const labels = new Set<string>();
   const labelsByNumber = new Map<number, string>();
   const ports = blocks.map((block) => readPort(block, labels, labelsByNumber));
-  return ports.sort((a, b) => Number(a.static === undefined) - Number(b.static === undefined));
+  ports.sort((a, b) => Number(a.static === undefined) - Number(b.static === undefined));
+  const order = networks.flatMap((network) => network.texts('PortOrder'));
+  return inOrder(ports, order, (port) => port.label);
 }
 
 function readNetworkMode(networks: readonly Block[], tasks: readonly Task[]): Group['networkMode'] {

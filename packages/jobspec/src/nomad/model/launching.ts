@@ -4,7 +4,7 @@ import { faultOfCron, isTimeZone } from './cron.ts';
 import { limits } from './limits.ts';
 import { quote } from './wording.ts';
 
-type Launching = Pick<Job, 'periodic' | 'parameterized' | 'parentId' | 'payloadBase64'>;
+type Launching = Pick<Job, 'periodic' | 'parameterized' | 'parentId' | 'payloadBase64' | 'idempotencyToken'>;
 
 /** What makes a job the pattern for others, or one that was launched from a pattern. */
 export function readLaunching(job: Block, type: JobType): Launching {
@@ -17,6 +17,7 @@ export function readLaunching(job: Block, type: JobType): Launching {
     parameterized: parameterized && !isDispatched ? readParameterized(parameterized) : undefined,
     parentId: job.text('ParentID'),
     payloadBase64: readPayload(job),
+    idempotencyToken: job.text('DispatchIdempotencyToken'),
   };
 }
 

@@ -4,7 +4,6 @@ import type { Block } from './block.ts';
 import { defaultRestart, defaultUpdate } from './defaults.ts';
 import { withoutUndefined } from './json-values.ts';
 import { blame, forbidBlock, type Layer } from './layer.ts';
-import { limits } from './limits.ts';
 import { restartRules, updateRules } from './unused-fields.ts';
 
 export type UpdateLayer = Layer<UpdatePolicy>;
@@ -45,9 +44,8 @@ export function readUpdate(parent: Block, type: JobType): UpdateLayer {
 function readQuantity(block: Block, key: string): Quantity | undefined {
   const value = block.take(key);
   if (value === undefined) return undefined;
-  const [, digits, percent] = (typeof value !== 'object' && /^(\d+)(%?)$/.exec(String(value))) || [];
+  const [, digits, percent] = (typeof value !== 'object' && /^(\d{1,10})(%?)$/.exec(String(value))) || [];
   if (digits === undefined) return block.expected(key, 'a whole number, or a percentage such as "25%"');
-  if (Number(digits) > limits.count) return block.expected(key, `at most ${limits.count}`);
   return { amount: Number(digits), unit: percent ? 'percent' : 'count' };
 }
 

@@ -3,6 +3,7 @@ import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
 import { isList, withoutUndefined } from './json-values.ts';
 import { checkName, checkPortLabel, type PortLabels } from './names.ts';
+import { inOrder } from './order.ts';
 import { checkRules, serviceRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
@@ -184,5 +185,6 @@ function readHeaders(block: Block): HttpCheck['headers'] {
       block.invalid('Header', `${quote(name)} cannot hold a line break.`);
     return { name, values };
   });
-  return headers.sort((a, b) => (a.name < b.name ? -1 : 1));
+  headers.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return inOrder(headers, block.texts('HeaderOrder'), (header) => header.name);
 }

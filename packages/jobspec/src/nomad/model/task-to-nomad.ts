@@ -3,6 +3,7 @@ import type { DriverConfig } from '@roost/shared/driver-config';
 import type { Check, EnvSource, Lifecycle, Probe, Service, Task } from '@roost/shared/job';
 import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
+import { unusualOrder } from './order.ts';
 import { affinityToNomad, constraintToNomad, restartToNomad } from './policies-to-nomad.ts';
 
 export function taskToNomad(task: Task): JsonObject {
@@ -133,15 +134,21 @@ function checkToNomad(check: Check): JsonObject {
     Timeout: nanoseconds(check.timeoutMs),
     OnUpdate: check.onUpdate,
     ...(check.type === 'script' && { Command: check.command, Args: check.args, TaskName: check.task ?? '' }),
-    ...(check.type === 'http' && {
-      Protocol: check.protocol,
-      Method: check.method,
-      Path: check.path,
-      Header: mapOrNull(Object.fromEntries(check.headers.map(({ name, values }) => [name, values]))),
-      Body: check.body,
-      TLSSkipVerify: check.tlsSkipVerify,
-      TLSServerName: check.tlsServerName,
-      ...(check.acceptsRedirects !== undefined && { AcceptRedirects: check.acceptsRedirects }),
-    }),
+    ...(check.type === 'http' && requestToNomad(check)),
   };
+}
+
+function requestToNomad(check: Extract<Check, { type: 'http' }>): JsonObject {
+  const headerNames = check.headers.map(({ name }) => name);
+  return withoutUndefined({
+    Protocol: check.protocol,
+    Method: check.method,
+    Path: check.path,
+    Header: mapOrNull(Object.fromEntries(check.headers.map(({ name, values }) => [name, values]))),
+    HeaderOrder: unusualOrder(headerNames, headerNames.toSorted()),
+    Body: check.body,
+    TLSSkipVerify: check.tlsSkipVerify,
+    TLSServerName: check.tlsServerName,
+    AcceptRedirects: check.acceptsRedirects,
+  });
 }

@@ -1,3 +1,4 @@
+import type { DriverConfig } from '@roost/shared/driver-config';
 import type { JobType, Lifecycle, Task } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
@@ -34,7 +35,7 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     env: readEnv(block),
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'task'),
-    resources: readResources(resources),
+    resources: readResources(resources, config),
     restart: mergeRestart(context.type, context.groupRestart, readRestart(block)),
     killSignal: readKillSignal(block),
     killTimeoutMs: block.durationMs('KillTimeout') ?? 5000,
@@ -80,10 +81,15 @@ function readEnv(block: Block): Task['env'] {
   return env;
 }
 
-function readResources(block: Block): Task['resources'] {
+function readResources(block: Block, config: DriverConfig | undefined): Task['resources'] {
   // Nomad sets cpu to 0 beside cores, which is refused by itself.
   const minCpuMhz = block.peek('Cores') ? 0 : 1;
-  const resources = { cpuMhz: block.integer('CPU', minCpuMhz) ?? 100, memoryMiB: block.integer('MemoryMB', 10) ?? 300 };
+  // With a limit of its own, or none, memory is only what is set aside, and a manifest may ask for very little.
+  const isMemoryTheLimit = config?.driver !== 'docker' || !(config.memoryHardLimitMiB || config.hasNoMemoryLimit);
+  const resources = {
+    cpuMhz: block.integer('CPU', minCpuMhz) ?? 100,
+    memoryMiB: block.integer('MemoryMB', isMemoryTheLimit ? 10 : 1) ?? 300,
+  };
   block.finish(resourcesRules);
   return resources;
 }

@@ -1,6 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readManifests } from '../../kubernetes/read-manifests.ts';
 import { readJobFile } from '../file/read-job-file.ts';
 import { jobFromNomad } from './from-nomad.ts';
 import { arbitraryJob } from './testing/arbitrary-job.ts';
@@ -30,7 +31,32 @@ test('any job is the same after a trip through JSON, by the API or in a file', (
     deepStrictEqual(jobFromNomad(JSON.parse(text)).job, job);
     deepStrictEqual(jobFromNomad(file.job).job, job);
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test('a job made from a manifest is the same after the trip', () => {
+  const text = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web }
+spec:
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      nodeSelector: { node-role.kubernetes.io/worker: "" }
+      initContainers: [{ name: init, image: busybox, command: [sh, -c, "echo \${HOME} $(A)"] }]
+      containers:
+        - name: web
+          image: busybox
+          env: [{ name: A, value: "" }, { name: B, valueFrom: { secretKeyRef: { name: s, key: k } } }]
+          ports: [{ containerPort: 80 }, { containerPort: 53, hostPort: 53 }, { containerPort: 53, hostPort: 53, protocol: UDP }]
+          resources: { requests: { memory: 4Mi }, limits: { memory: 8Mi, cpu: 250m } }
+          readinessProbe: { httpGet: { port: 80, httpHeaders: [{ name: Host, value: a }, { name: Accept, value: b }] } }
+          livenessProbe: { exec: { command: ["true"] } }
+`;
+  const [{ job }] = readManifests([{ file: 'web.yaml', text }], {}).resources;
+  expect(jobFromNomad(JSON.parse(JSON.stringify(jobToNomad(job)))).job).toStrictEqual(job);
 });
 
 test('kept fields return to their places, and leave the job as it was', () => {

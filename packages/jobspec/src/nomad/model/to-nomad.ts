@@ -12,6 +12,7 @@ import { defaultRestart, defaultUpdate } from './defaults.ts';
 import type { Path } from './findings.ts';
 import { isList, isObject, withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
+import { unusualOrder } from './order.ts';
 import {
   affinityToNomad,
   constraintToNomad,
@@ -51,6 +52,7 @@ export function jobToNomad(job: Job): JsonObject {
     Payload: job.payloadBase64 ?? null,
     ParentID: job.parentId ?? '',
     Dispatched: job.parentId !== undefined && !job.parameterized && job.id.startsWith(`${job.parentId}/dispatch-`),
+    DispatchIdempotencyToken: job.idempotencyToken ?? '',
     Stop: false,
     ConsulNamespace: '',
     VaultNamespace: '',
@@ -116,18 +118,16 @@ function networkToNomad({ ports, networkMode }: Group): JsonObject {
     To: port.to ?? 0,
     HostNetwork: 'default',
   });
-  return {
+  const reserved = ports.filter((port) => port.static !== undefined);
+  const dynamic = ports.filter((port) => port.static === undefined);
+  const labelOf = (port: Port): string => port.label;
+  return withoutUndefined({
     Mode: networkMode ?? '',
     MBits: 0,
-    ReservedPorts: listOrNull(
-      ports.filter((port) => port.static !== undefined),
-      portToNomad,
-    ),
-    DynamicPorts: listOrNull(
-      ports.filter((port) => port.static === undefined),
-      portToNomad,
-    ),
-  };
+    ReservedPorts: listOrNull(reserved, portToNomad),
+    DynamicPorts: listOrNull(dynamic, portToNomad),
+    PortOrder: unusualOrder(ports.map(labelOf), [...reserved, ...dynamic].map(labelOf)),
+  });
 }
 
 /** A copy with one more value, and with the blocks that lead to it. */

@@ -1,8 +1,10 @@
 import {
+  asExtension,
   BOOL,
   block,
   blocks,
   INT,
+  jsonOnly,
   LABEL,
   nullable,
   plain,
@@ -43,6 +45,7 @@ export const network = struct({
   Hostname: plain('hostname', STRING),
   MBits: nullable('mbits', INT),
   CNI: block('cni', cni),
+  PortOrder: asExtension(jsonOnly(STRINGS)),
 });
 
 const device = struct({

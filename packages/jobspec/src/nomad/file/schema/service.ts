@@ -1,12 +1,14 @@
 import { connect } from './connect.ts';
 import { identity } from './credentials.ts';
 import {
+  asExtension,
   BOOL,
   block,
   blocks,
   DURATION,
   extension,
   INT,
+  jsonOnly,
   mapOf,
   nullable,
   plain,
@@ -51,6 +53,7 @@ const check = struct({
   Body: plain('body', STRING),
   OnUpdate: plain('on_update', STRING),
   AcceptRedirects: extension('accept_redirects', BOOL),
+  HeaderOrder: asExtension(jsonOnly(STRINGS)),
 });
 
 export const probe = struct({

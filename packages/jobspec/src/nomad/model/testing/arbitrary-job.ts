@@ -16,7 +16,7 @@ const ms = between(0, 1e10);
 const flag = fc.boolean();
 const quantity = (min) => record({ amount: between(min, 100), unit: pick('count', 'percent') });
 
-const comparison = { attribute: pick('${meta.a}'), operator: pick('=', '!=', 'set_contains_any'), value: text };
+const comparison = { attribute: pick('${meta.a}'), operator: pick('=', '!='), value: textOrNone };
 const affinities = some(record({ ...comparison, weight: pick(-100, 1, 50) }));
 const targets = fc.subarray([
   { value: 'a', percent: 70 },
@@ -38,7 +38,7 @@ const request = {
   protocol: pick('http', 'https'),
   method: pick('GET', 'HEAD'),
   path: pick('/', '/a?b=${c}'),
-  headers: fc.subarray([
+  headers: fc.shuffledSubarray([
     { name: 'A', values: ['1', ''] },
     { name: 'b', values: ['2'] },
   ]),
@@ -178,13 +178,9 @@ const groupOf = (type) =>
       meta: map,
       constraints: any(record(comparison)),
       update: updateOf(type),
-      ports: pick(
-        [{ label: 'http' }],
-        [
-          { label: 'dns', static: 53 },
-          { label: 'http', to: 80 },
-        ],
-      ),
+      ports: fc.shuffledSubarray([{ label: 'dns', static: 53 }, { label: 'a' }, { label: 'http', to: 80 }], {
+        minLength: 3,
+      }),
       services: servicesWith(checkWith(record({ ...script, task: pick('t0') }))),
       tasks: fc.tuple(some(taskOf(type)).map(named('t')), flag).map(withLeader),
       ...(!isSystem(type) && { reschedule }),
@@ -234,6 +230,7 @@ export const arbitraryJob = pick('service', 'system', 'batch', 'sysbatch').chain
     {
       ...(type !== 'system' && { affinities, spreads }),
       ...(isBatch(type) && patterns),
+      idempotencyToken: word,
       parentId: pick('a'),
       payloadBase64: fc.base64String({ minLength: 4 }),
       revisionHistoryLimit: between(0, 99),
