@@ -92,10 +92,10 @@ function optionFor(name: string, flag: Flag<unknown>): Option {
 
 /** Lists the commands, or those of one group. */
 async function showOverview(words: readonly string[]): Promise<number> {
-  const group = words[0] !== undefined && groupSummaries.has(words[0]) ? words[0] : undefined;
+  const group = [...groupSummaries.keys()].findLast((name) => startsWith(words, name));
   const prefix = group ? `${group} ` : '';
   const members = [...commands].filter(([name]) => name.startsWith(prefix));
-  const word = words[group ? 1 : 0];
+  const word = words[group?.split(' ').length ?? 0];
   if (word !== undefined && !helpWords.includes(word)) throw unknownCommand(prefix, word);
 
   const overview = new Command(`roost ${prefix}`.trim())

@@ -1,5 +1,5 @@
 import type { WireDiagnosis } from './common.ts';
-import type { WireRegisterResponse, WireSubmission } from './job.ts';
+import type { WireRegisterResponse } from './job.ts';
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -73,7 +73,11 @@ export interface WireRevision {
 }
 
 /** Ours. GET /v1/job/:id/source: the text to edit, with any held changes. JSON when the job has no text of its own. */
-export interface WireSource extends WireSubmission {
+export interface WireSource {
+  readonly Source: string;
+  readonly Format: 'hcl2' | 'json' | 'kubernetes';
+  readonly VariableFlags: Labels;
+  readonly Variables: string;
   readonly JobModifyIndex: number;
 }
 
