@@ -62,21 +62,18 @@ function runtime(name: string): string {
   return `\${${name}}`;
 }
 
-function runtimeFieldsOf({ usesHostNetwork }: PodFacts): Labels {
-  const hostAddress = runtime('attr.unique.network.ip-address');
-  const podAddress = usesHostNetwork ? hostAddress : runtime('NOMAD_ALLOC_IP');
-  return {
-    'metadata.name': `${runtime('NOMAD_JOB_ID')}-${runtime('NOMAD_SHORT_ALLOC_ID')}`,
-    'metadata.namespace': runtime('NOMAD_NAMESPACE'),
-    'metadata.uid': runtime('NOMAD_ALLOC_ID'),
-    'spec.nodeName': runtime('node.unique.name'),
-    'spec.serviceAccountName': 'default',
-    'status.hostIP': hostAddress,
-    'status.hostIPs': hostAddress,
-    'status.podIP': podAddress,
-    'status.podIPs': podAddress,
-  };
-}
+const nodeAddress = runtime('attr.unique.network.ip-address');
+const runtimeFields: Labels = {
+  'metadata.name': `${runtime('NOMAD_JOB_ID')}-${runtime('NOMAD_SHORT_ALLOC_ID')}`,
+  'metadata.namespace': runtime('NOMAD_NAMESPACE'),
+  'metadata.uid': runtime('NOMAD_ALLOC_ID'),
+  'spec.nodeName': runtime('node.unique.name'),
+  'spec.serviceAccountName': 'default',
+  'status.hostIP': nodeAddress,
+  'status.hostIPs': nodeAddress,
+  'status.podIP': nodeAddress,
+  'status.podIPs': nodeAddress,
+};
 
 function readFieldRef(fields: Fields, name: string, pod: PodFacts): EnvSource | undefined {
   fields.oneOf('apiVersion', ['v1']);
@@ -87,10 +84,12 @@ function readFieldRef(fields: Fields, name: string, pod: PodFacts): EnvSource | 
     // "$$" stands for "$", which keeps a $(NAME) in an annotation as it is.
     return { kind: 'value', name, value: text.split('$').join('$$') };
   }
-  const known = runtimeFieldsOf(pod);
-  const value = ownValue(known, path);
+  if (path.startsWith('status.podIP') && !pod.usesHostNetwork) {
+    fields.notice('fieldPath', "gives the node's address, since a pod has none that others reach. Listen on 0.0.0.0.");
+  }
+  const value = ownValue(runtimeFields, path);
   if (value !== undefined) return { kind: 'runtime', name, value };
-  const paths = Object.keys(known);
+  const paths = Object.keys(runtimeFields);
   const hint = didYouMean(path, paths) ?? `Use metadata.labels['KEY'] or one of ${paths.join(', ')}.`;
   return fields.invalid('fieldPath', 'is not a field that a variable can hold.', hint);
 }

@@ -33,7 +33,9 @@ export function readDeployment(manifest: Manifest): Resource {
     reschedule: rescheduleSoon,
     migrate: { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs, healthyDeadlineMs },
   });
-  return withoutUndefined({ ...resource, isPaused: spec.flag('paused') });
+  // A file without replicas leaves them to `roost scale`.
+  const preservesCounts = !spec.has('replicas') || undefined;
+  return withoutUndefined({ ...resource, preservesCounts, isPaused: spec.flag('paused') });
 }
 
 export function readDaemonSet(manifest: Manifest): Resource {

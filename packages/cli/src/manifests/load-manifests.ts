@@ -1,0 +1,101 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import type { Bundle, Resource } from '@roost/jobspec/bundle';
+import { checkTotalSize, readManifests } from '@roost/jobspec/kubernetes/read-manifests';
+import { messageOf, RoostError } from '@roost/shared/errors';
+import { namespaceOf, type ServerFlags } from '../client/target.ts';
+import { aliased, type FlagValues, repeated, text, toggle } from '../flags.ts';
+import { type Input, readInput } from '../read-input.ts';
+
+export const fileFlags = {
+  filename: aliased('f', repeated(text('path', 'a file, a folder, or - for standard input'))),
+  recursive: aliased('R', toggle('read the folders inside a folder too')),
+};
+
+export type FileFlags = FlagValues<typeof fileFlags> & ServerFlags;
+
+export interface Manifests {
+  readonly inputs: readonly Input[];
+  readonly bundle: Bundle;
+}
+
+/** Reads what -f names and makes the server's checks here, where problems can be shown with their lines. */
+export async function loadManifests(flags: FileFlags): Promise<Manifests> {
+  if (!flags.filename) {
+    throw new RoostError('invalid', 'Name the manifests with -f.', {
+      hint: 'It takes a file, a folder, or - for standard input.',
+    });
+  }
+  const named = await Promise.all(flags.filename.map((each) => filesAt(each, flags.recursive ?? false)));
+  const inputs: Input[] = [];
+  let sizeBytes = 0;
+  for (const file of new Set(named.flat())) {
+    const input = await readInput(file);
+    inputs.push(input);
+    sizeBytes += Buffer.byteLength(input.text);
+    checkTotalSize(sizeBytes);
+  }
+  return checkManifests(inputs, flags);
+}
+
+export function checkManifests(inputs: readonly Input[], flags: ServerFlags): Manifests {
+  const bundle = readManifests(inputs, { namespace: oneNamespaceOf(flags) });
+  if (flags.namespace) refuseOtherNamespaces(bundle.resources, flags.namespace);
+  return { inputs, bundle };
+}
+
+export function oneNamespaceOf(flags: ServerFlags): string {
+  const namespace = namespaceOf(flags, process.env) ?? 'default';
+  if (namespace !== '*') return namespace;
+  throw new RoostError('invalid', 'This acts in one namespace, not in all.', { hint: 'Name it with -n.' });
+}
+
+/** Names a folder to the server, which remembers what came from it. Nothing unless -f is one folder. */
+export async function setNameOf(flags: FileFlags): Promise<string | undefined> {
+  const [folder, another] = flags.filename ?? [];
+  if (folder === undefined || another !== undefined || !(await isFolder(folder))) return undefined;
+  // One folder applied to "staging" and to "live" makes two sets, or pruning one would remove the other.
+  const namespace = oneNamespaceOf(flags);
+  return `${os.hostname()}:${await realpath(folder)}${namespace === 'default' ? '' : `#${namespace}`}`;
+}
+
+async function filesAt(given: string, isRecursive: boolean): Promise<string[]> {
+  if (!(await isFolder(given))) return [given];
+  const files = await filesIn(given, isRecursive);
+  if (files.length > 0) return files;
+  throw new RoostError('invalid', `There is no .yaml, .yml or .json file in ${given}.`, {
+    hint: isRecursive ? undefined : 'To read the folders inside it, add -R.',
+  });
+}
+
+/** Leaves out hidden names, such as .git and editors' backups, and links to folders, which may loop. */
+async function filesIn(folder: string, isRecursive: boolean): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((cause) => {
+    throw new RoostError('invalid', `Cannot read ${folder}: ${messageOf(cause)}.`, { cause });
+  });
+  const files: string[] = [];
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (entry.name.startsWith('.')) continue;
+    const file = path.join(folder, entry.name);
+    if (entry.isDirectory()) files.push(...(isRecursive ? await filesIn(file, true) : []));
+    else if (/\.(ya?ml|json)$/i.test(entry.name)) files.push(file);
+  }
+  return files;
+}
+
+/** What cannot be looked at counts as a file, and reading it will say why. */
+async function isFolder(given: string): Promise<boolean> {
+  return given !== '-' && ((await stat(given).catch(() => undefined))?.isDirectory() ?? false);
+}
+
+function refuseOtherNamespaces(resources: readonly Resource[], namespace: string): void {
+  const [first, ...others] = resources
+    .filter((resource) => resource.type !== 'namespace' && resource.namespace !== namespace)
+    .map(({ kind, name, namespace: own, place }) => ({
+      message: `${kind} "${name}" is in the namespace "${own}", but -n says ${JSON.stringify(namespace)}.`,
+      hint: 'Leave out -n, or remove metadata.namespace from the file.',
+      place,
+    }));
+  if (first) throw new RoostError('invalid', first.message, { ...first, others });
+}
