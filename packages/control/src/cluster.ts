@@ -3,6 +3,7 @@ import type { Clock } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import type { Wake } from './rollout/decision.ts';
+import { drainsKey } from './scheduler/drain.ts';
 import type { Applied } from './state/changes.ts';
 import type { State } from './state/state.ts';
 import type { Outcome, Store } from './store/store.ts';
@@ -148,7 +149,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.#durable = Promise.resolve({ kind: 'committed' });
     this.#outage = undefined;
     this.#leadingSinceMs = this.#parts.clock.nowMs();
-    for (const jobKey of world.state.table('jobs').keys()) {
+    for (const jobKey of [...world.state.table('jobs').keys(), drainsKey]) {
       this.#setAlarm({ jobKey, scope: 'all', atMs: this.#leadingSinceMs + delayMs });
     }
     this.emit('reset');

@@ -1,10 +1,13 @@
 import assert from 'node:assert';
+import { jobKeyOf } from '@roost/shared/job';
 import type { Context, Scope, Wake } from './rollout/decision.ts';
 import { reconcileJob } from './rollout/reconcile.ts';
 import type { Target } from './rollout/target.ts';
+import { drainsKey, reconcileDrains } from './scheduler/drain.ts';
+import { Census } from './scheduler/service/census.ts';
 import { Survey } from './scheduler/system/survey.ts';
 import type { Applied, Change } from './state/changes.ts';
-import { awaitsPromotion, isOccupying } from './state/lifecycle.ts';
+import { awaitsPromotion, isDraining, isOccupying } from './state/lifecycle.ts';
 import type { Allocation, Deployment } from './state/records.ts';
 import { State } from './state/state.ts';
 import type { Commit } from './store/store.ts';
@@ -13,13 +16,14 @@ import type { Commit } from './store/store.ts';
 const maxRounds = 10_000;
 
 /**
- * The state, with what follows from it: each group's survey of the nodes, and which jobs a change may concern.
+ * The state, with what follows from it: each group's survey or census, and which jobs a change may concern.
  * Neither is stored. They only spare a decision from looking at what cannot have changed.
  */
 export class World {
   readonly state = new State();
-  readonly #surveys = new Map<string, Map<string, Survey>>();
+  readonly #surveys = new Map<string, Map<string, Survey | Census>>();
   readonly #pending = new Map<string, Set<string> | 'all'>();
+  readonly #unsurveyed = new Set<string>();
   #wakes: Wake[] = [];
 
   static from({ index, entries }: Commit): World {
@@ -31,26 +35,31 @@ export class World {
   }
 
   survey(target: Target): Survey {
-    const surveys = this.#surveys.get(target.version.jobKey) ?? new Map<string, Survey>();
-    let survey = surveys.get(target.group.name);
-    if (!survey?.isOf(target)) {
-      survey = new Survey(this.state, target);
-      this.#surveys.set(target.version.jobKey, surveys.set(target.group.name, survey));
-    }
-    return survey.refresh();
+    const known = this.#surveys.get(target.version.jobKey)?.get(target.group.name);
+    return (
+      known instanceof Survey && known.isOf(target) ? known : this.#remember(target, new Survey(this.state, target))
+    ).refresh();
+  }
+
+  census(target: Target): Census {
+    const known = this.#surveys.get(target.version.jobKey)?.get(target.group.name);
+    return known instanceof Census && known.isOf(target)
+      ? known
+      : this.#remember(target, new Census(this.state, target));
   }
 
   write(change: Applied): void {
     this.state.write(change);
     switch (change.table) {
       case 'nodes':
-        for (const jobKey of this.state.table('jobs').keys()) this.#touch(jobKey, change.key);
+        this.#noteNode(change.key);
         break;
       case 'allocations':
         this.#noteAllocation(change.before, change.value);
         break;
       case 'jobs':
         this.#surveys.delete(change.key);
+        this.#unsurveyed.add(change.key);
         this.revisit(change.key, 'all');
         break;
       case 'versions':
@@ -91,13 +100,29 @@ export class World {
     for (let round = 0; ; round++) {
       assert(round < maxRounds, `reconciling ${jobKey} comes to an end`);
       const scope: Scope = this.#pending.get(jobKey) ?? 'all';
-      const { changes, wakes = [] } = reconcileJob(this, jobKey, scope, context);
+      const { changes, wakes = [] } =
+        jobKey === drainsKey ? reconcileDrains(this, scope, context) : reconcileJob(this, jobKey, scope, context);
       if (changes.length === 0) {
         for (const wake of wakes) this.#wakes.push(wake);
         this.#pending.delete(jobKey);
+        this.#unsurveyed.delete(jobKey);
         return;
       }
       apply(changes);
+    }
+  }
+
+  #remember<View extends Survey | Census>({ version, group }: Target, view: View): View {
+    this.#surveys.set(version.jobKey, (this.#surveys.get(version.jobKey) ?? new Map()).set(group.name, view));
+    return view;
+  }
+
+  #noteNode(nodeId: string): void {
+    if (isDraining(this.state.node(nodeId))) this.revisit(drainsKey, nodeId);
+    for (const { key, isStopped } of this.state.table('jobs').values()) {
+      const surveys = this.#surveys.get(key);
+      const isConcerned = surveys ? [...surveys.values()].some((survey) => survey.dependsOnNode(nodeId)) : !isStopped;
+      if (isConcerned) this.#touch(key, nodeId);
     }
   }
 
@@ -107,10 +132,19 @@ export class World {
     const { jobKey, nodeId } = allocation;
     this.#touch(jobKey, nodeId);
     if (Boolean(before && isOccupying(before)) === Boolean(after && isOccupying(after))) return;
+    if (before) this.#noteEnd(allocation);
     for (const [otherKey, surveys] of this.#surveys) {
       if (otherKey === jobKey) continue;
       for (const survey of surveys.values()) if (survey.dependsOnRoom(nodeId)) this.#touch(otherKey, nodeId);
     }
+  }
+
+  #noteEnd({ jobKey, jobVersion, nodeId }: Allocation): void {
+    if (isDraining(this.state.node(nodeId))) this.revisit(drainsKey, nodeId);
+    const job = this.state.version(jobKey, jobVersion)?.job;
+    if (job?.parentId !== undefined) this.revisit(jobKeyOf(job.namespace, job.parentId), 'none');
+    // A job whose survey was dropped, as by a plan, may be waiting for this room.
+    for (const otherKey of this.#unsurveyed) this.revisit(otherKey, 'all');
   }
 
   #touch(jobKey: string, nodeId: string): void {

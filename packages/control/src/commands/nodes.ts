@@ -1,7 +1,9 @@
 import { RoostError } from '@roost/shared/errors';
 import type { NodeFacts } from '@roost/shared/node';
+import { shellWord } from '@roost/shared/words';
 import { isSameData } from '../state/canonical.ts';
 import { putNode, remove } from '../state/changes.ts';
+import { isDraining } from '../state/lifecycle.ts';
 import type { Node } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
 
@@ -21,6 +23,11 @@ export function setNodeStatus(transaction: Transaction, id: string, status: Node
 
 export function setNodeEligibility(transaction: Transaction, id: string, isEligible: boolean): void {
   const node = requireNode(transaction, id);
+  if (isEligible && isDraining(node)) {
+    throw new RoostError('conflict', `Cannot make ${JSON.stringify(node.name)} eligible while it is being drained.`, {
+      hint: `End the drain: roost node drain -disable ${shellWord(node.name)}`,
+    });
+  }
   if (node.isEligible !== isEligible) transaction.apply([putNode({ ...node, isEligible })]);
 }
 
@@ -31,7 +38,7 @@ export function purgeNode(transaction: Transaction, id: string): void {
   transaction.apply([...allocations.map((allocation) => remove('allocations', allocation.id)), remove('nodes', id)]);
 }
 
-function requireNode({ state }: Transaction, id: string): Node {
+export function requireNode({ state }: Transaction, id: string): Node {
   const node = state.node(id);
   if (node) return node;
   throw new RoostError('not-found', `Node ${JSON.stringify(id)} not found.`, { hint: 'List them: roost node status' });

@@ -1,6 +1,6 @@
 import { type Job, jobKeyOf } from '@roost/shared/job';
 import { explainJob, type Placement } from '../scheduler/explain.ts';
-import { forecastJob, type GroupForecast } from '../scheduler/forecast.ts';
+import { forecastJob, type GroupForecast, notesOn } from '../scheduler/forecast.ts';
 import type { Shortfall } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
 import { type Submission, submitJob } from './jobs.ts';
@@ -14,6 +14,7 @@ export interface Plan {
   readonly isNewVersion: boolean;
   readonly groups: readonly GroupForecast[];
   readonly shortfalls: readonly Shortfall[];
+  readonly notes: readonly string[];
   readonly leftOut: readonly Placement[];
 }
 
@@ -31,6 +32,7 @@ export function planJob(transaction: Transaction, submission: Submission): Plan 
     isNewVersion,
     groups: forecastJob(world, jobKey, transaction.index),
     shortfalls,
+    notes: notesOn(world, jobKey),
     leftOut: explainJob(world, jobKey, 'left-out'),
   };
 }

@@ -7,20 +7,25 @@ import type { Allocation, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Target } from './target.ts';
 
-export interface NewAllocation
-  extends Pick<
-    Allocation,
-    'id' | 'nodeId' | 'seat' | 'index' | 'role' | 'holdsTurn' | 'attempt' | 'previousId' | 'deploymentId'
-  > {
+/** A group as some version has it. */
+export interface Blueprint {
   readonly version: JobVersion;
   readonly group: Group;
+}
+
+export interface NewAllocation
+  extends Blueprint,
+    Pick<
+      Allocation,
+      'id' | 'nodeId' | 'seat' | 'index' | 'role' | 'holdsTurn' | 'attempt' | 'previousId' | 'deploymentId'
+    > {
   readonly ports: readonly AssignedPort[];
 }
 
 const noReportYet: Allocation['report'] = { phase: 'preparing', digests: {}, isPassing: false, tasks: [], checks: [] };
 
 /** Every allocation is prepared first, even with nothing to replace, so that all nodes agree on the image's digest. */
-export function placeAllocation(placed: NewAllocation, nowMs: number): Change {
+export function placeAllocation(placed: NewAllocation, nowMs: number, marks?: Partial<Allocation>): Change {
   return putAllocation({
     id: placed.id,
     jobKey: placed.version.jobKey,
@@ -44,6 +49,7 @@ export function placeAllocation(placed: NewAllocation, nowMs: number): Change {
     modifiedAtMs: nowMs,
     createIndex: 0,
     modifyIndex: 0,
+    ...marks,
   });
 }
 
@@ -54,17 +60,31 @@ export function isReadyToStart(state: State, allocation: Allocation): boolean {
   return Object.entries(allocation.report.digests).every(([image, digest]) => ownValue(pinned, image) === digest);
 }
 
-export function startAllocation(allocation: Allocation, nowMs: number): Change {
-  return amendAllocation(allocation, { intent: 'run' }, nowMs);
+export function startAllocation(allocation: Allocation, nowMs: number, hasData = false): Change {
+  return amendAllocation(allocation, { intent: 'run', wasStarted: true, hasData: hasData || undefined }, nowMs);
 }
 
-export function stopAllocation(allocation: Allocation, stopReason: string, nowMs: number): Change {
-  return amendAllocation(allocation, { intent: 'stop', stopReason, holdsTurn: false, endedAtMs: nowMs }, nowMs);
+export function stopAllocation(
+  allocation: Allocation,
+  stopReason: string,
+  nowMs: number,
+  marks?: Pick<Allocation, 'isLost' | 'awaitsRetry'>,
+): Change {
+  return amendAllocation(
+    allocation,
+    { intent: 'stop', stopReason, holdsTurn: false, endedAtMs: nowMs, ...marks },
+    nowMs,
+  );
 }
 
 /** Moves an allocation to the target with its containers untouched, and has its health judged afresh. */
 export function updateInPlace(allocation: Allocation, target: Target, role: Allocation['role'], nowMs: number): Change {
-  const membership = { jobVersion: target.version.version, deploymentId: target.deployment?.id, role };
+  const membership = {
+    jobVersion: target.version.version,
+    deploymentId: target.deployment?.id,
+    role,
+    isMigration: allocation.holdsTurn ? allocation.isMigration : undefined,
+  };
   const trial = {
     trial: allocation.trial + 1,
     health: 'pending',

@@ -1,12 +1,14 @@
+import type { Census } from '../scheduler/service/census.ts';
 import type { Survey } from '../scheduler/system/survey.ts';
 import type { Change } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import type { Target } from './target.ts';
 
-/** The cluster as a decision sees it. A survey depends on nothing but the state. */
+/** The cluster as a decision sees it. A survey or a census depends on nothing but the state. */
 export interface Outlook {
   readonly state: State;
   survey(target: Target): Survey;
+  census(target: Target): Census;
 }
 
 /** All that a decision may know beyond the state. */

@@ -1,6 +1,7 @@
+import { schedulerOf } from '../scheduler/schedulers.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, amendDeployment, type Change } from '../state/changes.ts';
-import { isLive } from '../state/lifecycle.ts';
+import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Deployment, GroupProgress, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Context, Outlook } from './decision.ts';
@@ -8,13 +9,11 @@ import { agreesWith, haveSameContainers } from './sameness.ts';
 import type { Target } from './target.ts';
 import { resubmit } from './versions.ts';
 
-/** A retry names the deployment that failed, so that what was promoted there stays promoted. */
-export function startDeployment(
-  outlook: Outlook,
-  version: JobVersion,
-  context: Context,
-  failed?: Deployment,
-): Change[] {
+/**
+ * `again` is an ended deployment of the same version, for a retry or a rebalance. Like a deployment of the same
+ * revision, which only scales, it hands on how far promotion had come. Scaling also keeps a pause or a freeze.
+ */
+export function startDeployment(outlook: Outlook, version: JobVersion, context: Context, again?: Deployment): Change[] {
   const { state } = outlook;
   const deployment: Deployment = {
     id: context.newId(),
@@ -27,18 +26,43 @@ export function startDeployment(
     createIndex: state.index + 1,
     modifyIndex: state.index + 1,
   };
+  const scaled = again ? undefined : unfinishedOfRevision(state, version);
+  // Canaries that an update in place carries over are no more proven than they were.
+  const canaries = [...state.allocationsOf(version.jobKey)].filter((each) => each.role === 'canary' && isLive(each));
+  const onTrial = new Set(canaries.map(({ group }) => group));
+  const midway = new Set<string>();
   const groups = version.job.groups
     .filter((group) => group.update.maxParallel > 0)
     .map((group): GroupProgress => {
       const target = { version, group, deployment, progress: undefined };
-      const { total, outdated, canariesWanted } = outlook.survey(target).standing();
-      const earlier = failed?.groups.find(({ name }) => name === group.name);
-      const isUnproven = earlier ? earlier.desiredCanaries > 0 && !earlier.isPromoted : outdated > 0;
+      const { total, outdated, canariesWanted } = schedulerOf(target).standing(outlook, target);
+      const earlier = (again ?? scaled)?.groups.find(({ name }) => name === group.name);
+      const isUnproven = earlier ? awaitsPromotion(earlier) : outdated > 0 || onTrial.has(group.name);
       const desiredCanaries = isUnproven && !isProven(state, target) ? canariesWanted : 0;
       const counts = { placed: 0, healthy: 0, unhealthy: 0, availableCanaries: 0 };
+      if (outdated > 0) midway.add(group.name);
       return { name: group.name, desiredTotal: total, desiredCanaries, isPromoted: false, ...counts };
     });
-  return [amendDeployment(deployment, { groups }, context.nowMs)];
+  const hold = midway.size > 0 && !again ? holdOf(state, version, scaled) : {};
+  return [amendDeployment(deployment, { groups, ...hold }, context.nowMs)];
+}
+
+function unfinishedOfRevision(state: State, version: JobVersion): Deployment | undefined {
+  const [latest] = state.deploymentsOf(version.jobKey);
+  const isUnfinished = latest && (isActive(latest) || (latest.status === 'failed' && !latest.revert));
+  return isUnfinished && state.version(version.jobKey, latest.jobVersion)?.revision === version.revision
+    ? latest
+    : undefined;
+}
+
+/** New update settings are a reason to try a failed version again. A new count alone is not. */
+function holdOf(state: State, version: JobVersion, scaled: Deployment | undefined): Partial<Deployment> {
+  const before = scaled && state.version(version.jobKey, scaled.jobVersion);
+  const [was, is] = [before, version].map((each) => each?.job.groups.map(({ update }) => update));
+  const isScaled = before?.job.groups.some(({ count }, at) => count !== version.job.groups[at]?.count);
+  if (scaled?.status === 'failed' && isScaled && isSameData(was, is))
+    return { status: 'failed', reason: scaled.reason };
+  return scaled?.status === 'paused' || state.job(version.jobKey)?.isPaused ? { status: 'paused' } : {};
 }
 
 /** Going back to the containers of the latest stable version needs no canaries. */

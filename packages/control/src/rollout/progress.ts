@@ -1,4 +1,5 @@
 import { formatDuration } from '@roost/shared/duration';
+import { schedulerOf } from '../scheduler/schedulers.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendDeployment, putVersion } from '../state/changes.ts';
 import { awaitsPromotion } from '../state/lifecycle.ts';
@@ -18,7 +19,7 @@ export interface Rollout {
 export function judgeFailures(outlook: Outlook, rollout: Rollout, context: Context): Decision {
   const { state } = outlook;
   for (const target of rollout.targets) {
-    const { culprit } = outlook.survey(target).standing();
+    const { culprit } = schedulerOf(target).standing(outlook, target);
     if (!culprit) continue;
     const subject = `${culprit.role === 'canary' ? 'the canary' : 'allocation'} ${culprit.id.slice(0, 8)}`;
     const where = state.node(culprit.nodeId)?.name;
@@ -81,7 +82,7 @@ function judgeDeadlines(outlook: Outlook, { deployment, targets }: Rollout, cont
 function measure(outlook: Outlook, rollout: Rollout, { nowMs }: Context): GroupProgress[] {
   const counted = rollout.targets.map((target) => ({
     target,
-    now: count(target.progress, outlook.survey(target).standing()),
+    now: count(target.progress, schedulerOf(target).standing(outlook, target)),
   }));
   const isStranded = hasNowhereToRun(
     rollout,

@@ -1,4 +1,6 @@
-import { systemSteps } from '../scheduler/system/steps.ts';
+import { isPattern } from '@roost/shared/job';
+import { reconcilePattern } from '../launch/reconcile.ts';
+import { schedulerOf } from '../scheduler/schedulers.ts';
 import type { Change } from '../state/changes.ts';
 import { isActive, isLive } from '../state/lifecycle.ts';
 import type { Deployment, JobVersion } from '../state/records.ts';
@@ -6,6 +8,7 @@ import { stopAllocation } from './allocations.ts';
 import { type Context, type Decision, firstOf, type Outlook, type Scope } from './decision.ts';
 import { endDeployment, startDeployment } from './deployment.ts';
 import { judgeFailures, judgeProgress, type Rollout } from './progress.ts';
+import { stopRemovedGroups } from './removed-groups.ts';
 import { type Target, targetsOf } from './target.ts';
 
 /** The next changes that bring a job closer to what its owner asked for. Ask again until there are none. */
@@ -21,6 +24,7 @@ export function reconcileJob(outlook: Outlook, jobKey: string, scope: Scope, con
   }
 
   const version = state.currentVersion(head);
+  if (isPattern(version.job)) return reconcilePattern(outlook, version, context);
   if (latest?.jobVersion !== version.version) {
     const changes = cancel(latest, `version ${version.version} took its place`, context);
     if (version.job.groups.some(({ update }) => update.maxParallel > 0))
@@ -29,7 +33,10 @@ export function reconcileJob(outlook: Outlook, jobKey: string, scope: Scope, con
   }
 
   const targets = targetsOf(state, version);
-  const steps = systemSteps(outlook, version, targets, scope, context);
+  const steps = [
+    ...targets.flatMap((target) => schedulerOf(target).steps(outlook, target, scope, context)),
+    () => stopRemovedGroups(outlook, version, targets, scope, context),
+  ];
   const rollout = latest && isActive(latest) ? rolloutOf(latest, version, targets) : undefined;
   if (!rollout) return firstOf(steps);
   return firstOf([

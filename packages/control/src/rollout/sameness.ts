@@ -43,7 +43,9 @@ function shapesOf(job: Job): ReadonlyMap<string, string> {
 
 /** Names what may change in place, so that a field added to the model is destructive until it is listed here. */
 function shapeOf(job: Job, group: Group): string {
-  const inPlace = { count: null, constraints: null, update: null, restart: null, services: null };
+  const placement = { count: null, constraints: null, affinities: null, spreads: null };
+  const policies = { update: null, restart: null, reschedule: null, migrate: null, disconnect: null };
+  const inPlace = { ...placement, ...policies, services: null, shutdownDelayMs: null };
   const tasks = Object.fromEntries(group.tasks.map((task) => [task.name, { ...task, ...inPlace }]));
   return canonicalJson({ name: job.name, meta: job.meta, group: { ...group, ...inPlace, tasks } });
 }

@@ -1,4 +1,4 @@
-import type { Group } from '@roost/shared/job';
+import { type Group, isPattern } from '@roost/shared/job';
 import { awaitsPromotion } from '../state/lifecycle.ts';
 import type { Allocation, Deployment, GroupProgress, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
@@ -17,11 +17,16 @@ export type Gate = 'open' | 'canaries' | 'closed';
 
 export function targetsOf(state: State, version: JobVersion): Target[] {
   const [latest] = state.deploymentsOf(version.jobKey);
+  if (isPattern(version.job)) return [];
   return version.job.groups.map((group) => {
     const progress =
       latest?.jobVersion === version.version ? latest.groups.find(({ name }) => name === group.name) : undefined;
     return { version, group, deployment: progress && latest, progress };
   });
+}
+
+export function hasSucceeded({ deployment }: Target): boolean {
+  return !deployment || deployment.status === 'successful';
 }
 
 export function gateOf({ deployment, progress }: Target): Gate {
@@ -33,6 +38,14 @@ export function gateOf({ deployment, progress }: Target): Gate {
 /** It was placed or updated by the target's own deployment. */
 export function isOnTarget(allocation: Allocation, target: Target): boolean {
   return allocation.jobVersion === target.version.version && allocation.deploymentId === target.deployment?.id;
+}
+
+/** Behind a closed gate, only a change of count or of update settings goes through. */
+export function mayAdjust(state: State, allocation: Allocation, target: Target): boolean {
+  return (
+    gateOf(target) !== 'closed' ||
+    state.version(allocation.jobKey, allocation.jobVersion)?.revision === target.version.revision
+  );
 }
 
 /** How far a group has come, in terms that hold for every kind of job. */
@@ -50,4 +63,7 @@ export interface Standing {
   readonly availableCanaries: number;
   /** An unhealthy allocation that fails the deployment. */
   readonly culprit: Allocation | undefined;
+  /** How many allocations have yet to be judged, and one that the deployment is waiting for. */
+  readonly unjudged: number;
+  readonly awaited: Allocation | undefined;
 }

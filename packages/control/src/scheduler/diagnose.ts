@@ -1,12 +1,14 @@
-import { partsOfJobKey } from '@roost/shared/job';
+import { isSystem, partsOfJobKey } from '@roost/shared/job';
 import { counted, jobWords, shortId } from '@roost/shared/words';
 import type { Outlook } from '../rollout/decision.ts';
 import { isPromotable } from '../rollout/progress.ts';
 import type { Target } from '../rollout/target.ts';
 import { awaitsPromotion, isAvailable, isLive } from '../state/lifecycle.ts';
-import type { Allocation, Deployment, GroupProgress } from '../state/records.ts';
-import { activeTargets, describeTrouble, explainJob, shortfallsOf } from './explain.ts';
+import type { Allocation, Deployment, GroupProgress, Obstacle } from '../state/records.ts';
+import { activeTargets, explainJob, shortfallsOf } from './explain.ts';
+import { describeTrouble } from './placement.ts';
 import { isShortage } from './room.ts';
+import { schedulerOf } from './schedulers.ts';
 
 /** What a job is waiting for or why it stopped, and what to do next. */
 export interface Diagnosis {
@@ -40,7 +42,7 @@ export function diagnoseJob(outlook: Outlook, jobKey: string): Diagnosis | undef
   if (deployment && deployment.status !== 'successful') return diagnoseDeployment(outlook, deployment);
   const failing = explainJob(outlook, jobKey, 'failing');
   const [first] = failing;
-  if (!first) return diagnoseShortfall(outlook, jobKey);
+  if (!first) return diagnoseShortfall(outlook, jobKey) ?? diagnoseAbsence(outlook, jobKey);
   const others = failing.length > 1 ? ` and ${failing.length - 1} more` : '';
   return {
     summary: `Group "${first.group}" is failing on ${first.nodeName}${others}: ${first.reason}`,
@@ -97,7 +99,7 @@ function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
     const diagnosis = diagnoseUnjudged(outlook, deployment, target);
     if (diagnosis) return diagnosis;
   }
-  const shortfall = diagnoseShortfall(outlook, deployment.jobKey);
+  const shortfall = diagnoseShortfall(outlook, deployment.jobKey) ?? diagnoseAbsence(outlook, deployment.jobKey);
   if (shortfall) return shortfall;
   const unready = waiting.find((group) => !isPromotable(group));
   if (!unready) return plainlyRunning;
@@ -108,11 +110,16 @@ function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
 const plainlyRunning: Diagnosis = { summary: 'Deployment is running', needsOperator: false };
 
 function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Target): Diagnosis | undefined {
-  const { unjudged } = outlook.survey(target).marked;
-  const [slot] = unjudged;
-  const allocation = slot?.next ?? slot?.serving;
+  const { unjudged, awaited: allocation } = schedulerOf(target).standing(outlook, target);
   if (!allocation) return undefined;
   const subject = `${allocation.role === 'canary' ? 'the canary' : `group "${allocation.group}"`} on ${nodeNameOf(outlook, allocation)}`;
+  if (allocation.health === 'unhealthy') {
+    return {
+      summary: `Waiting to reschedule ${subject}, which ${describeTrouble(allocation)}`,
+      hint: seeWhy(allocation),
+      needsOperator: false,
+    };
+  }
   if (target.group.update.healthCheck === 'manual' && allocation.report.phase === 'running') {
     return {
       summary: `Waiting for an operator's verdict on ${subject}, since health_check is "manual"`,
@@ -120,7 +127,7 @@ function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Targ
       needsOperator: true,
     };
   }
-  const others = unjudged.size > 1 ? ` (and for ${unjudged.size - 1} more)` : '';
+  const others = unjudged > 1 ? ` (and for ${unjudged - 1} more)` : '';
   const isTroubled =
     allocation.report.reason !== undefined || allocation.report.checks.some(({ status }) => status === 'failing');
   return {
@@ -130,17 +137,47 @@ function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Targ
   };
 }
 
+function diagnoseAbsence(outlook: Outlook, jobKey: string): Diagnosis | undefined {
+  const [absent] = isPerNode(outlook, jobKey) ? [] : explainJob(outlook, jobKey, 'unreachable');
+  if (!absent) return undefined;
+  return {
+    summary: `Group "${absent.group}" has an allocation on ${absent.nodeName}: ${absent.reason}`,
+    needsOperator: false,
+  };
+}
+
+function isPerNode(outlook: Outlook, jobKey: string): boolean {
+  return activeTargets(outlook, jobKey).some(({ version }) => isSystem(version.job.type));
+}
+
+/** The reasons of nodes that the job would otherwise take say more than those of nodes that it never asked for. */
+const mostTelling: readonly Obstacle['kind'][] = [
+  'data',
+  'port',
+  'memory',
+  'cpu',
+  'down',
+  'ineligible',
+  'driver',
+  'consent',
+  'constraint',
+  'pool',
+  'datacenter',
+];
+
 function diagnoseShortfall(outlook: Outlook, jobKey: string): Diagnosis | undefined {
   const [shortfall] = shortfallsOf(outlook, jobKey);
   if (!shortfall) return undefined;
-  const shortage = shortfall.obstacles.find(isShortage);
-  const obstacle = shortage ?? shortfall.obstacles[0];
+  const [obstacle] = shortfall.obstacles.toSorted((a, b) => mostTelling.indexOf(a.kind) - mostTelling.indexOf(b.kind));
   if (!obstacle) {
     const hint = 'Join one with the line that the server prints: roost agent --server URL --token TOKEN';
     return { summary: 'The cluster has no nodes', hint, needsOperator: true };
   }
   const { namespace, jobId: id } = partsOfJobKey(jobKey);
-  const what = shortage ? `does not fit on ${counted(shortfall.unplaced, 'node')}` : 'has no node to run on';
+  const perNode = isShortage(obstacle)
+    ? `does not fit on ${counted(shortfall.unplaced, 'node')}`
+    : 'has no node to run on';
+  const what = isPerNode(outlook, jobKey) ? perNode : `has no node for ${counted(shortfall.unplaced, 'allocation')}`;
   return {
     summary: `Group "${shortfall.group}" ${what}. For ${counted(obstacle.nodes, 'node')}, ${obstacle.reason}`,
     hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobWords({ namespace, id })}`,

@@ -19,6 +19,10 @@ export class DistinctLedger {
     this.#rules = rules;
   }
 
+  get separatesHosts(): boolean {
+    return this.#rules.some(({ attribute, limit }) => attribute === hostAttribute && limit === 1);
+  }
+
   add(node: Node, group: string): void {
     for (const { attribute, isJobWide, counts } of this.#rules) {
       const value = resolveOperand(node, attribute);
@@ -33,15 +37,17 @@ export class DistinctLedger {
       if (value === undefined)
         return { kind: 'constraint', reason: `it has no ${attribute}, which distinct_property needs` };
       if ((counts.get(value) ?? 0) < limit) continue;
-      const reason =
-        attribute === hostAttribute
-          ? 'it already runs this job, and distinct_hosts allows that only once'
-          : `distinct_property allows only ${limit} where ${attribute} is "${value}"`;
-      return { kind: 'constraint', reason };
+      if (attribute === hostAttribute && limit === 1) return hostTaken;
+      return { kind: 'constraint', reason: `distinct_property allows only ${limit} where ${attribute} is "${value}"` };
     }
     return undefined;
   }
 }
+
+export const hostTaken: Obstacle = {
+  kind: 'constraint',
+  reason: 'it already runs this job, and distinct_hosts allows that only once',
+};
 
 interface Rule {
   readonly attribute: string;

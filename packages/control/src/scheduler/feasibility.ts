@@ -1,6 +1,7 @@
 import { type Consent, consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
 import type { DriverName } from '@roost/shared/driver-config';
 import type { Constraint, Group, Job } from '@roost/shared/job';
+import { isDraining } from '../state/lifecycle.ts';
 import type { Node, Obstacle } from '../state/records.ts';
 import { describeConstraint, meetsConstraint, resolveOperand } from './constraints.ts';
 
@@ -36,7 +37,16 @@ export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undef
   return undefined;
 }
 
-export const ineligibility: Obstacle = { kind: 'ineligible', reason: 'it is marked ineligible for new work' };
+/** Why a node takes no new work of any kind. */
+export function whyClosed(node: Node): Obstacle | undefined {
+  if (node.status === 'down') return down;
+  if (node.isEligible) return undefined;
+  return isDraining(node) ? draining : ineligible;
+}
+
+const down: Obstacle = { kind: 'down', reason: 'it is down' };
+const draining: Obstacle = { kind: 'ineligible', reason: 'it is being drained' };
+const ineligible: Obstacle = { kind: 'ineligible', reason: 'it is marked ineligible for new work' };
 
 interface Needs {
   readonly drivers: readonly DriverName[];

@@ -11,20 +11,26 @@ export interface Room {
   readonly node: Node;
   readonly cpuMhz: number;
   readonly memoryMiB: number;
-  /** Each port in use, with the key of the job that has it. */
-  readonly ports: ReadonlyMap<number, string>;
+  /** Each port in use, with whoever has it. */
+  readonly ports: ReadonlyMap<number, Occupant>;
 }
 
 const noPorts: Room['ports'] = new Map();
 
-/** `seat` is left out of the sum, for an allocation that will take it over. */
+export type Occupant = Pick<Allocation, 'seat' | 'resources' | 'ports' | 'jobKey' | 'group'>;
+
 export function roomOn(state: State, node: Node, seat?: string): Room {
+  return roomAmong(node, state.allocationsOn(node.id).filter(isOccupying), seat);
+}
+
+/** `seat` is left out of the sum, for an allocation that will take it over. */
+export function roomAmong(node: Node, occupants: readonly Occupant[], seat?: string): Room {
   let cpuMhz = node.total.cpuMhz - node.reserved.cpuMhz;
   let memoryMiB = node.total.memoryMiB - node.reserved.memoryMiB;
-  let ports: Map<number, string> | undefined;
+  let ports: Map<number, Occupant> | undefined;
   let seats: Map<string, Resources> | undefined;
-  for (const allocation of state.allocationsOn(node.id)) {
-    if (allocation.seat === seat || !isOccupying(allocation)) continue;
+  for (const allocation of occupants) {
+    if (allocation.seat === seat) continue;
     // Those that share a seat run in turn, so the seat needs only the most that any of them does.
     seats ??= new Map();
     const held = seats.get(allocation.seat);
@@ -32,7 +38,7 @@ export function roomOn(state: State, node: Node, seat?: string): Room {
     seats.set(allocation.seat, needed);
     cpuMhz -= needed.cpuMhz - (held?.cpuMhz ?? 0);
     memoryMiB -= needed.memoryMiB - (held?.memoryMiB ?? 0);
-    for (const { hostPort } of allocation.ports) ports = (ports ?? new Map()).set(hostPort, allocation.jobKey);
+    for (const { hostPort } of allocation.ports) ports = (ports ?? new Map()).set(hostPort, allocation);
   }
   return { node, cpuMhz, memoryMiB, ports: ports ?? noPorts };
 }
@@ -99,9 +105,12 @@ function portShortageOf(room: Room, group: Group): Obstacle | undefined {
     if (port.static === undefined) dynamic += 1;
     else if (reservedPorts.includes(port.static))
       return { kind: 'port', reason: `its agent reserves port ${port.static}` };
-    else if (room.ports.has(port.static)) {
-      return { kind: 'port', reason: `its port ${port.static} is taken by the job ${room.ports.get(port.static)}` };
-    }
+    const holder = room.ports.get(port.static ?? -1);
+    if (holder)
+      return {
+        kind: 'port',
+        reason: `its port ${port.static} is taken by group "${holder.group}" of the job ${holder.jobKey}`,
+      };
   }
   const { min, max } = dynamicPorts;
   const size = max - min + 1;

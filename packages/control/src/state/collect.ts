@@ -1,5 +1,5 @@
 import { type Change, remove } from './changes.ts';
-import { isOccupying } from './lifecycle.ts';
+import { awaitsRetry, isOccupying } from './lifecycle.ts';
 import type { State } from './state.ts';
 
 /** History is bounded by count and not by age, so that an idle cluster has nothing to write. */
@@ -14,6 +14,7 @@ export const kept = {
 export function collectAllocations(state: State, nodeId: string): Change[] {
   const finished = [...state.allocationsOn(nodeId)].filter((allocation) => !isOccupying(allocation));
   const newer = new Map<string, number>();
+  const anchored = new Set<string>();
   const changes: Change[] = [];
   let keptOnNode = 0;
   for (const allocation of finished.sort((a, b) => b.modifyIndex - a.modifyIndex)) {
@@ -21,9 +22,10 @@ export function collectAllocations(state: State, nodeId: string): Change[] {
     const count = newer.get(name) ?? 0;
     newer.set(name, count + 1);
     const hasRoom = count < kept.finishedPerGroupOnNode && keptOnNode < kept.finishedPerNode;
-    // A failure that is waiting for its retry carries the backoff.
-    const isAwaitingRetry = count === 0 && allocation.intent !== 'stop';
-    if (state.job(allocation.jobKey) && (hasRoom || isAwaitingRetry)) keptOnNode += 1;
+    // The latest to end carries the backoff, or the fact that batch work is done. The latest with data marks its node.
+    const isNeeded = (count === 0 && awaitsRetry(allocation)) || (allocation.hasData && !anchored.has(name));
+    if (allocation.hasData) anchored.add(name);
+    if (state.job(allocation.jobKey) && (hasRoom || isNeeded)) keptOnNode += 1;
     else changes.push(remove('allocations', allocation.id));
   }
   return changes;

@@ -1,5 +1,5 @@
 import { isFinal } from '@roost/shared/allocation';
-import type { Allocation, Deployment, GroupProgress } from './records.ts';
+import type { Allocation, Deployment, GroupProgress, Node } from './records.ts';
 
 /** Its tasks may still be running, so it holds its resources. */
 export function isOccupying(allocation: Allocation): boolean {
@@ -13,6 +13,21 @@ export function isLive(allocation: Allocation): boolean {
 
 export function isAvailable(allocation: Allocation): boolean {
   return isLive(allocation) && allocation.health === 'healthy' && allocation.report.isPassing;
+}
+
+/** Available, or only being judged again after an update in place. */
+export function isServing(allocation: Allocation): boolean {
+  const isRetried = allocation.health === 'pending' && allocation.trial > 0 && !allocation.holdsTurn;
+  return isAvailable(allocation) || (isRetried && isLive(allocation) && allocation.report.isPassing);
+}
+
+/** It has ended without being asked to, or was stopped as unhealthy, and nothing has taken its place. */
+export function awaitsRetry(allocation: Allocation): boolean {
+  return allocation.intent === 'stop' ? allocation.awaitsRetry === true : !isOccupying(allocation);
+}
+
+export function isDraining(node: Node | undefined): boolean {
+  return node?.drain?.status === 'draining';
 }
 
 export function isActive(deployment: Deployment): boolean {

@@ -109,6 +109,12 @@ export interface Allocation extends Stamped {
   readonly attempt: number;
   /** When its forerunners were rescheduled, as far back as the reschedule policy looks. */
   readonly rescheduledAtMs?: readonly number[];
+  /** It was stopped for being unhealthy, and has not been replaced yet. */
+  readonly awaitsRetry?: boolean;
+  /** As a canary, it runs beside the allocation that it is to replace. */
+  readonly isBeside?: boolean;
+  /** It was placed for one whose node is down, and which may come back. */
+  readonly isStandIn?: boolean;
   /** It takes over from one on a draining node, so the migrate block judges its health. */
   readonly isMigration?: boolean;
   /** It has started with a named volume or a sticky disk, so its replacements go to its node until it is released. */
@@ -169,7 +175,7 @@ export interface Evaluation extends Stamped {
   readonly jobId: string;
   readonly jobType: Job['type'];
   readonly priority: number;
-  readonly trigger: 'job-register' | 'job-deregister' | 'deployment-watcher';
+  readonly trigger: 'job-register' | 'job-deregister' | 'deployment-watcher' | 'alloc-stop';
   readonly deploymentId?: string;
   readonly shortfalls: readonly Shortfall[];
   readonly createdAtMs: number;

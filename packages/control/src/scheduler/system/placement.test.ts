@@ -51,7 +51,7 @@ test('a job is placed as soon as the port that it needs is free, the higher prio
   cluster.deploy(systemJob('old', { group: dnsPort }));
   cluster.deploy(systemJob('low', { group: dnsPort }));
   cluster.deploy(systemJob('high', { group: dnsPort, job: { priority: 90 } }));
-  expect(cluster.reasons('high').a).toBe('its port 53 is taken by the job default/old');
+  expect(cluster.reasons('high').a).toBe('its port 53 is taken by group "main" of the job default/old');
   cluster.do((transaction) => stopJob(transaction, keyOf('old'), { purges: false }));
   cluster.settle();
   expect([cluster.images('high'), cluster.images('low')]).toEqual([{ a: 'app:1' }, {}]);

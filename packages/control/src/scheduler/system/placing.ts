@@ -1,6 +1,5 @@
 import { backoffMs } from '@roost/shared/clock';
-import type { Group } from '@roost/shared/job';
-import { placeAllocation } from '../../rollout/allocations.ts';
+import { type Blueprint, placeAllocation } from '../../rollout/allocations.ts';
 import type { Context } from '../../rollout/decision.ts';
 import { gateOf, type Target } from '../../rollout/target.ts';
 import type { Change } from '../../state/changes.ts';
@@ -15,12 +14,6 @@ const firstRetryMs = 5000;
 const longestRetryMs = 300_000;
 /** An allocation that lasted this long starts the backoff afresh when it fails. */
 const longLifeMs = 2 * longestRetryMs;
-
-/** A group as some version has it. */
-export interface Blueprint {
-  readonly version: JobVersion;
-  readonly group: Group;
-}
 
 export function place(
   state: State,

@@ -1,9 +1,9 @@
 import { canKeepContainers } from '../../rollout/sameness.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
-import { isLive, isOccupying } from '../../state/lifecycle.ts';
+import { isDraining, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { ineligibility, mismatchOf } from '../feasibility.ts';
+import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { roomOn, shortageOf } from '../room.ts';
 
 /** One group of a system job on one node. It depends neither on the time nor on how far the deployment has come. */
@@ -26,6 +26,10 @@ export interface Slot {
 export type SlotKind =
   /** The node is down. What it runs is left alone, since it may only be offline. */
   | 'unreachable'
+  /** A drain will stop what runs here. */
+  | 'draining'
+  /** Batch work that this version has run here, successfully or not. */
+  | 'done'
   /** The target cannot be placed here. What already runs may stay. */
   | 'left-out'
   /** The job no longer asks for this node, and something still runs on it. */
@@ -40,7 +44,6 @@ export type SlotKind =
   | 'lapsed'
   | 'current';
 
-const downObstacle: Obstacle = { kind: 'down', reason: 'it is down' };
 const zeroCount: Obstacle = { kind: 'constraint', reason: 'the group has a count of 0' };
 
 /** What keeps the target off a node, whatever runs there. */
@@ -62,7 +65,10 @@ export function assessSlot(state: State, target: Target, node: Node, mismatch: O
   }
   let kind: SlotKind;
   let obstacle = mismatch;
-  if (node.status === 'down') [kind, obstacle] = ['unreachable', downObstacle];
+  if (node.status === 'down')
+    [kind, obstacle] = ['unreachable', mismatch && mismatch.kind !== 'driver' ? mismatch : whyClosed(node)];
+  else if (!next && !serving && hasRun(target, last)) [kind, obstacle] = ['done', undefined];
+  else if (isDraining(node) && !node.drain?.ignoresSystemJobs) [kind, obstacle] = ['draining', whyClosed(node)];
   else if (mismatch && mismatch.kind !== 'driver') kind = (next ?? serving) ? 'unwanted' : 'left-out';
   else if (mismatch && !next && !(serving && isOnTarget(serving, target))) kind = 'left-out';
   else {
@@ -74,7 +80,11 @@ export function assessSlot(state: State, target: Target, node: Node, mismatch: O
 }
 
 function whyNoRoom(state: State, { group }: Target, node: Node, seat: string | undefined): Obstacle | undefined {
-  return node.isEligible ? shortageOf(roomOn(state, node, seat), group) : ineligibility;
+  return whyClosed(node) ?? shortageOf(roomOn(state, node, seat), group);
+}
+
+export function hasRun({ version }: Target, last: Allocation | undefined): boolean {
+  return version.job.type === 'sysbatch' && last?.jobVersion === version.version && last.intent !== 'stop';
 }
 
 function kindOfServing(state: State, target: Target, serving: Allocation): SlotKind {
@@ -90,7 +100,7 @@ function endedLater(a: Allocation, b: Allocation): boolean {
 
 /** The node should end up with the target. */
 export function isFeasible({ kind }: Slot): boolean {
-  return kind !== 'unreachable' && kind !== 'left-out' && kind !== 'unwanted';
+  return kind !== 'unreachable' && kind !== 'left-out' && kind !== 'unwanted' && kind !== 'draining' && kind !== 'done';
 }
 
 /** The node registered after the deployment began. */

@@ -1,31 +1,20 @@
 import { isReadyToStart, startAllocation, stopAllocation, updateInPlace } from '../../rollout/allocations.ts';
 import type { Context, Decision, Outlook, Scope, Wake } from '../../rollout/decision.ts';
-import { gateOf, isOnTarget, type Target } from '../../rollout/target.ts';
+import { gateOf, hasSucceeded, isOnTarget, mayAdjust, type Target } from '../../rollout/target.ts';
 import { amendAllocation, type Change } from '../../state/changes.ts';
-import { awaitsPromotion, isLive } from '../../state/lifecycle.ts';
-import type { Allocation, JobVersion } from '../../state/records.ts';
+import { awaitsPromotion } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { mismatchOf } from '../feasibility.ts';
-import { isShortage } from '../room.ts';
 import { blueprintForEmpty, place, retryAtMs } from './placing.ts';
 import type { Slot } from './slot.ts';
 import { giveTurns } from './turns.ts';
 
-/** The decisions that move a system job along, most urgent first. */
-export function systemSteps(
-  outlook: Outlook,
-  version: JobVersion,
-  targets: readonly Target[],
-  scope: Scope,
-  context: Context,
-): (() => Decision)[] {
+export function systemSteps(outlook: Outlook, target: Target, scope: Scope, context: Context): (() => Decision)[] {
   return [
-    ...targets.flatMap((target) => [
-      () => tendSlots(outlook, target, scope, context),
-      () => giveTurns(outlook, target, context),
-      () => fillEmptySlots(outlook, target, scope, context),
-    ]),
-    () => stopRemovedGroups(outlook, version, targets, scope, context),
+    () => tendSlots(outlook, target, scope, context),
+    () => giveTurns(outlook, target, context),
+    () => fillEmptySlots(outlook, target, scope, context),
   ];
 }
 
@@ -51,6 +40,7 @@ function tendSlots(outlook: Outlook, target: Target, scope: Scope, { nowMs }: Co
 function whyWithdraw(target: Target, { kind, serving, obstacle }: Slot, next: Allocation): string | undefined {
   if (kind === 'unwanted' && (next.deploymentId !== undefined || gateOf(target) === 'open'))
     return `its node is left out: ${obstacle?.reason}`;
+  if (kind === 'draining') return 'its node is being drained';
   if (kind === 'unreachable' && next.holdsTurn) return 'its node went down before it started';
   if (!isOnTarget(next, target) && (next.deploymentId !== undefined || gateOf(target) === 'open')) {
     return 'a newer deployment took its place before it started';
@@ -64,6 +54,7 @@ function whyWithdraw(target: Target, { kind, serving, obstacle }: Slot, next: Al
 function tendServing(state: State, target: Target, slot: Slot, serving: Allocation, nowMs: number): Change | undefined {
   const gate = gateOf(target);
   switch (slot.kind) {
+    case 'draining':
     case 'unreachable': {
       const isOnTrial =
         serving.role === 'canary' &&
@@ -75,11 +66,11 @@ function tendServing(state: State, target: Target, slot: Slot, serving: Allocati
     case 'lapsed':
       return gate === 'open' ? amendAllocation(serving, { role: 'promoted' }, nowMs) : undefined;
     case 'adjustable':
-      if (gate === 'closed') return undefined;
+      if (!mayAdjust(state, serving, target)) return undefined;
       return updateInPlace(
         serving,
         target,
-        gate === 'canaries' && serving.role === 'canary' ? 'canary' : 'regular',
+        target.progress && awaitsPromotion(target.progress) && serving.role === 'canary' ? 'canary' : 'regular',
         nowMs,
       );
     case 'unwanted':
@@ -107,6 +98,8 @@ function fillEmptySlots(outlook: Outlook, target: Target, scope: Scope, context:
   const { state } = outlook;
   const changes: Change[] = [];
   const wakes: Wake[] = [];
+  // A node that comes later must not run batch work that is long over.
+  if (outlook.survey(target).isFinished()) return { changes };
   for (const slot of outlook.survey(target).slots(scope)) {
     if (slot.next || slot.serving || slot.kind === 'unreachable') continue;
     const blueprint = blueprintForEmpty(state, target, slot);
@@ -119,31 +112,4 @@ function fillEmptySlots(outlook: Outlook, target: Target, scope: Scope, context:
     else changes.push(place(state, target, slot, blueprint, terms, context));
   }
   return { changes, wakes };
-}
-
-/** A group that left the job may only have been renamed, so it runs until its node starts, or needs room for, the new. */
-function stopRemovedGroups(
-  outlook: Outlook,
-  version: JobVersion,
-  targets: readonly Target[],
-  scope: Scope,
-  { nowMs }: Context,
-): Decision {
-  const names = new Set(targets.map(({ group }) => group.name));
-  const isSucceededOn = (nodeId: string, target: Target): boolean => {
-    const slot = outlook.survey(target).slot(nodeId);
-    const hasStarted =
-      slot?.kind === 'current' && slot.serving !== undefined && slot.serving.createIndex >= version.createIndex;
-    return gateOf(target) === 'open' && (hasStarted || isShortage(slot?.obstacle));
-  };
-  const changes = outlook.state
-    .allocationsWithin(version.jobKey, scope)
-    .filter((allocation) => !names.has(allocation.group) && isLive(allocation))
-    .filter(({ nodeId }) => targets.every(hasSucceeded) || targets.some((target) => isSucceededOn(nodeId, target)))
-    .map((allocation) => stopAllocation(allocation, 'its group is no longer in the job', nowMs));
-  return { changes };
-}
-
-function hasSucceeded({ deployment }: Target): boolean {
-  return !deployment || deployment.status === 'successful';
 }

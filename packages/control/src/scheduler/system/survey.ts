@@ -5,7 +5,7 @@ import { isAvailable, isLive } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { DistinctLedger } from '../distinct.ts';
-import { assessSlot, isFeasible, isLatecomer, mismatchFor, type Slot } from './slot.ts';
+import { assessSlot, hasRun, isFeasible, isLatecomer, mismatchFor, type Slot } from './slot.ts';
 import { TurnQueue } from './turn-queue.ts';
 
 /**
@@ -21,6 +21,8 @@ export class Survey {
     healthy: 0,
     outdated: 0,
     turns: 0,
+    live: 0,
+    done: 0,
     canaries: 0,
     availableCanaries: 0,
     canariesPossible: 0,
@@ -60,6 +62,10 @@ export class Survey {
     this.#stale.add(nodeId);
   }
 
+  dependsOnNode(): boolean {
+    return true;
+  }
+
   dependsOnRoom(nodeId: string): boolean {
     const kind = this.#slots.get(nodeId)?.kind;
     return kind !== 'current' && kind !== 'preparing';
@@ -92,12 +98,18 @@ export class Survey {
     return [...scope].flatMap((nodeId) => this.#slots.get(nodeId) ?? []);
   }
 
+  isFinished(): boolean {
+    return this.counts.done > 0 && this.counts.live === 0;
+  }
+
   standing(): Standing {
     const { total, placed, healthy, outdated, canariesPossible, availableCanaries } = this.counts;
     const [failing] = this.marked.unhealthy;
     // 30% of 4 nodes is 1.2, and so 2 canaries.
     const canariesWanted = Math.ceil((this.#target.group.update.canary * total) / 100);
     const culprit = failing && this.#unhealthyIn(failing);
+    const [pending] = this.marked.unjudged;
+    const [unjudged, awaited] = [this.marked.unjudged.size, pending?.next ?? pending?.serving];
     const unhealthy = this.marked.unhealthy.size;
     return {
       total,
@@ -109,6 +121,8 @@ export class Survey {
       canariesPossible,
       availableCanaries,
       culprit,
+      unjudged,
+      awaited,
     };
   }
 
@@ -124,6 +138,8 @@ export class Survey {
   #tally(slot: Slot, sign: 1 | -1): void {
     const { counts, marked } = this;
     const newest = slot.next ?? slot.serving;
+    if (newest) counts.live += sign;
+    if (hasRun(this.#target, slot.last) && !newest) counts.done += sign;
     const member = newest && newest.role !== 'lapsed' && isOnTarget(newest, this.#target) ? newest : undefined;
     const isUnhealthy = this.#unhealthyIn(slot) !== undefined;
     if (isUnhealthy) mark(marked.unhealthy, slot, sign);

@@ -1,4 +1,5 @@
 import type { Context, Decision, Outlook, Wake } from '../../rollout/decision.ts';
+import { limitsOf } from '../../rollout/limits.ts';
 import { gateOf, isOnTarget, type Target } from '../../rollout/target.ts';
 import { amendAllocation, type Change } from '../../state/changes.ts';
 import { blueprintOn, place, retryAtMs } from './placing.ts';
@@ -9,7 +10,7 @@ import type { Survey } from './survey.ts';
 export function giveTurns(outlook: Outlook, target: Target, context: Context): Decision {
   const survey = outlook.survey(target);
   const gate = gateOf(target);
-  const freeTurns = (target.group.update.maxParallel || Number.POSITIVE_INFINITY) - survey.counts.turns;
+  const freeTurns = Math.max(1, limitsOf(target.group, survey.counts.total).unavailable) - survey.counts.turns;
   const missingCanaries = gate === 'canaries' ? (target.progress?.desiredCanaries ?? 0) - survey.counts.canaries : 0;
   const recalls = recallLapsed(outlook, target, { freeTurns, missingCanaries }, context);
   if (recalls.length > 0) return { changes: recalls };

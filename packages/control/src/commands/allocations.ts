@@ -1,0 +1,73 @@
+import { RoostError } from '@roost/shared/errors';
+import type { Job } from '@roost/shared/job';
+import { jobWords, shortId } from '@roost/shared/words';
+import { stopAllocation } from '../rollout/allocations.ts';
+import { startDeployment } from '../rollout/deployment.ts';
+import { activeTargets } from '../scheduler/explain.ts';
+import { misplacedIn } from '../scheduler/service/rebalance.ts';
+import { amendAllocation } from '../state/changes.ts';
+import { isLive } from '../state/lifecycle.ts';
+import type { Allocation, SchedulerSettings } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+import type { Transaction } from '../transaction.ts';
+import { requireJob } from './jobs.ts';
+import { issueReceipt, type Receipt } from './receipts.ts';
+
+/** The scheduler then replaces it, as it would any that is missing. */
+export function stopAllocationByHand(transaction: Transaction, id: string): Receipt {
+  const { allocation, job } = requireAllocation(transaction.state, id);
+  if (isLive(allocation))
+    transaction.apply([stopAllocation(allocation, 'an operator stopped it', transaction.context.nowMs)]);
+  return issueReceipt(transaction, job, 'alloc-stop');
+}
+
+/** Lets an instance leave the node that has its data. The data stays where it is. */
+export function releaseAllocation(transaction: Transaction, id: string): Receipt {
+  const { state, context } = transaction;
+  const { allocation, job } = requireAllocation(state, id);
+  const isSameInstance = ({ group, index }: Allocation): boolean =>
+    group === allocation.group && index === allocation.index;
+  const anchors = [...state.allocationsOf(allocation.jobKey)].filter((each) => each.hasData && isSameInstance(each));
+  if (anchors.length === 0) {
+    throw new RoostError('conflict', `Cannot release allocation ${shortId(id)}: no data holds it to its node.`, {
+      hint: `To have it replaced: roost alloc stop ${shortId(id)}`,
+    });
+  }
+  transaction.apply(anchors.map((each) => amendAllocation(each, { hasData: undefined }, context.nowMs)));
+  return issueReceipt(transaction, job, 'alloc-stop');
+}
+
+/** Moves allocations out of zones that have too many, in a deployment of the current version. */
+export function rebalanceJob(transaction: Transaction, jobKey: string): Receipt & { readonly moves: number } {
+  const { state, world, context } = transaction;
+  const head = requireJob(state, jobKey);
+  const version = state.currentVersion(head);
+  const { job } = version;
+  const targets = activeTargets(world, jobKey);
+  const deployment = targets.find((target) => target.deployment)?.deployment;
+  const refuse = (why: string): RoostError =>
+    new RoostError('conflict', `Cannot rebalance ${JSON.stringify(job.id)}: ${why}.`, {
+      hint: `See where the job stands: roost job status ${jobWords(job)}`,
+    });
+  if (job.type !== 'service') throw refuse(`it is a ${job.type} job, and only services are moved`);
+  if (head.isStopped || head.isPaused) throw refuse(`it is ${head.isStopped ? 'stopped' : 'paused'}`);
+  if (deployment && deployment.status !== 'successful') throw refuse(`its latest deployment is ${deployment.status}`);
+
+  const misplaced = targets.flatMap((target) => misplacedIn(world, target));
+  transaction.apply(misplaced.map((each) => amendAllocation(each, { isMisplaced: true }, context.nowMs)));
+  if (misplaced.length > 0 && deployment) transaction.apply(startDeployment(world, version, context, deployment));
+  return { ...issueReceipt(transaction, job, 'job-register'), moves: misplaced.length };
+}
+
+/** Nothing that runs is moved because of it. */
+export function setSchedulerAlgorithm(transaction: Transaction, algorithm: SchedulerSettings['algorithm']): void {
+  transaction.apply([{ table: 'settings', key: 'scheduler', value: { algorithm } }]);
+}
+
+function requireAllocation(state: State, id: string): { allocation: Allocation; job: Job } {
+  const allocation = state.table('allocations').get(id);
+  if (allocation) return { allocation, job: state.currentVersion(requireJob(state, allocation.jobKey)).job };
+  throw new RoostError('not-found', `Allocation ${JSON.stringify(id)} not found.`, {
+    hint: 'List them: roost job status JOB',
+  });
+}

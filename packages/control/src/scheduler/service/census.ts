@@ -1,0 +1,149 @@
+import { gateOf, isOnTarget, type Standing, type Target } from '../../rollout/target.ts';
+import { isAvailable, isLive, isOccupying } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { replacesInTurn } from '../data.ts';
+import { DistinctLedger } from '../distinct.ts';
+import { assessInstance, canaryFailureOf, failureOf, type Instance, Judge } from './instance.ts';
+import { rescheduleAtMs } from './reschedule.ts';
+
+/** A service or batch group's allocations, sorted into instances. It is taken afresh after any change to them. */
+export class Census {
+  readonly judge: Judge;
+  /** By index: all below the count, and any above it that has allocations. */
+  readonly instances: Instance[] = [];
+  /** Told to stop, and perhaps still running. */
+  readonly stopping: Allocation[] = [];
+  readonly #target: Target;
+  readonly #nodeIds = new Set<string>();
+  #standing: Standing | undefined;
+  #isWanting: boolean | undefined;
+  #isStale = false;
+
+  constructor(state: State, target: Target) {
+    this.#target = target;
+    this.judge = new Judge(state, target);
+    const byIndex: Allocation[][] = [];
+    for (const allocation of state.allocationsOf(target.version.jobKey)) {
+      if (allocation.group !== target.group.name) continue;
+      if (!byIndex[allocation.index]?.push(allocation)) byIndex[allocation.index] = [allocation];
+      this.#nodeIds.add(allocation.nodeId);
+      const isReachable = state.node(allocation.nodeId)?.status === 'ready';
+      if (allocation.intent === 'stop' && isOccupying(allocation) && isReachable) this.stopping.push(allocation);
+    }
+    this.#findCrowded(state, byIndex);
+    for (let index = 0; index < Math.max(target.group.count, byIndex.length); index++) {
+      if (index >= target.group.count && !byIndex[index]) continue;
+      this.instances.push(assessInstance(state, target, this.judge, index, byIndex[index] ?? []));
+    }
+  }
+
+  isOf(target: Target): boolean {
+    const own = this.#target;
+    const isSameDeployment =
+      own.deployment?.id === target.deployment?.id && own.deployment?.status === target.deployment?.status;
+    const isSameStage = gateOf(own) === gateOf(target) && own.progress?.isPromoted === target.progress?.isPromoted;
+    return !this.#isStale && own.version === target.version && isSameDeployment && isSameStage;
+  }
+
+  invalidate(): void {
+    this.#isStale = true;
+  }
+
+  dependsOnNode(nodeId: string): boolean {
+    return this.#nodeIds.has(nodeId) || this.dependsOnRoom();
+  }
+
+  /** Whether it may have anything to place. */
+  dependsOnRoom(): boolean {
+    const { judge } = this;
+    this.#isWanting ??=
+      judge.isOnTrial ||
+      this.counted().some(({ holder, done }) => (holder ? judge.isOutdated(holder) || judge.isLeaving(holder) : !done));
+    return this.#isStale || this.#isWanting;
+  }
+
+  /** The instances that the count calls for. */
+  counted(): Instance[] {
+    return this.instances.slice(0, this.#target.group.count);
+  }
+
+  /** It has nothing on any node that is up, and waits for its node rather than move. */
+  isWaitingForNode({ holder, absent, dataNodeId }: Instance): boolean {
+    return (
+      !holder && absent.length > 0 && (dataNodeId !== undefined || this.#target.group.disconnect?.replaces === false)
+    );
+  }
+
+  /** Its move to the target has begun, and has not been judged a success. */
+  isInFlight(instance: Instance): boolean {
+    const { holder, successor } = instance;
+    if (successor) return !successor.isMigration;
+    const failure = failureOf(instance);
+    if (failure && isOnTarget(failure, this.#target)) return true;
+    return holder?.holdsTurn === true && !this.judge.isOutdated(holder);
+  }
+
+  canaries(): Allocation[] {
+    return this.instances.flatMap(({ canary, successor, holder }) => {
+      const newest = canary ?? successor ?? holder;
+      return newest?.role === 'canary' && isOnTarget(newest, this.#target) ? [newest] : [];
+    });
+  }
+
+  standing(): Standing {
+    this.#standing ??= this.#measure();
+    return this.#standing;
+  }
+
+  #measure(): Standing {
+    const target = this.#target;
+    const { count, update } = target.group;
+    const tally = { total: count, placed: 0, healthy: 0, unhealthy: 0, outdated: 0, unjudged: 0 };
+    let culprit: Allocation | undefined;
+    let awaited: Allocation | undefined;
+    for (const instance of this.instances) {
+      const { holder, successor, canary } = instance;
+      if (instance.index < count && this.isWaitingForNode(instance)) tally.total -= 1;
+      if ((holder ? [holder] : instance.absent).some((each) => this.judge.isOutdated(each))) tally.outdated += 1;
+      const newest = canary ?? successor ?? holder;
+      const member = newest && isOnTarget(newest, target) && !this.judge.isOutdated(newest) ? newest : undefined;
+      const failure = [member, canaryFailureOf(instance, target), failureOf(instance)].find(
+        (each) => each?.health === 'unhealthy' && isOnTarget(each, target),
+      );
+      if (member ?? failure) tally.placed += 1;
+      if (member?.health === 'healthy' && (member !== successor || isAvailable(member))) tally.healthy += 1;
+      if (member?.health === 'pending') tally.unjudged += 1;
+      if (failure) tally.unhealthy += 1;
+      if (failure && (update.progressDeadlineMs === 0 || rescheduleAtMs(failure, target.group) === undefined))
+        culprit ??= failure;
+      if (failure && awaited?.health !== 'unhealthy') awaited = failure;
+      else if (member?.health === 'pending') awaited ??= member;
+    }
+    const canariesPossible = replacesInTurn(target.group) ? tally.total : Number.POSITIVE_INFINITY;
+    const canariesWanted = count === 0 ? 0 : Math.min(update.canary, canariesPossible);
+    const availableCanaries = this.canaries().filter(isAvailable).length;
+    return { ...tally, canariesWanted, canariesPossible, availableCanaries, culprit, awaited };
+  }
+
+  #findCrowded(state: State, byIndex: readonly Allocation[][]): void {
+    const target = this.#target;
+    const ledger = DistinctLedger.of(target.version.job, target.group);
+    if (!ledger) return;
+    const keepable = byIndex
+      .slice(0, target.group.count)
+      .flat()
+      .filter((each) => isLive(each) && !this.judge.isOutdated(each));
+    const accepted = keepable.filter((each) => isOnTarget(each, target));
+    const others = [...state.allocationsOf(target.version.jobKey)].filter(
+      (each) => each.group !== target.group.name && isLive(each) && each.jobVersion === target.version.version,
+    );
+    for (const allocation of [...others, ...accepted, ...keepable.filter((each) => !isOnTarget(each, target))]) {
+      const node = state.node(allocation.nodeId);
+      if (!node) continue;
+      const isNewcomer = allocation.group === target.group.name && !isOnTarget(allocation, target);
+      if (isNewcomer && ledger.obstacleOn(node)) this.judge.crowded.add(allocation);
+      else ledger.add(node, allocation.group);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { isBatch } from '@roost/shared/job';
+import { formatTime, shortId } from '@roost/shared/words';
+import type { Outlook } from '../../rollout/decision.ts';
+import { isOnTarget, type Target } from '../../rollout/target.ts';
+import type { Allocation, Node, Obstacle } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { describeTrouble, type Placement, placementOn, stateOfRunning, whyHeld } from '../placement.ts';
+import type { Census } from './census.ts';
+import { Chooser } from './chooser.ts';
+import { canaryFailureOf, failureOf, type Instance } from './instance.ts';
+import { situationOf } from './placing.ts';
+import { rescheduleAtMs } from './reschedule.ts';
+import { canariesOf, migrationsOf, updatesOf, vacanciesOf, type Want } from './wants.ts';
+
+/** What a group needs and no node can take, with each node's reason. */
+export interface Blockage {
+  readonly unplaced: number;
+  readonly obstacles: ReadonlyMap<Node, Obstacle>;
+}
+
+export function explainInstances(outlook: Outlook, target: Target, only?: Placement['state']): Placement[] {
+  const { state } = outlook;
+  const census = outlook.census(target);
+  const obstacles = (only ?? 'left-out') === 'left-out' ? blockageOf(outlook, target).obstacles : [];
+  const leftOut = [...obstacles].map(([node, { reason }]) =>
+    placementOn(target, node, undefined, { state: 'left-out', reason }),
+  );
+  if (only === 'left-out') return leftOut;
+  const rows = census.instances.flatMap((instance) => {
+    const { holder, successor, canary, rival, done, absent } = instance;
+    const failures =
+      instance.index < target.group.count ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
+    return [holder, successor, canary, rival, done, ...absent, ...failures].flatMap((allocation) => {
+      const node = allocation && state.node(allocation.nodeId);
+      return node ? [placementOn(target, node, allocation, stateOf(census, target, instance, allocation))] : [];
+    });
+  });
+  return [...rows, ...leftOut];
+}
+
+/** Asked once all that can be placed has been, so whatever is still wanted and has no node is stuck. */
+export function blockageOf(outlook: Outlook, target: Target): Blockage {
+  const { state } = outlook;
+  const census = outlook.census(target);
+  const obstacles = new Map<Node, Obstacle>();
+  let unplaced = 0;
+  for (const wants of census.dependsOnRoom() ? unmetWants(state, census, target) : []) {
+    const [first] = wants;
+    if (!first) continue;
+    const chooser = new Chooser(state, first.blueprint, situationOf(census, target, first.purpose, first.blueprint));
+    const found = [...state.table('nodes').values()].map((node) => [node, chooser.obstacleOn(node)] as const);
+    const roaming = wants.filter(({ instance }) => instance.dataNodeId === undefined).length;
+    if (roaming > 0 && found.every(([, obstacle]) => obstacle)) {
+      unplaced += roaming;
+      for (const [node, obstacle] of found) if (obstacle) obstacles.set(node, obstacle);
+    }
+    for (const { instance } of wants) {
+      const node = state.node(instance.dataNodeId ?? '');
+      const obstacle = node && chooser.obstacleOn(node);
+      if (!node || !obstacle) continue;
+      unplaced += 1;
+      const allocation = instance.holder ?? instance.last;
+      obstacles.set(node, {
+        kind: 'data',
+        reason: `it has the group's data, but ${obstacle.reason}${releaseAdvice(allocation)}`,
+      });
+    }
+  }
+  return { unplaced, obstacles };
+}
+
+export function releaseAdvice(allocation: Allocation | undefined): string {
+  return allocation ? ` (to move without the data: roost alloc release ${shortId(allocation.id)})` : '';
+}
+
+function unmetWants(state: State, census: Census, target: Target): Want[][] {
+  const isIdle = !census.counted().some((instance) => census.isInFlight(instance));
+  const batches = [canariesOf(census, target), ...(isIdle ? [updatesOf(census, target)] : [])].map(
+    ({ wants, opening }) => {
+      const instances = opening?.instances.slice(0, Math.max(0, opening.count)) ?? [];
+      return [
+        ...wants,
+        ...instances.map(
+          (instance): Want => ({ instance, purpose: opening?.purpose ?? 'update', blueprint: target, atMs: 0 }),
+        ),
+      ];
+    },
+  );
+  const all = [...batches, vacanciesOf(state, census, target), migrationsOf(state, census, target)];
+  return all.map((wants) => wants.filter(({ atMs }) => Number.isFinite(atMs)));
+}
+
+function stateOf(
+  census: Census,
+  target: Target,
+  instance: Instance,
+  allocation: Allocation,
+): Pick<Placement, 'state' | 'reason'> {
+  if (allocation === instance.done) return { state: 'complete' };
+  if (instance.absent.includes(allocation))
+    return { state: 'unreachable', reason: whyAbsent(census, instance, allocation) };
+  if (instance.failures.includes(allocation)) {
+    const atMs = rescheduleAtMs(allocation, target.group);
+    const next =
+      atMs === undefined ? 'its reschedule attempts are used up' : `it will be rescheduled at ${formatTime(atMs)}`;
+    return { state: 'failing', reason: `it ${describeTrouble(allocation)}; ${next}` };
+  }
+  const isOld = allocation === instance.holder && allocation.wasStarted;
+  if (isOld && instance.successor) return { state: 'waiting', reason: 'it runs until its replacement is ready' };
+  if (isOld && census.judge.isLeaving(allocation))
+    return { state: 'waiting', reason: 'it waits to be moved off its draining node' };
+  if (isOld && (census.judge.isOutdated(allocation) || !isOnTarget(allocation, target)))
+    return { state: 'waiting', reason: whyHeld(target) };
+  return isBatch(target.version.job.type) && allocation.report.phase === 'running'
+    ? { state: 'running' }
+    : stateOfRunning(allocation);
+}
+
+function whyAbsent(census: Census, instance: Instance, allocation: Allocation): string {
+  if (instance.holder) return 'its node is down, and another allocation stands in for it';
+  if (!census.isWaitingForNode(instance)) return 'its node is down, and it is yet to be replaced';
+  if (instance.dataNodeId !== undefined)
+    return `its node is down, and it waits there with its data${releaseAdvice(allocation)}`;
+  return `its node is down, and the disconnect block says to wait (to replace it: roost alloc stop ${shortId(allocation.id)})`;
+}

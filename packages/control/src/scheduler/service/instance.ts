@@ -1,0 +1,148 @@
+import { isBatch } from '@roost/shared/job';
+import { canKeepContainers } from '../../rollout/sameness.ts';
+import { gateOf, isOnTarget, type Target } from '../../rollout/target.ts';
+import { awaitsPromotion, awaitsRetry, isDraining, isLive, isServing } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import { keepsData } from '../data.ts';
+import { mismatchOf } from '../feasibility.ts';
+
+/** One of a group's `count` places, and the allocations that have its index. */
+export interface Instance {
+  readonly index: number;
+  /** The allocation that fills it now, or the first to be placed for it. */
+  holder?: Allocation;
+  /** The one that is to take over from the holder. */
+  successor?: Allocation;
+  /** Runs beside the holder until promotion. */
+  canary?: Allocation;
+  /** Stands in for the holder, whose node has just come back. One of the two must go. */
+  rival?: Allocation;
+  /** Live, on nodes that are down. */
+  readonly absent: Allocation[];
+  readonly unwanted: { readonly allocation: Allocation; readonly reason: string }[];
+  /** Failed, and not yet replaced. Newest first. */
+  readonly failures: Allocation[];
+  /** The latest regular allocation to have ended, for any reason. */
+  last?: Allocation;
+  dataNodeId?: string;
+  /** Batch work that this version has finished. */
+  done?: Allocation;
+}
+
+/** How the live allocations stand towards the target. */
+export class Judge {
+  readonly isOnTrial: boolean;
+  readonly #state: State;
+  readonly #target: Target;
+  /** They fail a `distinct_` constraint that the target adds. */
+  readonly crowded = new Set<Allocation>();
+
+  constructor(state: State, target: Target) {
+    this.#state = state;
+    this.#target = target;
+    this.isOnTrial = target.progress ? awaitsPromotion(target.progress) : target.deployment !== undefined;
+  }
+
+  /** It must be replaced, because of its containers or its node. */
+  isOutdated(allocation: Allocation): boolean {
+    const { version, group } = this.#target;
+    if (allocation.isMisplaced || this.crowded.has(allocation)) return true;
+    if (!isOnTarget(allocation, this.#target) && !canKeepContainers(this.#state, allocation, version)) return true;
+    const node = this.#state.node(allocation.nodeId);
+    const mismatch = node && mismatchOf(node, version.job, group);
+    return mismatch !== undefined && mismatch.kind !== 'driver';
+  }
+
+  /** A drain moves it. Batch work is left to finish, and data stays. */
+  isLeaving(allocation: Allocation): boolean {
+    const mayStay = allocation.hasData || (isBatch(this.#target.version.job.type) && allocation.wasStarted);
+    return !mayStay && isDraining(this.#state.node(allocation.nodeId));
+  }
+}
+
+function isBesideCanary(allocation: Allocation): boolean {
+  return allocation.role === 'canary' && allocation.isBeside === true;
+}
+
+/** `allocations` are all those of one index. */
+export function assessInstance(
+  state: State,
+  target: Target,
+  judge: Judge,
+  index: number,
+  allocations: readonly Allocation[],
+): Instance {
+  const instance: Instance = { index, absent: [], unwanted: [], failures: [] };
+  const present: Allocation[] = [];
+  for (const allocation of allocations) {
+    if (allocation.hasData && keepsData(target.group)) instance.dataNodeId = allocation.nodeId;
+    if (!isLive(allocation)) {
+      noteEnded(instance, target, allocation);
+      continue;
+    }
+    const isDown = state.node(allocation.nodeId)?.status !== 'ready';
+    const reason = whyUnwanted(target, judge, allocation, isDown);
+    if (reason) instance.unwanted.push({ allocation, reason });
+    else if (isDown) instance.absent.push(allocation);
+    else if (isBesideCanary(allocation) && judge.isOnTrial) instance.canary = allocation;
+    else present.push(allocation);
+  }
+  if (present.length === 1) instance.holder = present[0];
+  else if (present.length > 1) pairUp(instance, target, judge, present);
+  if (instance.failures.length > 1) instance.failures.sort((a, b) => b.modifyIndex - a.modifyIndex);
+  return instance;
+}
+
+function noteEnded(instance: Instance, target: Target, allocation: Allocation): void {
+  const { job, version } = target.version;
+  if (isBatch(job.type) && allocation.report.phase === 'complete' && allocation.intent !== 'stop') {
+    if (allocation.jobVersion === version) instance.done = allocation;
+  } else if (awaitsRetry(allocation)) instance.failures.push(allocation);
+  const hadRun = allocation.wasStarted && !isBesideCanary(allocation);
+  if (hadRun && allocation.createIndex > (instance.last?.createIndex ?? 0)) instance.last = allocation;
+}
+
+function whyUnwanted(target: Target, judge: Judge, allocation: Allocation, isDown: boolean): string | undefined {
+  const isCanary = isBesideCanary(allocation);
+  if (allocation.index >= target.group.count && !(isCanary && judge.isOnTrial)) return 'the count was lowered';
+  if (allocation.wasStarted && !isCanary) return undefined;
+  if (isDown) return 'its node is down';
+  if (judge.isLeaving(allocation)) return 'its node is being drained';
+  if (isCanary && target.deployment?.status === 'failed') return 'its deployment failed';
+  const isFallback = !isCanary && allocation.deploymentId === undefined && gateOf(target) !== 'open';
+  return judge.isOutdated(allocation) && !isFallback ? 'a newer deployment took its place' : undefined;
+}
+
+/** Of several allocations, at most two remain: one to keep for good, and one that serves until that is available. */
+function pairUp(instance: Instance, target: Target, judge: Judge, present: Allocation[]): void {
+  present.sort((a, b) => b.createIndex - a.createIndex);
+  const isMoving = present.some((each) => judge.isLeaving(each));
+  const heir = present.find(
+    (each) => !judge.isLeaving(each) && (!judge.isOutdated(each) || (isMoving && each.isMigration)),
+  );
+  const [newest] = present;
+  const second = newest?.isStandIn && !isMoving ? newest : heir;
+  const others = present.filter((each) => each !== second);
+  const holder = others.find(isServing) ?? others.find((each) => each.wasStarted) ?? (second ? undefined : others[0]);
+  for (const allocation of others) {
+    if (allocation !== holder) instance.unwanted.push({ allocation, reason: 'another allocation has its place' });
+  }
+  instance.holder = holder ?? second;
+  if (!holder || !second) return;
+  const isFrozenOut =
+    target.deployment?.status === 'failed' && judge.isOutdated(holder) && !isServing(second) && !isMoving;
+  if (second === newest && second.isStandIn && !isMoving) instance.rival = second;
+  else if (isFrozenOut) instance.unwanted.push({ allocation: second, reason: 'its deployment failed' });
+  else instance.successor = second;
+}
+
+/** The failure that the instance has not recovered from. A canary's is a matter of its own. */
+export function failureOf({ failures, holder, successor }: Instance): Allocation | undefined {
+  const newest = successor ?? holder;
+  return failures.find((each) => !isBesideCanary(each) && each.createIndex > (newest?.createIndex ?? 0));
+}
+
+export function canaryFailureOf({ failures, canary }: Instance, target: Target): Allocation | undefined {
+  return canary ? undefined : failures.find((each) => isBesideCanary(each) && isOnTarget(each, target));
+}

@@ -1,0 +1,90 @@
+import { stopAllocation, updateInPlace } from '../../rollout/allocations.ts';
+import type { Context, Decision, Outlook, Wake } from '../../rollout/decision.ts';
+import { isOnTarget, mayAdjust, type Target } from '../../rollout/target.ts';
+import type { Change } from '../../state/changes.ts';
+import { isActive, isServing } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
+import type { State } from '../../state/state.ts';
+import type { Census } from './census.ts';
+import type { Instance } from './instance.ts';
+
+/** A node is ready a moment before its agent has said how its allocations fared. */
+const firstReportsMs = 3000;
+
+/** Stops what is not wanted, settles what a lost node left behind, and updates in place. */
+export function tendInstances(outlook: Outlook, target: Target, context: Context): Decision {
+  const { state } = outlook;
+  const census = outlook.census(target);
+  const { nowMs } = context;
+  const changes: Change[] = [];
+  const wakes: Wake[] = [];
+  const whenDue = (atMs: number, change: () => Change): void => {
+    if (atMs <= nowMs) changes.push(change());
+    else wakes.push({ jobKey: target.version.jobKey, scope: 'none', atMs });
+  };
+  for (const instance of census.instances) {
+    const { holder, successor, canary, rival } = instance;
+    for (const { allocation, reason } of instance.unwanted) changes.push(stopAllocation(allocation, reason, nowMs));
+    for (const absent of holder?.wasStarted ? instance.absent : []) {
+      const reason = 'its node is down, and another allocation has its place';
+      whenDue(lostAtMs(state, target, absent, holder), () => stopAllocation(absent, reason, nowMs, { isLost: true }));
+    }
+    if (holder && rival) {
+      const atMs = (state.node(holder.nodeId)?.statusSinceMs ?? 0) + firstReportsMs;
+      whenDue(atMs, () => settleRivalry(census, target, holder, rival, nowMs));
+      continue;
+    }
+    for (const allocation of [holder, successor, canary]) {
+      const change = allocation && tendAllocation(state, census, target, instance, allocation, nowMs);
+      if (change) changes.push(change);
+    }
+  }
+  return { changes, wakes };
+}
+
+function tendAllocation(
+  state: State,
+  census: Census,
+  target: Target,
+  { holder, successor }: Instance,
+  allocation: Allocation,
+  nowMs: number,
+): Change | undefined {
+  const isCurrent = isOnTarget(allocation, target);
+  const isAdjustable = !isCurrent && !census.judge.isOutdated(allocation) && mayAdjust(state, allocation, target);
+  if (isAdjustable) {
+    return updateInPlace(
+      allocation,
+      target,
+      census.judge.isOnTrial && allocation.role === 'canary' ? 'canary' : 'regular',
+      nowMs,
+    );
+  }
+  if (allocation.health !== 'unhealthy' || (allocation === holder && successor)) return undefined;
+  // Outside a deployment, an allocation that runs badly is still better than none.
+  const isJudged = isCurrent && target.deployment !== undefined && isActive(target.deployment);
+  if (!isJudged && allocation !== successor) return undefined;
+  return stopAllocation(allocation, 'it is unhealthy', nowMs, { awaitsRetry: true });
+}
+
+/** With a disconnect block, an allocation that was replaced may still come back for a while. */
+function lostAtMs(state: State, { group }: Target, absent: Allocation, holder: Allocation | undefined): number {
+  const isOriginal = absent.createIndex < (holder?.createIndex ?? 0);
+  if (!group.disconnect || !isOriginal) return 0;
+  return (state.node(absent.nodeId)?.statusSinceMs ?? 0) + group.disconnect.lostAfterMs;
+}
+
+function settleRivalry(
+  census: Census,
+  target: Target,
+  original: Allocation,
+  standIn: Allocation,
+  nowMs: number,
+): Change {
+  const isBehind = census.judge.isOutdated(original) && !census.judge.isOutdated(standIn);
+  const prefersStandIn = isBehind || target.group.disconnect?.reconcile === 'keep_replacement';
+  const keepsStandIn = isServing(standIn) === isServing(original) ? prefersStandIn : isServing(standIn);
+  return keepsStandIn
+    ? stopAllocation(original, 'it was replaced while its node was down', nowMs)
+    : stopAllocation(standIn, 'the allocation that it stood in for is back', nowMs);
+}
