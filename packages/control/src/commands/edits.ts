@@ -1,6 +1,7 @@
 import type { Resource } from '@roost/jobspec/bundle';
 import { editManifest, type ManifestEdit, manifestData, valueAt } from '@roost/jobspec/edit/manifest';
 import { readManifests } from '@roost/jobspec/kubernetes/read-manifests';
+import { limits } from '@roost/jobspec/nomad/model/limits';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { isSystem, type Job, type JobSource, jobKeyOf, type Task } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
@@ -12,8 +13,6 @@ import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import { checkIndex, requireJob, type Submission, type Submitted, submitJob } from './jobs.ts';
 import { requireRunning, setJobPaused } from './rollouts.ts';
-
-const maxCount = 50_000;
 
 export interface Scaling {
   /** May be left out when the job has only one. */
@@ -39,7 +38,7 @@ export function scaleJob(transaction: Transaction, jobKey: string, scaling: Scal
   if (isSystem(base.job.type) && (count > 1 || base.source?.format === 'kubernetes')) {
     throw refuse('it runs once on each node', 'Choose its nodes with a constraint or a nodeSelector.');
   }
-  if (count > maxCount) throw refuse(`${count} is over the limit of ${maxCount}`);
+  if (count > limits.count) throw refuse(`${count} is over the limit of ${limits.count}`);
   if (expectedCount !== undefined && expectedCount !== group.count) {
     throw refuse(`its count is ${group.count}, not ${expectedCount}`);
   }

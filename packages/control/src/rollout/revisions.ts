@@ -29,7 +29,7 @@ export function runningVersions(state: State, jobKey: string): Set<number> {
 
 /** A hash that is equal for versions that differ only in counts, update settings and the history limit. */
 export function contentOf({ job, pulledAtVersion }: Content): string {
-  const groups = job.groups.map((group) => ({ ...group, count: null, update: null }));
+  const groups = job.groups.map((group) => ({ ...group, count: null, update: null, migrate: null }));
   const keptFields = job.keptFields.filter((field) => !isUpdateSetting(field));
   const content = { ...job, groups, keptFields, revisionHistoryLimit: null, pulledAtVersion };
   const known = hashes.get(job);

@@ -88,7 +88,7 @@ test('old versions are collected, but never the latest stable one', () => {
   cluster.deploy(app());
   for (let attempt = 0; attempt < 30; attempt++) cluster.deploy(app({ image: `crash:${attempt}` }));
   expect(cluster.state.versionsOf(keyOf('app')).map(({ version }) => version)).toEqual([
-    30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 0,
+    30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 0,
   ]);
   expect(cluster.state.deploymentsOf(keyOf('app'))).toHaveLength(20);
 });

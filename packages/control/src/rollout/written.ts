@@ -27,8 +27,10 @@ export function withSettingsOf(current: Written, earlier: Written): Written {
   const isManifest = earlier.source?.format === 'kubernetes';
   // A manifest cannot say all that a job file can, such as canaries.
   if (isManifest && current.source?.format !== 'kubernetes') return earlier;
-  const updates = new Map(current.job.groups.map(({ name, update }) => [name, update]));
-  const groups = earlier.job.groups.map((group) => ({ ...group, update: updates.get(group.name) ?? group.update }));
+  const groups = earlier.job.groups.map((group) => {
+    const { update, migrate } = current.job.groups.find(({ name }) => name === group.name) ?? group;
+    return { ...group, update, migrate };
+  });
   const job = { ...earlier.job, groups, revisionHistoryLimit: current.job.revisionHistoryLimit };
   if (isSameData(job, earlier.job)) return earlier;
   return { job, source: isManifest ? editManifest(earlier.source, updateSettingsOf(job)) : undefined };

@@ -1,5 +1,5 @@
 import type { JobSource } from '@roost/shared/job';
-import { type Document, isAlias, isScalar, parseDocument, stringify, visit } from 'yaml';
+import { type Document, isAlias, isCollection, parseDocument, stringify, visit } from 'yaml';
 
 export type ManifestPath = readonly (string | number)[];
 
@@ -15,7 +15,7 @@ export function editManifest(source: JobSource, edits: readonly ManifestEdit[]):
   expandAliases(document);
   for (const [path, value] of needed) {
     if (value === undefined) remove(document, path);
-    else set(document, path, value);
+    else set(document, path, value, plain);
   }
   return { ...source, text: document.toString({ lineWidth: 0 }) };
 }
@@ -52,11 +52,12 @@ function remove(document: Document, path: ManifestPath): void {
   if (document.hasIn(path)) document.deleteIn(path);
 }
 
-function set(document: Document, path: ManifestPath, value: unknown): void {
+function set(document: Document, path: ManifestPath, value: unknown, plain: unknown): void {
   for (let length = 1; length < path.length; length++) {
-    // A key with nothing under it, such as `annotations:`, is null and cannot take a field.
+    // A parent may be missing, empty as in `annotations:`, or there only by way of a `<<` merge.
     const parent = path.slice(0, length);
-    if (isScalar(document.getIn(parent, true))) document.setIn(parent, document.createNode({}));
+    if (isCollection(document.getIn(parent, true))) continue;
+    document.setIn(parent, document.createNode(valueAt(plain, parent) ?? {}));
   }
 
   document.setIn(path, typeof value === 'object' ? document.createNode(value) : value);

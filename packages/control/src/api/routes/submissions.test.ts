@@ -65,6 +65,7 @@ test.each(['a/b', 'a/versions', 'a/scale', '50%25?#é', '__proto__'])('a job can
 
 test('namespaces keep jobs apart, and a slash in an id need not be escaped', async () => {
   const api = await testApi();
+  await api.put('/v1/namespace/lab', { Name: 'lab' });
   await api.put('/v1/jobs', { Job: systemJob('edge/dns') });
   await api.put('/v1/jobs?namespace=lab', { Job: systemJob('edge/dns') });
   await api.send('/v1/job/edge/dns?namespace=lab', { method: 'DELETE' });
