@@ -13,19 +13,27 @@ export interface Input {
 
 /** Reads a user's file, or standard input for "-". It stops at the size limit, so /dev/zero is refused at once. */
 export async function readInput(file: string): Promise<Input> {
-  const name = file === '-' ? '<stdin>' : file;
+  return { file: nameOf(file), text: decodeFile(await readBytes(file, MAX_FILE_BYTES), nameOf(file)) };
+}
+
+/** Stops soon after the limit, and leaves it to the caller to refuse what is longer. */
+export async function readBytes(file: string, maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
   try {
     for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
       chunks.push(chunk);
       sizeBytes += chunk.length;
-      if (sizeBytes > MAX_FILE_BYTES) break;
+      if (sizeBytes > maxBytes) break;
     }
   } catch (error) {
-    throw await explainUnreadable(name, error);
+    throw await explainUnreadable(nameOf(file), error);
   }
-  return { file: name, text: decodeFile(Buffer.concat(chunks), name) };
+  return Buffer.concat(chunks);
+}
+
+function nameOf(file: string): string {
+  return file === '-' ? '<stdin>' : file;
 }
 
 async function explainUnreadable(file: string, cause: unknown): Promise<RoostError> {

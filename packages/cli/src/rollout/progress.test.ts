@@ -1,3 +1,4 @@
+import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { expect, test } from 'vitest';
 import { render } from '../terminal/output.ts';
 import { placementTable } from '../views/placements.ts';
@@ -10,7 +11,7 @@ function nodes(count: number, overrides = {}) {
 
 test('in a pipe each fact is said once, and nodes that stand alike share a line', () => {
   const written = [];
-  const progress = plainProgress((lines) => written.push(...lines));
+  const progress = plainProgress((lines) => written.push(...lines), new FakeClock());
   const TaskGroups = { main: { HealthyAllocs: 0, DesiredTotal: 1000 } };
   const deployment = { ID: '3f2a91c0-0000', JobID: 'dns', JobVersion: 1, Status: 'running', TaskGroups };
   const [canary] = nodes(1, { State: 'starting', JobVersion: 1, Canary: true, Reason: '' });
@@ -23,6 +24,21 @@ test('in a pipe each fact is said once, and nodes that stand alike share a line'
     '  main: 0 of 1000 healthy',
     '  main on n0: starting, version 1 (canary)',
   ]);
+});
+
+test('in a pipe a start is explained only once it lingers, and each allocation on a node counts', async () => {
+  const written = [];
+  const clock = new FakeClock();
+  const progress = plainProgress((lines) => written.push(...lines), clock);
+  const deployment = { ID: '3f2a91c0-0000', JobID: 'web', JobVersion: 0, Status: 'running', TaskGroups: {} };
+  for (const Reason of ['it is being prepared', 'it is about to start', 'it is held up: the pull failed']) {
+    const placements = ['x', 'y'].flatMap((AllocID) => nodes(1, { State: 'starting', AllocID, Reason }));
+    progress.show({ deployment, placements, awaited: [] });
+    await clock.advance(1000);
+  }
+  expect(written.slice(1)).toEqual(['  main on n0 ×2: starting, version 0']);
+  await clock.advance(20_000);
+  expect(written.slice(2)).toEqual(['  main on n0 ×2: starting, version 0: it is held up: the pull failed']);
 });
 
 test('a long list of nodes is summarised by reason, trouble first, unless it is verbose', () => {

@@ -1,3 +1,4 @@
+import { type Clock, systemClock } from '@roost/shared/clock';
 import type { WireDeployment, WireDeploymentGroup } from '@roost/shared/wire/deployment';
 import type { WirePlacement } from '@roost/shared/wire/job';
 import { shortId } from '@roost/shared/words';
@@ -21,7 +22,7 @@ export interface Progress {
 
 export async function openProgress(isVerbose: boolean): Promise<Progress> {
   const isLive = process.stdout.isTTY && process.stderr.isTTY && process.env.TERM !== 'dumb';
-  return isLive ? liveProgress(isVerbose) : plainProgress(inform);
+  return isLive ? liveProgress(isVerbose) : plainProgress(inform, systemClock);
 }
 
 async function liveProgress(isVerbose: boolean): Promise<Progress> {
@@ -41,7 +42,8 @@ async function liveProgress(isVerbose: boolean): Promise<Progress> {
       const groups = Object.entries(deployment.TaskGroups);
       // A frame taller than the terminal could not be redrawn, and a row may wrap once.
       const mostRows = Math.max(3, Math.floor((process.stderr.rows - groups.length - 6) / 2));
-      const involved = placements.filter((placement) => isVerbose || placement.State !== 'left-out');
+      const isShort = deployment.Diagnosis.NeedsOperator && groups.some(([, group]) => lacksPlacements(group));
+      const involved = placements.filter(({ State }) => isVerbose || isShort || State !== 'left-out');
       const bars = groups.map(([name, group]) => [name, barOf(group), describeGroup(group)]);
       frame = [
         '',
@@ -58,23 +60,42 @@ async function liveProgress(isVerbose: boolean): Promise<Progress> {
   };
 }
 
+function lacksPlacements({ PlacedAllocs, DesiredCanaries, DesiredTotal, Promoted }: WireDeploymentGroup): boolean {
+  return PlacedAllocs < (DesiredCanaries > 0 && !Promoted ? DesiredCanaries : DesiredTotal);
+}
+
+/** A start passes through many states. Only one that lasts this long is worth a line. */
+const lingeringMs = 5000;
+
 /** Writes each fact once, when it changes. */
-export function plainProgress(write: (lines: readonly Line[]) => void): Progress {
+export function plainProgress(write: (lines: readonly Line[]) => void, clock: Clock): Progress {
+  let starting = new Map<string, { readonly placement: WirePlacement; readonly sinceMs: number }>();
+  let cancelTimer = (): void => {};
   const said = new Map<string, string>();
   const isNews = (subject: string, fact: string): boolean => {
     const isSame = said.get(subject) === fact;
     said.set(subject, fact);
     return !isSame;
   };
+  const tellLingering = (): void => {
+    const lingering = [...starting.values()].filter(({ sinceMs }) => clock.monotonicMs() - sinceMs >= lingeringMs);
+    const placements = lingering.map(({ placement }) => placement);
+    write(describeStandings(placements.filter((each) => isNews(`why ${subjectOf(each)}`, each.Reason))));
+    cancelTimer = clock.after(1000, tellLingering);
+  };
+  cancelTimer = clock.after(1000, tellLingering);
   return {
     show({ deployment, placements, awaited }): void {
       const heading = headingOf(deployment);
-      const moved = placements.filter((each) => isNews(`node ${each.NodeID} ${each.TaskGroup}`, standingKeyOf(each)));
-      const nodeLines = standingsOf(moved).map(({ first, nodeNames }) => {
-        const version = first.JobVersion === null ? '' : `, version ${describeVersion(first)}`;
-        const reason = first.Reason && `: ${first.Reason}`;
-        return `  ${first.TaskGroup} on ${nameNodes(nodeNames)}: ${first.State}${version}${reason}`;
-      });
+      const explained = placements.filter(({ State, Reason }) => State === 'starting' && Reason);
+      starting = new Map(
+        explained.map((placement) => {
+          const key = `${subjectOf(placement)} ${placement.Reason}`;
+          return [key, { placement, sinceMs: starting.get(key)?.sinceMs ?? clock.monotonicMs() }];
+        }),
+      );
+      const brief = placements.map((each) => (each.State === 'starting' ? { ...each, Reason: '' } : each));
+      const nodeLines = describeStandings(brief.filter((each) => isNews(subjectOf(each), standingKeyOf(each))));
       const groupLines = Object.entries(deployment.TaskGroups)
         .filter(([name, group]) => isNews(`group ${name}`, describeGroup(group)))
         .map(([name, group]) => `  ${name}: ${describeGroup(group)}`);
@@ -84,8 +105,20 @@ export function plainProgress(write: (lines: readonly Line[]) => void): Progress
       if (isNews('awaited', JSON.stringify(awaited))) write(awaited);
     },
     note: (line) => write([line]),
-    close: () => {},
+    close: () => cancelTimer(),
   };
+}
+
+function subjectOf({ AllocID, NodeID, TaskGroup }: WirePlacement): string {
+  return AllocID || `node ${NodeID} ${TaskGroup}`;
+}
+
+function describeStandings(placements: readonly WirePlacement[]): string[] {
+  return standingsOf(placements).map(({ first, nodeNames }) => {
+    const version = first.JobVersion === null ? '' : `, version ${describeVersion(first)}`;
+    const reason = first.Reason && `: ${first.Reason}`;
+    return `  ${first.TaskGroup} on ${nameNodes(nodeNames)}: ${first.State}${version}${reason}`;
+  });
 }
 
 function headingOf({ ID, JobID, JobVersion, Status }: WireDeployment): string {

@@ -32,7 +32,7 @@ export function section(title: string, lines: readonly Line[]): Line[] {
 
 const statusStyles: readonly (readonly [Style, readonly string[]])[] = [
   ['green', ['running', 'ready', 'successful', 'healthy', 'passing', 'success']],
-  ['yellow', ['pending', 'starting', 'waiting', 'paused', 'ineligible']],
+  ['yellow', ['pending', 'starting', 'waiting', 'paused', 'ineligible', 'draining']],
   ['red', ['failed', 'failing', 'failure', 'unhealthy', 'down', 'lost', 'unreachable']],
 ];
 

@@ -2,6 +2,7 @@ import type { WireDeployment } from '@roost/shared/wire/deployment';
 import { shortId } from '@roost/shared/words';
 import { fields, status, table } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
+import { qualifiedName } from './job-name.ts';
 
 export function describeDeployment(deployment: WireDeployment, isVerbose = false): Line[] {
   const facts = fields({
@@ -35,7 +36,7 @@ export function deploymentTable(deployments: readonly WireDeployment[], isVerbos
   if (deployments.length === 0) return ['No deployments.'];
   const rows = deployments.map((each) => [
     shortId(each.ID, isVerbose),
-    each.JobID,
+    qualifiedName(each),
     each.JobVersion,
     status(each.Status),
     each.StatusDescription,

@@ -3,7 +3,7 @@ import { counted, shortId, someOf } from '@roost/shared/words';
 import { status, table } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
 
-/** Nodes on which one group stands the same way, for the same reason. */
+/** Nodes on which one group stands the same way, for the same reason. A node is named once for each allocation. */
 export interface Standing {
   readonly first: WirePlacement;
   readonly nodeNames: readonly string[];
@@ -18,6 +18,7 @@ const urgency: readonly WirePlacement['State'][] = [
   'unreachable',
   'waiting',
   'running',
+  'complete',
   'left-out',
 ];
 
@@ -62,8 +63,12 @@ export function standingKeyOf({ TaskGroup, State, JobVersion, Canary, Reason }: 
   return JSON.stringify([TaskGroup, State, JobVersion, Canary, Reason]);
 }
 
+/** "a ×2, b", or "10 nodes (a ×2, b and 8 more)". */
 export function nameNodes(names: readonly string[]): string {
-  return names.length > 3 ? `${counted(names.length, 'node')} (${someOf(names, 2)})` : names.join(', ');
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const nodes = [...counts].map(([name, count]) => (count > 1 ? `${name} ×${count}` : name));
+  return nodes.length > 3 ? `${counted(nodes.length, 'node')} (${someOf(nodes, 2)})` : nodes.join(', ');
 }
 
 export function describeVersion({ JobVersion, Canary }: WirePlacement): string {

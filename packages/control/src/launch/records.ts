@@ -1,6 +1,9 @@
 import type { Stamped } from '../state/stamped.ts';
 
-/** When a periodic job last launched, under the job's key. */
+/** How far a periodic job's schedule has been worked through, under the job's key. */
 export interface LaunchRecord extends Stamped {
-  readonly launchedAtMs: number;
+  /** Every launch up to this moment was made or skipped. */
+  readonly doneUntilMs: number;
+  /** The `createIndex` of the version whose schedule this is. */
+  readonly versionIndex: number;
 }

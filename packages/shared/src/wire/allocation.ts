@@ -21,8 +21,8 @@ export interface WireAllocationStub extends Indexed, Timed {
   readonly TaskGroup: string;
   readonly DesiredStatus: 'run' | 'stop';
   readonly DesiredDescription: string;
-  /** `unknown` while its node is down. */
-  readonly ClientStatus: 'pending' | 'running' | 'complete' | 'failed' | 'unknown';
+  /** `unknown` while its node is down, and `lost` once it has been given up on. */
+  readonly ClientStatus: 'pending' | 'running' | 'complete' | 'failed' | 'unknown' | 'lost';
   readonly ClientDescription: string;
   readonly TaskStates: Readonly<Record<string, WireTaskState>>;
   /** Empty outside a deployment. */
@@ -36,6 +36,8 @@ export interface WireAllocationStub extends Indexed, Timed {
   readonly Reason: string;
   /** Ours. Why it was judged as it was, or empty. */
   readonly HealthReason: string;
+  /** Ours. It keeps data on its node, so its replacements go there too. */
+  readonly HasData: boolean;
 }
 
 /** GET /v1/allocation/:id. GET /v1/node/:id/allocations gives a list. */

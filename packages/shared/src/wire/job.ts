@@ -1,5 +1,5 @@
 import type { JsonObject } from '../data.ts';
-import type { JobType } from '../job.ts';
+import type { JobSource, JobType } from '../job.ts';
 import type { Indexed, WireDiagnosis } from './common.ts';
 import type { WireAllocationMetric } from './evaluation.ts';
 import type { JobDiff } from './job-diff.ts';
@@ -66,7 +66,7 @@ export interface WireGroupSummary {
 /** GET /v1/job/:id/submission?version=N */
 export interface WireSubmission {
   readonly Source: string;
-  readonly Format: 'hcl2' | 'json';
+  readonly Format: JobSource['format'];
   readonly VariableFlags?: Readonly<Record<string, string>> | null;
   readonly Variables?: string;
 }
@@ -174,7 +174,15 @@ export interface WireDesiredUpdates {
   readonly Preemptions: number;
 }
 
-export const placementStates = ['running', 'starting', 'failing', 'waiting', 'left-out', 'unreachable', 'complete'] as const;
+export const placementStates = [
+  'running',
+  'starting',
+  'failing',
+  'waiting',
+  'left-out',
+  'unreachable',
+  'complete',
+] as const;
 
 /**
  * Ours. GET /v1/job/:id/placements?state=S gives a list of these. A system job has one for each group on each node.

@@ -10,6 +10,7 @@ export interface WireNodeStub extends Indexed {
   readonly NodePool: string;
   readonly Version: string;
   readonly Drain: boolean;
+  readonly LastDrain: WireLastDrain | null;
   readonly SchedulingEligibility: WireEligibility;
   readonly Status: 'ready' | 'down';
   readonly StatusDescription: string;
@@ -24,10 +25,29 @@ export interface WireNodeStub extends Indexed {
 export interface WireNode extends WireNodeStub {
   readonly Attributes: Readonly<Record<string, string>>;
   readonly Meta: Readonly<Record<string, string>>;
+  /** Null unless it is draining. */
+  readonly DrainStrategy: WireDrainStrategy | null;
   /** In seconds. */
   readonly StatusUpdatedAt: number;
   /** Ours. What the agent's own configuration allows. */
   readonly Consents: readonly string[];
+}
+
+export interface WireDrainStrategy {
+  /** 0 for none, and -1 for a forced drain. */
+  readonly Deadline: number;
+  readonly IgnoreSystemJobs: boolean;
+  /** RFC 3339. */
+  readonly ForceDeadline: string | null;
+  readonly StartedAt: string | null;
+}
+
+export interface WireLastDrain {
+  readonly Status: 'draining' | 'complete' | 'canceled';
+  /** RFC 3339. */
+  readonly StartedAt: string | null;
+  readonly UpdatedAt: string | null;
+  readonly Meta: Readonly<Record<string, string>>;
 }
 
 export type WireEligibility = 'eligible' | 'ineligible';
@@ -58,7 +78,7 @@ export interface WireEligibilityRequest {
   readonly Eligibility: WireEligibility;
 }
 
-/** The answer to that, and to PUT /v1/node/:id/purge. */
+/** The answer to that, and to PUT /v1/node/:id/drain and /purge. */
 export interface WireNodeUpdateResponse {
   readonly EvalIDs: readonly string[];
   readonly NodeModifyIndex: number;

@@ -56,6 +56,7 @@ function describeAllocation(allocation: WireAllocation, isVerbose = false): Line
     Replaces: shortId(allocation.PreviousAllocation, isVerbose),
     'Deployment ID': shortId(allocation.DeploymentID, isVerbose),
     'Deployment Health': isHealthy === undefined ? undefined : status(isHealthy ? 'healthy' : 'unhealthy'),
+    Data: allocation.HasData ? 'on this node, so its replacements run here too' : undefined,
     Canary: judged?.Canary ? 'true' : undefined,
   });
 }
@@ -88,6 +89,13 @@ function adviceOn(
   const next = state?.StartedAt ? seeLogs : seeJob;
   const failing = checks.find((check) => check.Status === 'failure');
 
+  if (allocation.HasData && (ClientStatus === 'unknown' || ClientStatus === 'lost')) {
+    return {
+      why: 'Its node is down, and holds its data.',
+      next: `To run it elsewhere without the data: roost alloc release ${shortId(allocation.ID)}`,
+    };
+  }
+  if (ClientStatus === 'lost') return { why: 'It was given up on while its node was down.', next: seeJob };
   if (ClientStatus === 'unknown') {
     return {
       why: 'Its node is down, so it may or may not be running.',
@@ -96,7 +104,7 @@ function adviceOn(
   }
   if (ClientStatus === 'failed') return { why: `It failed: ${Reason || HealthReason}`, next };
   if (allocation.DeploymentStatus?.Healthy === false) return { why: `It is unhealthy: ${HealthReason}`, next };
-  if (allocation.DesiredStatus === 'stop') return undefined;
+  if (allocation.DesiredStatus === 'stop' || ClientStatus === 'complete') return undefined;
   if (Reason) return { why: `It is not running yet: ${Reason}`, next };
   if (failing) return { why: `It is failing the check ${JSON.stringify(failing.Check)}: ${failing.Output}`, next };
   if (allocation.Phase === 'preparing') return { why: 'Its node is pulling the images and creating the tasks.', next };

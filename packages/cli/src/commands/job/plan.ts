@@ -7,7 +7,7 @@ import { defineCommand } from '../../command.ts';
 import { toggle } from '../../flags.ts';
 import { checkJob, jobFileFlags, loadJobFile, pullFlag } from '../../job-file.ts';
 import { section } from '../../terminal/layout.ts';
-import { print } from '../../terminal/output.ts';
+import { print, styled } from '../../terminal/output.ts';
 import { describeDiff } from '../../views/diff.ts';
 import { placementTable } from '../../views/placements.ts';
 import { describeShortfalls } from '../../views/shortfalls.ts';
@@ -42,6 +42,7 @@ export const command = defineCommand({
       ...(plan.Diff ? [...describeDiff(plan.Diff, flags.verbose), ''] : []),
       plan.IsNewVersion ? `This would be version ${plan.Version}.` : `No changes: version ${plan.Version} stays.`,
       ...groups.map(([name, updates]) => `  Group ${JSON.stringify(name)}: ${describeUpdates(updates)}`),
+      ...plan.Notes.map((note) => styled('yellow', note)),
       ...describeShortfalls(plan.FailedTGAllocs),
       ...section('Nodes left out', placementTable(plan.LeftOut, flags.verbose)),
       '',

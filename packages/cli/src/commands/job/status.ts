@@ -12,6 +12,7 @@ import type { Line, Piece } from '../../terminal/output.ts';
 import { allocationTable } from '../../views/allocations.ts';
 import { describeDeployment } from '../../views/deployment.ts';
 import { describeDiagnosis } from '../../views/diagnosis.ts';
+import { describeChildren, describeNextLaunch } from '../../views/pattern.ts';
 import { placementTable } from '../../views/placements.ts';
 import { show } from '../../views/show.ts';
 
@@ -28,6 +29,17 @@ export const command = defineCommand({
     }
     const job = await findJob(api, word);
     const report = await reportOn(api, job);
+    if (job.Periodic || job.ParameterizedJob) {
+      const matches = await api.get<WireJobStub[]>({
+        path: '/jobs',
+        query: { namespace: job.Namespace, prefix: `${job.ID}/` },
+      });
+      const Children = matches.filter(({ ParentID }) => ParentID === job.ID);
+      return show(flags, [{ ...report, Children }], () => [
+        ...describeJob(job),
+        ...(flags.short ? [] : describeChildren(report.Summary, Children, flags.verbose)),
+      ]);
+    }
     const diagnosis = describeDiagnosis(report.Summary.Diagnosis);
     // Nomad prints a list of one here.
     return show(flags, [report], () => [
@@ -62,12 +74,16 @@ function jobTable(jobs: readonly WireJobStub[]): Line[] {
   const rows = jobs.map((job) => [
     job.ID,
     job.Namespace,
-    job.Type,
+    typeOf(job),
     job.Version,
     statusOf(job),
     formatTime(job.SubmitTime / 1e6),
   ]);
   return table(['ID', 'Namespace', 'Type', 'Version', 'Status', 'Submit Date'], rows);
+}
+
+function typeOf({ Type, Periodic, ParameterizedJob }: WireJobStub): string {
+  return `${Type}${Periodic ? '/periodic' : ''}${ParameterizedJob ? '/parameterized' : ''}`;
 }
 
 function statusOf(job: WireJobStub): Piece {
@@ -79,12 +95,14 @@ function describeJob(job: WireJobStub): Line[] {
     ID: job.ID,
     Name: job.Name,
     Namespace: job.Namespace,
-    Type: job.Type,
+    Type: typeOf(job),
+    Parent: job.ParentID,
     Version: `${job.Version}${job.Stable ? ' (stable)' : ''}`,
     'Submit Date': formatTime(job.SubmitTime / 1e6),
     Datacenters: job.Datacenters.join(', '),
     'Node Pool': job.NodePool,
     Status: statusOf(job),
+    'Next Launch': job.Periodic && !job.ParameterizedJob ? describeNextLaunch(job.JobSummary) : undefined,
   });
 }
 
@@ -101,6 +119,6 @@ function describeReport(report: Report, isVerbose = false, listsAll = false): Li
       report.LatestDeployment ? describeDeployment(report.LatestDeployment, isVerbose) : [],
     ),
     ...section('Nodes', placementTable(report.Placements, isVerbose)),
-    ...section('Allocations', allocationTable(report.Allocations, isVerbose || listsAll)),
+    ...section('Allocations', allocationTable(report.Allocations, isVerbose, isVerbose || listsAll)),
   ];
 }

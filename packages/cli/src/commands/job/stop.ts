@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import { RoostError } from '@roost/shared/errors';
 import type { WireAllocationStub } from '@roost/shared/wire/allocation';
 import type { WireDeregisterResponse } from '@roost/shared/wire/job';
@@ -8,7 +7,8 @@ import { serverFlags } from '../../client/target.ts';
 import { watch } from '../../client/watch.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { toggle } from '../../flags.ts';
-import { inform, print, printable } from '../../terminal/output.ts';
+import { askYesOrNo } from '../../terminal/ask.ts';
+import { inform, print } from '../../terminal/output.ts';
 import { nameNodes } from '../../views/placements.ts';
 
 export const command = defineCommand({
@@ -43,11 +43,7 @@ export const command = defineCommand({
 
 async function confirm(word: string, job: JobName): Promise<void> {
   const name = JSON.stringify(job.ID);
-  if (process.stdin.isTTY) {
-    const terminal = createInterface({ input: process.stdin, output: process.stderr });
-    const answer = await terminal.question(printable(`Stop ${name}? [y/N] `)).finally(() => terminal.close());
-    if (/^y(es)?$/i.test(answer.trim())) return;
-  }
+  if (await askYesOrNo(`Stop ${name}?`)) return;
   throw new RoostError('invalid', `Stopped nothing: ${JSON.stringify(word)} is only the start of ${name}.`, {
     hint: 'Give the whole name, or add -yes.',
   });
@@ -60,7 +56,8 @@ async function awaitExit(api: Api, job: JobName): Promise<void> {
     const stopping = allocations.filter((allocation) => allocation.DesiredStatus === 'stop');
     if (stopping.some(({ ClientStatus }) => ClientStatus === 'running' || ClientStatus === 'pending')) continue;
     const down = stopping.filter(({ ClientStatus }) => ClientStatus === 'unknown').map(({ NodeName }) => NodeName);
-    const except = down.length > 0 ? `, except on nodes that are down, which will follow: ${nameNodes(down)}` : '';
+    const except =
+      down.length > 0 ? `, except on nodes that are down, which will follow: ${nameNodes([...new Set(down)])}` : '';
     print([`${JSON.stringify(job.ID)} has stopped${except}.`]);
     return;
   }

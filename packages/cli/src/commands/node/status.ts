@@ -1,6 +1,7 @@
 import type { WireAllocation } from '@roost/shared/wire/allocation';
 import type { WireNode, WireNodeStub } from '@roost/shared/wire/node';
-import { ago, shellWord, shortId } from '@roost/shared/words';
+import type { WireDrainHoldout, WireDrainProgress } from '@roost/shared/wire/operations';
+import { ago, formatTime, shellWord, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findNode } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
@@ -22,9 +23,10 @@ export const command = defineCommand({
       return show(flags, nodes, () => nodeTable(nodes, flags.verbose));
     }
     const node = await api.get<WireNode>(`/node/${(await findNode(api, word)).ID}`);
-    return show(flags, node, async () =>
-      describeNode(node, await api.get(`/node/${node.ID}/allocations`), flags.verbose),
-    );
+    return show(flags, node, async () => {
+      const { Remaining } = await api.get<WireDrainProgress>(`/node/${node.ID}/drain`);
+      return describeNode(node, await api.get(`/node/${node.ID}/allocations`), Remaining, flags.verbose);
+    });
   },
 });
 
@@ -37,7 +39,7 @@ function nodeTable(nodes: readonly WireNodeStub[], isVerbose = false): Line[] {
     node.NodePool,
     node.Address,
     usableDrivers(node).join(',') || styled('red', 'none'),
-    status(node.SchedulingEligibility),
+    status(node.Drain ? 'draining' : node.SchedulingEligibility),
     status(node.Status),
   ]);
   return table(['ID', 'Name', 'DC', 'Node Pool', 'Address', 'Drivers', 'Eligibility', 'Status'], rows);
@@ -47,7 +49,12 @@ function usableDrivers(node: WireNodeStub): string[] {
   return Object.entries(node.Drivers).flatMap(([name, driver]) => (driver.Healthy ? [name] : []));
 }
 
-function describeNode(node: WireNode, allocations: readonly WireAllocation[], isVerbose = false): Line[] {
+function describeNode(
+  node: WireNode,
+  allocations: readonly WireAllocation[],
+  holdouts: readonly WireDrainHoldout[],
+  isVerbose = false,
+): Line[] {
   const facts = fields({
     ID: node.ID,
     Name: node.Name,
@@ -58,8 +65,11 @@ function describeNode(node: WireNode, allocations: readonly WireAllocation[], is
     Version: node.Version,
     Allows: node.Consents.join(', '),
     Eligibility: status(node.SchedulingEligibility),
+    Drain: describeDrain(node),
+    'Drain Note': node.LastDrain?.Meta.message,
     Status: status(node.Status),
   });
+  const awaited = holdouts.map(({ AllocID, Name, Reason }) => [shortId(AllocID, isVerbose), Name, Reason]);
   const drivers = Object.entries(node.Drivers).map(([name, driver]) => [
     name,
     status(driver.Healthy ? 'healthy' : 'unhealthy'),
@@ -71,15 +81,23 @@ function describeNode(node: WireNode, allocations: readonly WireAllocation[], is
     ...section('Drivers', table([], drivers)),
     ...section('Allocated Resources', describeUse(node, allocations)),
     ...section('Allocations', allocationTable(allocations, isVerbose)),
+    ...section('Still to Drain', table([], awaited)),
     ...section('Meta', table([], Object.entries(node.Meta))),
     ...section('Attributes', isVerbose ? table([], Object.entries(node.Attributes).sort()) : []),
     ...(advice.length > 0 ? ['', ...advice] : []),
   ];
 }
 
+function describeDrain({ DrainStrategy, LastDrain }: WireNode): string | undefined {
+  if (!LastDrain) return undefined;
+  if (!DrainStrategy) return `${LastDrain.Status} ${ago(Date.parse(LastDrain.UpdatedAt ?? ''))}`;
+  const { ForceDeadline } = DrainStrategy;
+  return `under way, ${ForceDeadline ? `until ${formatTime(Date.parse(ForceDeadline))}` : 'with no deadline'}`;
+}
+
 function describeUse({ NodeResources, ReservedResources }: WireNode, allocations: readonly WireAllocation[]): Line[] {
   const live = allocations.filter(
-    (each) => each.DesiredStatus === 'run' && !['failed', 'complete'].includes(each.ClientStatus),
+    (each) => each.DesiredStatus === 'run' && !['failed', 'complete', 'lost'].includes(each.ClientStatus),
   );
   const used = (resource: 'CPU' | 'MemoryMB'): number => live.reduce((sum, each) => sum + each.Resources[resource], 0);
   return fields({
@@ -103,6 +121,12 @@ function adviceOn(node: WireNode): Line[] {
     return [
       styled('yellow', 'It has no working driver, so it can run nothing.'),
       'Start Docker there, or start its agent with --allow raw_exec.',
+    ];
+  }
+  if (node.Drain) {
+    return [
+      styled('yellow', 'It is draining: its work moves elsewhere, and it gets nothing new.'),
+      `Follow that: roost node drain -monitor ${name}`,
     ];
   }
   if (node.SchedulingEligibility === 'eligible') return [];

@@ -32,8 +32,8 @@ export const allocationRoutes: readonly Route[] = [
 ];
 
 function read(call: Call): Promise<Reply> {
-  return readOne(call, [topics.one('allocations', call.id)], ({ state }) =>
-    wireAllocation(state, requireRecord(state, 'allocations', call.id)),
+  return readOne(call, [topics.one('allocations', call.id)], (world) =>
+    wireAllocation(world, requireRecord(world.state, 'allocations', call.id)),
   );
 }
 
@@ -60,7 +60,7 @@ function onNode(call: Call): Promise<Reply> {
     topics: [topics.allocationsOn(call.id)],
     order: newestFirst,
     select: ({ state }) => [...state.allocationsOn(call.id)],
-    show: ({ state }, allocation) => wireAllocation(state, allocation),
+    show: wireAllocation,
   });
 }
 

@@ -1,6 +1,6 @@
 import { diffJobs } from '@roost/jobspec/nomad/model/diff';
 import { RoostError } from '@roost/shared/errors';
-import { partsOfJobKey } from '@roost/shared/job';
+import { isPattern, partsOfJobKey } from '@roost/shared/job';
 import {
   placementStates,
   type WireDeregisterResponse,
@@ -11,6 +11,7 @@ import { jobWords } from '@roost/shared/words';
 import { requireVersion, stopJob } from '../../commands/jobs.ts';
 import { diagnoseJob } from '../../scheduler/diagnose.ts';
 import { explainJob, type Placement } from '../../scheduler/explain.ts';
+import { remove } from '../../state/changes.ts';
 import type { JobHead } from '../../state/records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
@@ -27,7 +28,12 @@ export const jobRoutes: readonly Route[] = [
   { ...reading, path: '/v1/job/:job/versions', summary: "List a job's versions", handle: versions },
   { ...reading, path: '/v1/job/:job/submission', summary: 'Read the text of a version', handle: submission },
   { ...reading, path: '/v1/job/:job/summary', summary: "Count a job's allocations, and diagnose it", handle: summary },
-  { ...reading, path: '/v1/job/:job/placements', summary: 'Explain each group on each node', handle: placements },
+  {
+    ...reading,
+    path: '/v1/job/:job/placements',
+    summary: 'Explain where a job stands on each node',
+    handle: placements,
+  },
   { method: 'DELETE', path: '/v1/job/:job', access: 'write', summary: 'Stop or purge a job', handle: stop },
 ];
 
@@ -39,7 +45,13 @@ function list(call: Call): Promise<Reply> {
     return passes(namespace, jobId);
   };
   return readList<JobHead>(call, {
-    topics: [topics.all('jobs'), topics.all('versions'), topics.all('allocations'), topics.all('nodes')],
+    topics: [
+      topics.all('jobs'),
+      topics.all('versions'),
+      topics.all('allocations'),
+      topics.all('nodes'),
+      topics.all('launches'),
+    ],
     order: { keyOf: ({ key }) => key, isReversedByDefault: false },
     select: ({ state }) => [...state.table('jobs').values()].filter(isListed),
     show: (world, head) => ({
@@ -49,15 +61,16 @@ function list(call: Call): Promise<Reply> {
   });
 }
 
+/** A job's status follows its allocations. */
 function versionTopics(jobKey: string): string[] {
-  return [topics.ofJob('jobs', jobKey), topics.ofJob('versions', jobKey)];
+  return [topics.ofJob('jobs', jobKey), topics.ofJob('versions', jobKey), topics.ofJob('allocations', jobKey)];
 }
 
 function read(call: Call): Promise<Reply> {
   const jobKey = jobKeyIn(call);
-  return readOne(call, versionTopics(jobKey), ({ state }) => {
-    const head = requireHead(state, jobKey);
-    return wireJob(head, state.currentVersion(head));
+  return readOne(call, versionTopics(jobKey), (world) => {
+    const head = requireHead(world.state, jobKey);
+    return wireJob(world, head, world.state.currentVersion(head));
   });
 }
 
@@ -65,10 +78,11 @@ function versions(call: Call): Promise<Reply> {
   const jobKey = jobKeyIn(call);
   const baseVersion = call.query.count('diff_version');
   const showsDiffs = call.query.flag('diffs');
-  return readOne(call, versionTopics(jobKey), ({ state }): WireVersionsResponse => {
+  return readOne(call, versionTopics(jobKey), (world): WireVersionsResponse => {
+    const { state } = world;
     const head = requireHead(state, jobKey);
     const all = state.versionsOf(jobKey);
-    const Versions = all.map((version) => wireJob(head, version));
+    const Versions = all.map((version) => wireJob(world, head, version));
     if (!showsDiffs) return { Versions, Diffs: null };
     const base = baseVersion === undefined ? undefined : requireVersion(state, jobKey, baseVersion);
     const Diffs = all.flatMap((version, position) => {
@@ -97,7 +111,11 @@ function submission(call: Call): Promise<Reply> {
 
 function summary(call: Call): Promise<Reply> {
   const jobKey = jobKeyIn(call);
-  return readOne(call, standingTopics(jobKey), (world) => {
+  const { state } = call.cluster;
+  const head = state.job(jobKey);
+  const hasChildren = head && isPattern(state.currentVersion(head).job);
+  const ofChildren = hasChildren ? [topics.all('jobs'), topics.all('allocations'), topics.one('launches', jobKey)] : [];
+  return readOne(call, [...standingTopics(jobKey), ...ofChildren], (world) => {
     const counts = wireSummary(world, requireHead(world.state, jobKey));
     const diagnosis = diagnoseJob(world, jobKey);
     return { ...counts, Diagnosis: diagnosis ? wireDiagnosis(diagnosis) : null };
@@ -109,7 +127,10 @@ function placements(call: Call): Promise<Reply> {
   const only = call.query.choice('state', placementStates);
   return readList<Placement>(call, {
     topics: standingTopics(jobKey),
-    order: { keyOf: ({ group, nodeName, nodeId }) => `${group}\0${nodeName}\0${nodeId}`, isReversedByDefault: false },
+    order: {
+      keyOf: ({ group, nodeName, nodeId, allocationId = '' }) => [group, nodeName, nodeId, allocationId].join('\0'),
+      isReversedByDefault: false,
+    },
     select: (world) => explainJob(world, requireHead(world.state, jobKey).key, only),
     show: (_, placement) => wirePlacement(placement),
   });
@@ -121,6 +142,7 @@ async function stop(call: Call): Promise<Reply> {
   const response = await call.cluster.execute((transaction): WireDeregisterResponse => {
     requireHead(transaction.state, jobKey);
     const { evaluationId, index } = stopJob(transaction, jobKey, { purges });
+    if (purges) transaction.apply([remove('launches', jobKey)]);
     const JobModifyIndex = transaction.state.job(jobKey)?.modifyIndex ?? index;
     return { EvalID: evaluationId, EvalCreateIndex: index, JobModifyIndex, Index: index };
   });

@@ -38,6 +38,7 @@ test('a search finds what starts with a prefix, by kind', async () => {
   const api = await testApi();
   const id = await api.join('a');
   await api.put('/v1/jobs', { Job: systemJob(`${id}-job`) });
+  await api.put('/v1/namespace', { Name: 'lab' });
   await api.put('/v1/jobs?namespace=lab', { Job: systemJob(`${id}-hidden`) });
   const { Matches } = await api.put('/v1/search', { Prefix: id, Context: 'all' });
   expect(Matches).toEqual({ nodes: [id], jobs: [`${id}-job`], allocs: [], deployment: [], evals: [] });

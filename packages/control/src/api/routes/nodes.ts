@@ -1,14 +1,17 @@
-import { ownValue } from '@roost/shared/data';
+import { ownValue, stringMap } from '@roost/shared/data';
 import type { WireNodeUpdateResponse } from '@roost/shared/wire/node';
 import * as v from 'valibot';
+import { cancelDrain, startDrain } from '../../commands/drains.ts';
 import { purgeNode, setNodeEligibility } from '../../commands/nodes.ts';
+import { putNode } from '../../state/changes.ts';
 import type { Node } from '../../state/records.ts';
+import type { Transaction } from '../../transaction.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { requireRecord } from '../scope.ts';
-import { wireNode, wireNodeStub } from '../wire/node.ts';
+import { wireDrainProgress, wireNode, wireNodeStub } from '../wire/node.ts';
 
 export const nodeRoutes: readonly Route[] = [
   { method: 'GET', path: '/v1/nodes', access: 'read', summary: 'List nodes', handle: list },
@@ -20,6 +23,14 @@ export const nodeRoutes: readonly Route[] = [
     summary: 'Allow or forbid new allocations on a node',
     handle: setEligibility,
   },
+  {
+    method: 'GET',
+    path: '/v1/node/:id/drain',
+    access: 'read',
+    summary: 'Say what a drain waits for',
+    handle: readDrain,
+  },
+  { method: 'PUT', path: '/v1/node/:id/drain', access: 'write', summary: 'Start or cancel a drain', handle: drain },
   { method: 'PUT', path: '/v1/node/:id/purge', access: 'write', summary: 'Forget a node', handle: purge },
 ];
 
@@ -50,6 +61,43 @@ async function setEligibility({ cluster, request, id }: Call): Promise<Reply> {
   return updated(index);
 }
 
+function readDrain(call: Call): Promise<Reply> {
+  const watched = [topics.all('nodes'), topics.all('allocations'), topics.all('deployments')];
+  return readOne(call, watched, (world) => wireDrainProgress(world, requireRecord(world.state, 'nodes', call.id)));
+}
+
+const flag = v.nullish(v.boolean(), false);
+const drainSchema = v.object({
+  DrainSpec: v.nullish(
+    v.object({ Deadline: v.nullish(v.pipe(v.number(), v.maxValue(2 ** 63)), 0), IgnoreSystemJobs: flag }),
+  ),
+  MarkEligible: flag,
+  Meta: v.nullish(stringMap, {}),
+});
+
+async function drain({ cluster, request, id }: Call): Promise<Reply> {
+  const { DrainSpec, MarkEligible, Meta } = await readBody(request, drainSchema);
+  const node = await cluster.execute((transaction) => {
+    requireRecord(transaction.state, 'nodes', id);
+    if (DrainSpec) {
+      const deadlineMs = DrainSpec.Deadline === 0 ? undefined : Math.max(0, Math.ceil(DrainSpec.Deadline / 1e6));
+      startDrain(transaction, id, { deadlineMs, ignoresSystemJobs: DrainSpec.IgnoreSystemJobs, meta: Meta });
+    } else {
+      noteOnDrain(transaction, id, Meta);
+      cancelDrain(transaction, id, { marksEligible: MarkEligible });
+    }
+    return requireRecord(transaction.state, 'nodes', id);
+  });
+  // Nomad's CLI waits for news after this index, and a node with nothing on it is drained in this very transaction.
+  return updated(DrainSpec ? Math.max(1, node.modifyIndex - 1) : node.modifyIndex, node.modifyIndex);
+}
+
+function noteOnDrain(transaction: Transaction, id: string, meta: Readonly<Record<string, string>>): void {
+  const node = requireRecord(transaction.state, 'nodes', id);
+  if (node.drain?.status !== 'draining') return;
+  transaction.apply([putNode({ ...node, drain: { ...node.drain, meta: { ...node.drain.meta, ...meta } } })]);
+}
+
 async function purge({ cluster, id }: Call): Promise<Reply> {
   const index = await cluster.execute((transaction) => {
     purgeNode(transaction, id);
@@ -58,6 +106,6 @@ async function purge({ cluster, id }: Call): Promise<Reply> {
   return updated(index);
 }
 
-function updated(index: number): Reply {
-  return json({ EvalIDs: [], NodeModifyIndex: index, Index: index } satisfies WireNodeUpdateResponse, index);
+function updated(index: number, modifyIndex = index): Reply {
+  return json({ EvalIDs: [], NodeModifyIndex: modifyIndex, Index: index } satisfies WireNodeUpdateResponse, index);
 }

@@ -83,7 +83,8 @@ async function plan(call: Call): Promise<Reply> {
   const { job, notices } = readJob(call, body);
   const planned = await call.cluster.preview((transaction) => planJob(transaction, { job, pulls: body.Pull }));
   const Diff = body.Diff ? wirePlanDiff(planned, job) : null;
-  return json({ ...wirePlan(planned), Diff, Warnings: wireWarnings(notices) } satisfies WirePlanResponse);
+  const Warnings = wireWarnings([...notices, ...planned.notes.map((message) => ({ message }))]);
+  return json({ ...wirePlan(planned), Diff, Warnings } satisfies WirePlanResponse);
 }
 
 async function validate(call: Call): Promise<Reply> {

@@ -14,6 +14,7 @@ import type {
 import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import type { World } from '../../world.ts';
 import { clientStatusOf } from './client-status.ts';
 import { wireMetric } from './evaluation.ts';
 import { wireJob, wireJobOutline } from './job.ts';
@@ -26,7 +27,7 @@ export function wireAllocationStub(state: State, allocation: Allocation): WireAl
   return {
     ID: allocation.id,
     EvalID: '',
-    Name: `${jobId}.${allocation.group}[${allocation.index}]`,
+    Name: allocationNameOf(allocation),
     Namespace: namespace,
     NodeID: allocation.nodeId,
     NodeName: state.node(allocation.nodeId)?.name ?? '',
@@ -46,19 +47,25 @@ export function wireAllocationStub(state: State, allocation: Allocation): WireAl
     Phase: report.phase,
     Reason: report.reason ?? '',
     HealthReason: allocation.healthReason ?? '',
+    HasData: allocation.hasData ?? false,
     CreateTime: nanoseconds(allocation.createdAtMs),
     ModifyTime: nanoseconds(allocation.modifiedAtMs),
     ...wireIndexes(allocation),
   };
 }
 
-export function wireAllocation(state: State, allocation: Allocation): WireAllocation {
+export function allocationNameOf({ jobKey, group, index }: Allocation): string {
+  return `${partsOfJobKey(jobKey).jobId}.${group}[${index}]`;
+}
+
+export function wireAllocation(world: World, allocation: Allocation): WireAllocation {
+  const { state } = world;
   const head = state.job(allocation.jobKey);
   const version = state.version(allocation.jobKey, allocation.jobVersion);
   const tasks = tasksOf(state, allocation);
   return {
     ...wireAllocationStub(state, allocation),
-    Job: head && version ? wireJob(head, version) : wireJobOutline(allocation),
+    Job: head && version ? wireJob(world, head, version) : wireJobOutline(allocation),
     Resources: wireResources(allocation.resources),
     TaskResources: Object.fromEntries(tasks.map(({ name, resources }) => [name, wireResources(resources)])),
     Metrics: wireMetric({ nodesEvaluated: 1, obstacles: [], unplaced: 0 }),
@@ -66,7 +73,6 @@ export function wireAllocation(state: State, allocation: Allocation): WireAlloca
 }
 
 export function wireChecks(allocation: Allocation): Record<string, WireCheckStatus> {
-  const { jobId } = partsOfJobKey(allocation.jobKey);
   const statuses = { pending: 'pending', passing: 'success', failing: 'failure' } as const;
   const checks = isOccupying(allocation) ? allocation.report.checks : [];
   return Object.fromEntries(
@@ -75,7 +81,7 @@ export function wireChecks(allocation: Allocation): Record<string, WireCheckStat
       const status: WireCheckStatus = {
         ID: id,
         Check: check.name,
-        Group: `${jobId}.${allocation.group}[${allocation.index}]`,
+        Group: allocationNameOf(allocation),
         Task: check.task ?? '',
         Service: check.service,
         Mode: 'healthiness',

@@ -3,7 +3,11 @@ import type { WireAllocationStub } from '@roost/shared/wire/allocation';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 
-export function clientStatusOf(state: State, { report, nodeId }: Allocation): WireAllocationStub['ClientStatus'] {
+export function clientStatusOf(
+  state: State,
+  { report, nodeId, isLost }: Allocation,
+): WireAllocationStub['ClientStatus'] {
+  if (isLost) return 'lost';
   if (!isFinal(report.phase) && state.node(nodeId)?.status !== 'ready') return 'unknown';
   return report.phase === 'preparing' || report.phase === 'prepared' ? 'pending' : report.phase;
 }

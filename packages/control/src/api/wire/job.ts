@@ -1,19 +1,33 @@
 import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
-import { partsOfJobKey } from '@roost/shared/job';
+import { isPattern, type Job, partsOfJobKey } from '@roost/shared/job';
 import type { WireGroupSummary, WireJob, WireJobState, WireJobStub, WireJobSummary } from '@roost/shared/wire/job';
+import { childrenOf } from '../../launch/children.ts';
+import { upcomingLaunchMs } from '../../launch/periodic.ts';
 import { shortfallsOf } from '../../scheduler/explain.ts';
+import { jobStatusOf } from '../../scheduler/status.ts';
 import type { Allocation, JobHead, JobVersion } from '../../state/records.ts';
 import type { World } from '../../world.ts';
 import { clientStatusOf } from './client-status.ts';
-import { nanoseconds } from './stamps.ts';
+import { nanoseconds, wireDate } from './stamps.ts';
 
-export function wireJob(head: JobHead, version: JobVersion): WireJob {
-  return { ...jobToNomad(version.job), ...wireJobState(head, version) };
+export function wireJob(world: World, head: JobHead, version: JobVersion): WireJob {
+  const { job } = version;
+  return {
+    ...jobToNomad(job),
+    ...wireJobState(world, head, version),
+    Payload: job.payloadBase64 ?? null,
+    DispatchIdempotencyToken: job.idempotencyToken ?? '',
+  };
 }
 
 export function wireJobStub(world: World, head: JobHead): WireJobStub {
-  const jobState = wireJobState(head, world.state.currentVersion(head));
-  return { ...jobState, Periodic: false, ParameterizedJob: false, JobSummary: wireSummary(world, head) };
+  const version = world.state.currentVersion(head);
+  return {
+    ...wireJobState(world, head, version),
+    Periodic: version.job.periodic !== undefined,
+    ParameterizedJob: version.job.parameterized !== undefined,
+    JobSummary: wireSummary(world, head),
+  };
 }
 
 /** An allocation can outlive its version. Nomad's clients still look for its group and tasks in its job. */
@@ -29,6 +43,7 @@ export function wireJobOutline(allocation: Allocation): WireJob {
     Priority: 0,
     Datacenters: [],
     NodePool: '',
+    Dispatched: false,
     Stop: true,
     Status: 'dead',
     StatusDescription: 'This version is no longer kept.',
@@ -48,11 +63,13 @@ const columns = {
   failed: 'Failed',
   complete: 'Complete',
   unknown: 'Unknown',
+  lost: 'Lost',
 } as const;
 
 export function wireSummary(world: World, head: JobHead): WireJobSummary {
   const { state } = world;
-  const { job } = state.currentVersion(head);
+  const version = state.currentVersion(head);
+  const { job } = version;
   const none: WireGroupSummary = { Queued: 0, Starting: 0, Running: 0, Failed: 0, Complete: 0, Lost: 0, Unknown: 0 };
   const groups = new Map(job.groups.map(({ name }) => [name, { ...none }]));
   for (const { group, unplaced } of shortfallsOf(world, head.key)) groups.set(group, { ...none, Queued: unplaced });
@@ -65,29 +82,37 @@ export function wireSummary(world: World, head: JobHead): WireJobSummary {
     JobID: job.id,
     Namespace: job.namespace,
     Summary: Object.fromEntries(groups),
-    Children: { Pending: 0, Running: 0, Dead: 0 },
+    Children: countChildren(world, job),
+    NextLaunch: wireDate(head.isStopped ? undefined : upcomingLaunchMs(state, version)),
     Diagnosis: null,
     CreateIndex: head.createIndex,
     ModifyIndex: head.modifyIndex,
   };
 }
 
-function wireJobState(head: JobHead, version: JobVersion): WireJobState {
+function countChildren(world: World, job: Job): WireJobSummary['Children'] {
+  const counts = { pending: 0, running: 0, dead: 0 };
+  for (const child of isPattern(job) ? childrenOf(world.state, job) : []) counts[jobStatusOf(world, child)] += 1;
+  return { Pending: counts.pending, Running: counts.running, Dead: counts.dead };
+}
+
+function wireJobState(world: World, head: JobHead, version: JobVersion): WireJobState {
   const { job } = version;
   const isCurrent = head.version === version.version;
   const isStopped = isCurrent && head.isStopped;
   const jobModifyIndex = isCurrent ? head.modifyIndex : version.createIndex;
   return {
     ID: job.id,
-    ParentID: '',
+    ParentID: job.parentId ?? '',
     Name: job.name,
     Namespace: job.namespace,
     Type: job.type,
     Priority: job.priority,
     Datacenters: job.datacenters,
     NodePool: job.nodePool,
+    Dispatched: job.parentId !== undefined && job.id.startsWith(`${job.parentId}/dispatch-`),
     Stop: isStopped,
-    Status: isStopped ? 'dead' : 'running',
+    Status: jobStatusOf(world, head),
     StatusDescription: '',
     Stable: version.isStable,
     Version: version.version,

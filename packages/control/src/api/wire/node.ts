@@ -1,6 +1,10 @@
-import type { WireDriver, WireNode, WireNodeStub } from '@roost/shared/wire/node';
-import type { Node } from '../../state/records.ts';
-import { wireIndexes } from './stamps.ts';
+import type { WireDrainStrategy, WireDriver, WireLastDrain, WireNode, WireNodeStub } from '@roost/shared/wire/node';
+import type { WireDrainProgress } from '@roost/shared/wire/operations';
+import { explainDrain } from '../../scheduler/drain.ts';
+import type { Drain, Node } from '../../state/records.ts';
+import type { World } from '../../world.ts';
+import { allocationNameOf } from './allocation.ts';
+import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
 
 /** Every field is named here, and none is spread from the record, so that the credential's hash cannot leave. */
 export function wireNodeStub(node: Node): WireNodeStub {
@@ -12,7 +16,8 @@ export function wireNodeStub(node: Node): WireNodeStub {
     NodeClass: node.class,
     NodePool: node.pool,
     Version: node.agentVersion,
-    Drain: false,
+    Drain: node.drain?.status === 'draining',
+    LastDrain: wireLastDrain(node),
     SchedulingEligibility: node.isEligible ? 'eligible' : 'ineligible',
     Status: node.status,
     StatusDescription: node.status === 'down' ? 'Its agent has stopped sending heartbeats.' : '',
@@ -39,8 +44,37 @@ export function wireNode(node: Node): WireNode {
     ...wireNodeStub(node),
     Attributes: node.attributes,
     Meta: node.meta,
+    DrainStrategy: node.drain?.status === 'draining' ? wireDrainStrategy(node.drain) : null,
     StatusUpdatedAt: Math.floor(node.statusSinceMs / 1000),
     Consents: node.consents,
+  };
+}
+
+export function wireDrainProgress(world: World, node: Node): WireDrainProgress {
+  const holdouts = node.drain?.status === 'draining' ? explainDrain(world, node.id) : [];
+  const Remaining = holdouts.flatMap(({ allocationId, reason }) => {
+    const allocation = world.state.table('allocations').get(allocationId);
+    return allocation ? [{ AllocID: allocationId, Name: allocationNameOf(allocation), Reason: reason }] : [];
+  });
+  return { LastDrain: wireLastDrain(node), Remaining };
+}
+
+function wireLastDrain({ drain }: Node): WireLastDrain | null {
+  if (!drain) return null;
+  return {
+    Status: drain.status === 'cancelled' ? 'canceled' : drain.status,
+    StartedAt: wireDate(drain.startedAtMs),
+    UpdatedAt: wireDate(drain.updatedAtMs),
+    Meta: drain.meta,
+  };
+}
+
+function wireDrainStrategy({ startedAtMs, deadlineAtMs, ignoresSystemJobs }: Drain): WireDrainStrategy {
+  return {
+    Deadline: deadlineAtMs === undefined ? 0 : nanoseconds(deadlineAtMs - startedAtMs) || -1,
+    IgnoreSystemJobs: ignoresSystemJobs,
+    ForceDeadline: wireDate(deadlineAtMs),
+    StartedAt: wireDate(startedAtMs),
   };
 }
 

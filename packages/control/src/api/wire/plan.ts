@@ -15,6 +15,7 @@ export function wirePlan(plan: Plan): Omit<WirePlanResponse, 'Diff' | 'Warnings'
     Version: plan.version,
     IsNewVersion: plan.isNewVersion,
     LeftOut: plan.leftOut.map(wirePlacement),
+    Notes: plan.notes,
   };
 }
 
