@@ -1,6 +1,7 @@
 import type { Notice, Place } from '@roost/shared/errors';
 import type { Frontend } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
+import type { ResourceKind } from '@roost/shared/wire/apply';
 
 /** All that a set of manifests describes, in our model. It is applied whole or not at all. */
 export interface Bundle {
@@ -17,6 +18,8 @@ export type Resource = Described &
         readonly source: JobSource;
         readonly changeCause?: string;
         readonly isPaused?: boolean;
+        /** The manifest gives no `replicas`, so a job that exists keeps its count. */
+        readonly preservesCounts?: boolean;
       }
     | { readonly type: 'frontend'; readonly frontend: Frontend }
     | { readonly type: 'variable'; readonly path: string; readonly items: Readonly<Record<string, string>> }
@@ -24,7 +27,7 @@ export type Resource = Described &
 
 interface Described {
   /** As the manifest has it: Deployment, DaemonSet, Service, ConfigMap, Secret or Namespace. */
-  readonly kind: string;
+  readonly kind: ResourceKind;
   /** A Namespace's is its own name. */
   readonly namespace: string;
   readonly name: string;

@@ -1,17 +1,19 @@
 import { RoostError } from '@roost/shared/errors';
-import { resourceKinds, type WireApplyResponse, type WireResourceName } from '@roost/shared/wire/apply';
-import { connect } from '../client/api.ts';
+import type { WireApplyResponse, WireResourceName } from '@roost/shared/wire/apply';
+import { type Api, connect } from '../client/api.ts';
+import { findAllocation } from '../client/find.ts';
 import { serverFlags } from '../client/target.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import { toggle } from '../flags.ts';
-import { dryRunFlag, dryRunSuffix } from '../manifests/dry-run.ts';
+import { type DryRun, dryRunFlag, dryRunSuffix } from '../manifests/dry-run.ts';
 import { type FileFlags, fileFlags, loadManifests, oneNamespaceOf } from '../manifests/load-manifests.ts';
-import { formatResourceName, parseNamedResources } from '../resource-name.ts';
+import { formatResourceName, type Kind, parseNamedResources } from '../resource-name.ts';
 import { print } from '../terminal/output.ts';
 
 export const command = defineCommand({
-  summary: 'Delete jobs, Services, ConfigMaps, Secrets and namespaces',
-  details: 'All are deleted, or none is. A job loses its history, and a namespace takes all that is in it along.',
+  summary: 'Delete jobs, pods, Services, ConfigMaps, Secrets and namespaces',
+  details:
+    'All are deleted, or none is. A job loses its history, a pod is replaced, and a namespace takes all that is in it along.',
   args: '[resource...]',
   flags: {
     ...fileFlags,
@@ -21,35 +23,60 @@ export const command = defineCommand({
   },
   examples: ['roost delete -f web.yaml', 'roost delete -n shop deployment/web service/web', 'roost delete job dns ntp'],
   async run(flags, ...words): Promise<number> {
-    const Resources = await findNamed(flags, words);
-    const request = { Resources, IgnoreNotFound: flags.ignoreNotFound, DryRun: flags.dryRun !== undefined };
-    const deleted =
-      flags.dryRun === 'client'
-        ? Resources
-        : (await (await connect(flags)).put<WireApplyResponse>('/apply/delete', request)).Results;
-    const suffix = dryRunSuffix(flags.dryRun);
+    const named = await findNamed(flags, words);
+    const deleted = flags.dryRun === 'client' ? named : await deleteAll(await connect(flags), named, flags);
     const kindWord = (kind: string): string => formatResourceName(kind, '').slice(0, -1);
-    print(deleted.map(({ Kind, Name }) => `${kindWord(Kind)} ${JSON.stringify(Name)} deleted${suffix}`));
+    print(
+      deleted.map(({ kind, name }) => `${kindWord(kind)} ${JSON.stringify(name)} deleted${dryRunSuffix(flags.dryRun)}`),
+    );
     return exitCodes.ok;
   },
 });
 
-async function findNamed(flags: FileFlags, words: readonly string[]): Promise<WireResourceName[]> {
-  if (words.length > 0 === (flags.filename !== undefined)) {
+interface DeleteFlags {
+  readonly dryRun?: DryRun;
+  readonly ignoreNotFound?: boolean;
+}
+
+interface Named {
+  readonly kind: Kind;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+async function findNamed(flags: FileFlags, words: readonly string[]): Promise<readonly Named[]> {
+  if (flags.filename && words.length === 0) return (await loadManifests(flags)).bundle.resources;
+  if (flags.filename || words.length === 0) {
     throw new RoostError('invalid', '"roost delete" takes either -f with manifests, or the names of resources.', {
       hint: 'For example: roost delete deployment/web',
     });
   }
-  if (flags.filename) return (await loadManifests(flags)).bundle.resources.map(wireNameOf);
   return parseNamedResources(words).map(({ kind, name }) => {
-    return wireNameOf({ kind, name, namespace: kind === 'Namespace' ? name : oneNamespaceOf(flags) });
+    return { kind, name, namespace: kind === 'Namespace' ? name : oneNamespaceOf(flags) };
   });
 }
 
-function wireNameOf({ kind, namespace, name }: Record<'kind' | 'namespace' | 'name', string>): WireResourceName {
-  const Kind = resourceKinds.find((each) => each === kind);
-  if (Kind) return { Kind, Namespace: namespace, Name: name };
-  throw new RoostError('invalid', `"roost delete" does not delete a ${kind.toLowerCase()}.`, {
-    hint: kind === 'Node' ? 'Forget a node with: roost node purge' : 'Have one replaced with: roost alloc stop',
+async function deleteAll(api: Api, named: readonly Named[], flags: DeleteFlags): Promise<Named[]> {
+  const isDry = flags.dryRun !== undefined;
+  const Resources = named.flatMap(({ kind, namespace, name }): WireResourceName[] => {
+    if (kind !== 'Node') return kind === 'Pod' ? [] : [{ Kind: kind, Namespace: namespace, Name: name }];
+    throw new RoostError('invalid', '"roost delete" does not delete nodes.', {
+      hint: 'Forget one with: roost node purge',
+    });
   });
+  // Pods are looked up first, so that a misspelt name deletes nothing.
+  const pods = new Map<string, Named>();
+  for (const pod of named.filter(({ kind }) => kind === 'Pod')) {
+    const found = await findAllocation(api, pod.name).catch((error: unknown) => {
+      if (!flags.ignoreNotFound || !(error instanceof RoostError) || error.code !== 'not-found') throw error;
+    });
+    if (found) pods.set(found.ID, pod);
+  }
+  const request = { Resources, IgnoreNotFound: flags.ignoreNotFound, DryRun: isDry };
+  const { Results } = await api.put<WireApplyResponse>('/apply/delete', request);
+  if (!isDry) for (const id of pods.keys()) await api.put(`/allocation/${id}/stop`);
+  return [
+    ...Results.map(({ Kind, Namespace, Name }) => ({ kind: Kind, namespace: Namespace, name: Name })),
+    ...pods.values(),
+  ];
 }

@@ -30,6 +30,8 @@ export class Fields {
   readonly #rules: Rules;
   readonly #readKeys = new Set<string>();
   readonly #troubledKeys = new Set<string>();
+  /** For each missing key, the one that may have been meant as it. */
+  readonly #lookalikes = new Map<string, string>();
   readonly #children: Fields[] = [];
   readonly #remembered: [string, Json][] = [];
   /** A stand-in for a value that was reported already, about which nothing more is said. */
@@ -108,11 +110,12 @@ export class Fields {
     return placeIn(this.#reading.origin, this.#spanOf(key));
   }
 
+  /** Waits for `finish` when the key may only be misspelt, since naming the misspelling says more. */
   missing(key: string, hint?: string): undefined {
-    // Its misspelling will be named, which says more.
-    const isMisspelt = [...this.#entries.keys()].some((other) => !this.#knows(other) && didYouMean(other, [key]));
-    if (isMisspelt) this.#troubledKeys.add(key);
-    return this.invalid(key, 'is missing.', hint);
+    if (this.#troubledKeys.has(key)) return;
+    const lookalike = [...this.#entries.keys()].find((other) => !this.#readKeys.has(other) && didYouMean(other, [key]));
+    if (lookalike === undefined) return this.invalid(key, 'is missing.', hint);
+    this.#lookalikes.set(key, lookalike);
   }
 
   /** `complaint` continues a sentence that starts with the field's path. The key '' is this map itself. */
@@ -155,6 +158,7 @@ export class Fields {
   finish(): void {
     for (const [key, rule] of Object.entries(this.#rules)) if (!this.#readKeys.has(key)) this.#applyRule(key, rule);
     for (const key of this.#entries.keys()) if (!this.#readKeys.has(key)) this.#reportUnknown(key);
+    for (const [key, other] of this.#lookalikes) if (this.#readKeys.has(other)) this.invalid(key, 'is missing.');
     for (const child of this.#children) child.finish();
   }
 
@@ -175,14 +179,11 @@ export class Fields {
     this.report('invalid', key, `${this.#path || 'it'} has no field ${shown}.`, hint);
   }
 
-  #knows(key: string): boolean {
-    return this.#readKeys.has(key) || Object.hasOwn(this.#rules, key);
-  }
-
   #adopt(key: string, tree: Tree | undefined, span: Span, rules: Rules | undefined, path: string): Fields {
     if (tree && tree.kind !== 'map') this.report('invalid', key, `${path} must be a map of fields.`);
+    const isReported = this.#troubledKeys.has(key) || this.#lookalikes.has(key);
     const child = new Fields(this.#reading, tree, span, rules, path);
-    child.#isStandIn = this.#isStandIn || (tree?.kind !== 'map' && this.#troubledKeys.has(key));
+    child.#isStandIn = this.#isStandIn || (tree?.kind !== 'map' && isReported);
     this.#children.push(child);
     return child;
   }

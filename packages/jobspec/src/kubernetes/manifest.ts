@@ -1,4 +1,4 @@
-import type { Place } from '@roost/shared/errors';
+import type { Resource } from '../bundle.ts';
 import type { Fields } from './fields.ts';
 import type { Labels } from './names.ts';
 
@@ -6,12 +6,7 @@ import type { Labels } from './names.ts';
 export interface Manifest {
   readonly fields: Fields;
   readonly apiVersion: string;
-  readonly described: {
-    readonly kind: string;
-    readonly namespace: string;
-    readonly name: string;
-    readonly place: Place;
-  };
+  readonly described: Pick<Resource, 'kind' | 'namespace' | 'name' | 'place'>;
   readonly annotations: Labels;
   /** It came out of a Kubernetes server, which filled in values that nobody chose. */
   readonly isExported: boolean;

@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { Composer, type CST, Lexer, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, Lexer, Parser, type YAMLError } from 'yaml';
 import type { Source } from '../hcl/syntax.ts';
 import { TreeComposer } from './compose-tree.ts';
 import { type Findings, looksSecret, type Origin, placeIn } from './findings.ts';
@@ -25,8 +25,9 @@ export function parseDocuments(source: Source, findings: Findings): Document[] {
       if (errors[0]) throw syntaxError(wholeFile, errors[0]);
       if (!contents) continue;
       const [start, end] = contents.range;
-      const text = `${source.text.slice(source.text.lastIndexOf('\n', start) + 1, end).replace(/\n$/, '')}\n`;
-      const origin = { source, mayHoldSecrets: looksSecret(text) };
+      const text = `${source.text.slice(indentStartOf(source.text, start), end).replace(/\n$/, '')}\n`;
+      // A JSON object may share its line with a Secret.
+      const origin = source.text[start] === '{' ? wholeFile : { source, mayHoldSecrets: looksSecret(text) };
       const root = trees.composeDocument(contents, origin);
       if (!isNull(root)) documents.push({ origin, root, text });
     } catch (error) {
@@ -37,11 +38,20 @@ export function parseDocuments(source: Source, findings: Findings): Document[] {
   return documents;
 }
 
+function indentStartOf(text: string, start: number): number {
+  let at = start;
+  while (text[at - 1] === ' ') at--;
+  return at;
+}
+
 /** Feeds the parser by hand, so that a file past a limit is refused before the rest of it is read. */
 function* tokensOf(origin: Origin): Generator<CST.Token> {
   const parser = new Parser();
+  const isJson = origin.source.text.trimStart().startsWith('{');
   let count = 0;
   for (const lexeme of new Lexer().lex(origin.source.text)) {
+    // jq prints objects one after another with nothing between them, and kubectl takes that.
+    if (isJson && lexeme === '{' && isPastRoot(parser)) yield* [...parser.end(), ...parser.next(CST.DOCUMENT)];
     yield* parser.next(lexeme);
     const isTooDeep = parser.stack.length > limits.nesting;
     if (!isTooDeep && ++count <= limits.tokens) continue;
@@ -50,6 +60,12 @@ function* tokensOf(origin: Origin): Generator<CST.Token> {
     throw new RoostError('too-large', `This file ${excess}.`, { place });
   }
   yield* parser.end();
+}
+
+function isPastRoot({ stack }: Parser): boolean {
+  const open = stack.at(-1);
+  if (open?.type === 'document') return open.value !== undefined;
+  return stack.length === 2 && open?.type === 'flow-collection' && open.end.length > 0;
 }
 
 function syntaxError(origin: Origin, { code, message, pos: [start, end] }: YAMLError): RoostError {

@@ -1,6 +1,7 @@
 import { ownValue } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
+import { resourceKinds } from '@roost/shared/wire/apply';
 import { someOf } from '@roost/shared/words';
 import { stringify } from 'yaml';
 import type { Bundle, Resource } from '../bundle.ts';
@@ -26,7 +27,7 @@ export function readManifests(files: readonly ManifestFile[], options: { readonl
   const names = files.map(({ file }) => file);
   const findings = new Findings(names);
   const objects = files
-    .flatMap(({ file, text }) => parseDocuments(sourceOf(text, file), findings))
+    .flatMap(({ file, text }) => parseDocuments(sourceOf(withoutJoinMarks(text), file), findings))
     .flatMap((document) => objectsIn(document, findings));
   if (objects.length > limits.resources) {
     throw new RoostError('too-large', `There are ${objects.length} objects, and the limit is ${limits.resources}.`, {
@@ -51,6 +52,11 @@ export function checkTotalSize(sizeBytes: number): void {
   });
 }
 
+/** `cat *.yaml` leaves each file's byte order mark at the start of a line. */
+function withoutJoinMarks(text: string): string {
+  return text.replaceAll('\n\uFEFF', '\n');
+}
+
 interface Written {
   readonly origin: Origin;
   readonly root: Tree;
@@ -71,15 +77,16 @@ function objectsIn(object: Written, findings: Findings): Written[] {
 
 function readObject(object: Written, defaultNamespace: string, findings: Findings): Resource | undefined {
   const { root } = object;
-  const kindName = textAt(root, 'kind') ?? '';
-  const kind = ownValue(kinds, kindName);
-  if (!kind) return refuseKind(object, kindName, findings);
+  const written = textAt(root, 'kind') ?? '';
+  const kindName = resourceKinds.find((each) => each === written);
+  const kind = ownValue(kinds, written);
+  if (!kindName || !kind) return refuseKind(object, written, findings);
   const origin = { ...object.origin, mayHoldSecrets: object.origin.mayHoldSecrets || kindName === 'Secret' };
   const fields = new Fields({ findings, origin, title: titleOf(root, kindName) }, root, root, kind.rules);
   const place = fields.placeOf('kind');
   fields.take('kind');
   const apiVersion = fields.requiredText('apiVersion');
-  if (!kind.apiVersions.includes(apiVersion)) {
+  if (apiVersion !== '' && !kind.apiVersions.includes(apiVersion)) {
     const hint = `Write apiVersion: ${kind.apiVersions[0]}, unless this is another project's kind of the same name.`;
     return fields.report('unsupported', 'apiVersion', `Roost knows no ${kindName} in ${quote(apiVersion)}.`, hint);
   }

@@ -95,7 +95,7 @@ function checkSelector(spec: Fields, labels: Labels, apiVersion: string): void {
     else spec.missing('selector', hint);
   }
   const unmet = requirements.find((requirement) => !isMetBy(labels, requirement));
-  if (!unmet || !spec.has('template')) return;
+  if (!unmet || spec.take('template')?.kind !== 'map') return;
   const hint = 'Make spec.template.metadata.labels and the selector agree.';
   spec.invalid('selector', `does not select the template: they differ in the label ${quote(unmet.key)}.`, hint);
 }
