@@ -17,6 +17,7 @@ import { identityOf, recordIdentity } from './security/identity.ts';
 import { matchesHash } from './security/secrets.ts';
 import { ensureTokens } from './security/tokens.ts';
 import { EmbeddedStore } from './store/embedded-store.ts';
+import { ensureKeyring } from './variables/key-file.ts';
 
 export interface ServerSettings {
   readonly dataDir: string;
@@ -89,15 +90,24 @@ async function assemble(plan: Plan, log: Logger, releases: Release[]): Promise<O
   const tls = isDev ? undefined : await ensureCertificates(dataDir, addresses.certified, clock.nowMs());
   const tokens = await ensureTokens(dataDir, tls?.caFingerprint ?? '');
   await cluster.execute((transaction) => recordIdentity(transaction, tokens.hashes));
+  const keyring = await ensureKeyring(dataDir, cluster.state);
 
   const listener = await listen(plan.bind, plan.port, tls, log);
-  const gateway = new Gateway({ cluster, clock, log, pingIntervalMs, nodeDownAfterMs, isDev });
+  const gateway = new Gateway({ cluster, clock, log, keyring, pingIntervalMs, nodeDownAfterMs, isDev });
   releases.push(listener.close, () => gateway.close());
 
   const { port, server } = listener;
   const self = { name: plan.name, address: addresses.public, port, datacenter: plan.datacenter, zone: plan.zone };
   const isAdmin = (token: string): boolean => matchesHash(token, identityOf(cluster.state).tokenHashes.admin);
-  const api = createApi({ cluster, gateway, clock, log, self, access: isDev ? { isDev } : { isDev, isAdmin } });
+  const api = createApi({
+    cluster,
+    gateway,
+    clock,
+    log,
+    keyring,
+    self,
+    access: isDev ? { isDev } : { isDev, isAdmin },
+  });
   server.on('request', getRequestListener(api.fetch));
   server.on('upgrade', (request, socket, head) => gateway.upgrade(request, socket, head));
 

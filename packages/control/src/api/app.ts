@@ -21,7 +21,7 @@ export function createApi(parts: ApiParts): Hono {
       const route = choices.find(({ method }) => method === methodOf(request));
       checkAccess(parts.access, request, route?.access ?? 'public');
       if (!route) throw noRoute(request, choices);
-      const id = context.req.param('id') ?? context.req.param('job') ?? '';
+      const id = context.req.param('id') ?? context.req.param('job') ?? context.req.param('path') ?? '';
       const { outgoing }: HttpBindings = context.env;
       const hangUp = (): void => outgoing.socket?.destroySoon();
       return route.handle({ ...parts, watcher, request, id, query: readQuery(request), hangUp });
@@ -34,16 +34,21 @@ export function createApi(parts: ApiParts): Hono {
   };
 
   // A job's id may have slashes, so longer paths go first, and Nomad's other routes must not pass for part of an id.
-  app.all(`/v1/job/:job{.+}/:missing{(?:${missingJobRoutes.join('|')})}`, (context) => serve(context, []));
+  app.all(`/v1/job/:job{.+}/:missing{(?:${missingJobRoutes().join('|')})}`, (context) => serve(context, []));
   for (const path of [...new Set(routes.map((route) => route.path))].sort((a, b) => b.length - a.length)) {
     const choices = routes.filter((route) => route.path === path);
-    app.all(path.replace(':job', ':job{.+}'), (context) => serve(context, choices));
+    app.all(path.replace(/:job|:path/, '$&{.+}'), (context) => serve(context, choices));
   }
   app.notFound((context) => serve(context, []));
   return app;
 }
 
-const missingJobRoutes = ['scale', 'dispatch', 'evaluate', 'force', 'stable', 'services', 'actions', 'action', 'tag'];
+const nomadJobRoutes = ['scale', 'dispatch', 'evaluate', 'force', 'stable', 'services', 'actions', 'action', 'tag'];
+
+function missingJobRoutes(): string[] {
+  const served = routes.map(({ path }) => path).filter((path) => path.startsWith('/v1/job/'));
+  return nomadJobRoutes.filter((name) => !served.some((path) => path.endsWith(`/${name}`)));
+}
 
 function methodOf({ method }: Request): string {
   if (method === 'POST') return 'PUT';

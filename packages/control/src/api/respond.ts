@@ -24,7 +24,8 @@ export function respond(request: Request, reply: Reply, log: Logger): Response {
   headers.set('Content-Type', 'application/json');
   const pretty = new URL(request.url).searchParams.get('pretty');
   const isPretty = pretty !== null && pretty !== 'false' && pretty !== '0';
-  return new Response(isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body), { headers });
+  const text = isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body);
+  return new Response(text, { status: reply.isConflict ? statuses.conflict : 200, headers });
 }
 
 /** Escaped, 2 KiB take at most 6, which proxies and clients accept in a header. */

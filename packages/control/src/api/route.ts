@@ -2,16 +2,17 @@ import type { Clock } from '@roost/shared/clock';
 import type { Logger } from '@roost/shared/log';
 import type { StreamRequest } from '@roost/shared/protocol';
 import type { Cluster } from '../cluster.ts';
+import type { Keyring } from '../variables/keyring.ts';
 import type { Watcher } from './blocking/watcher.ts';
 import type { Query } from './query.ts';
 
 export interface Route {
   /** A PUT route also answers POST. */
   readonly method: 'GET' | 'PUT' | 'DELETE';
-  /** At most one parameter: `:id`, or `:job`, which may have slashes in it. */
+  /** At most one parameter: `:id`, or `:job` or `:path`, which may have slashes in them. */
   readonly path: string;
   /** What a token must be good for. */
-  readonly access: 'public' | 'read' | 'read-logs' | 'write';
+  readonly access: 'public' | 'read' | 'read-logs' | 'read-secrets' | 'write';
   readonly summary: string;
   handle(call: Call): Promise<Reply>;
 }
@@ -24,6 +25,7 @@ export interface ApiParts {
   };
   readonly clock: Clock;
   readonly log: Logger;
+  readonly keyring: Keyring;
   readonly self: {
     readonly name: string;
     readonly address: string;
@@ -53,6 +55,8 @@ export type Reply =
       readonly nextToken?: string;
       /** For a body that has no field for them. */
       readonly warnings?: string;
+      /** A refusal whose body is what is in the way. */
+      readonly isConflict?: boolean;
     }
   /** A read that failed still has an index, so that a client can wait for the thing to appear. */
   | { readonly kind: 'error'; readonly error: unknown; readonly index?: number }

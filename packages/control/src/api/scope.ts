@@ -7,10 +7,15 @@ import type { Call } from './route.ts';
 
 /** The job that a `/v1/job/:job` route is about. */
 export function jobKeyIn({ query, id }: Call): string {
-  const namespace = namespaceIn(query);
-  if (namespace !== '*') return jobKeyOf(namespace, id);
-  throw new RoostError('invalid', 'The namespace "*" is for lists, and this request is about one job.', {
-    hint: "Name the job's own namespace.",
+  return jobKeyOf(oneNamespaceIn(query, 'job'), id);
+}
+
+/** The namespace of a request that is about one thing. */
+export function oneNamespaceIn(query: Query, noun: string, fallback?: string): string {
+  const namespace = namespaceIn(query, fallback);
+  if (namespace !== '*') return namespace;
+  throw new RoostError('invalid', `The namespace "*" is for lists, and this request is about one ${noun}.`, {
+    hint: `Name the ${noun}'s own namespace.`,
   });
 }
 
@@ -46,8 +51,8 @@ export function requireHead(state: State, jobKey: string): Records['jobs'] {
   throw new RoostError('not-found', message, { hint: 'List them: roost job status' });
 }
 
-function namespaceIn(query: Query): string {
-  const namespace = query.text('namespace') ?? 'default';
+function namespaceIn(query: Query, fallback = 'default'): string {
+  const namespace = query.text('namespace') ?? fallback;
   // The namespace "a/b" and the job "c" would otherwise name the job "b/c" in "a".
   if (namespace.includes('/')) throw new RoostError('invalid', 'The query parameter "namespace" cannot have a slash.');
   return namespace;

@@ -1,5 +1,6 @@
 import type { Frontend } from '@roost/shared/frontend';
-import type { Group, Job } from '@roost/shared/job';
+import type { Group, Job, Port } from '@roost/shared/job';
+import { compareText } from '../state/canonical.ts';
 import type { State } from '../state/state.ts';
 import { frontendsIn, selects } from './selection.ts';
 
@@ -21,7 +22,17 @@ function withTargets(group: Group, frontends: readonly Frontend[]): Group {
     .flatMap(({ ports }) => ports.flatMap(({ target }) => (typeof target === 'number' ? [target] : [])))
     .filter((target) => !declared.has(target));
   if (missing.length === 0) return group;
-  // A Kubernetes port name has no underscore, so these labels are free.
-  const added = [...new Set(missing)].sort((a, b) => a - b).map((to) => ({ label: `target_${to}`, to }));
-  return { ...group, ports: [...group.ports, ...added] };
+  // Sorted, so that the job is the same in whatever order its frontends came.
+  const added = [...group.ports.filter(isAdded), ...[...new Set(missing)].map((to) => ({ label: labelOf(to), to }))];
+  added.sort((a, b) => compareText(a.label, b.label));
+  return { ...group, ports: [...group.ports.filter((port) => !isAdded(port)), ...added] };
+}
+
+/** A Kubernetes port name has no underscore, so these labels are free. */
+function labelOf(target: number): string {
+  return `target_${target}`;
+}
+
+function isAdded({ label, to }: Port): boolean {
+  return to !== undefined && label === labelOf(to);
 }

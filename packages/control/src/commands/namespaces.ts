@@ -1,12 +1,11 @@
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
-import { counted, shellWord } from '@roost/shared/words';
+import { shellWord } from '@roost/shared/words';
 import { isSameData } from '../state/canonical.ts';
-import { type Draft, remove } from '../state/changes.ts';
+import type { Draft } from '../state/changes.ts';
 import type { NamespaceRecord } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
-import { stopJob } from './jobs.ts';
 
 const defaultNamespace: NamespaceRecord = {
   name: 'default',
@@ -46,48 +45,4 @@ export function putNamespace(transaction: Transaction, { name, description, meta
   const known = findNamespace(transaction.state, name);
   if (known?.description === description && isSameData(known.meta, meta)) return;
   transaction.apply([{ table: 'namespaces', key: name, value: { name, description, meta } }]);
-}
-
-/** Refuses one that is in use. Its stopped jobs are purged, or a later namespace of that name would inherit them. */
-export function deleteNamespace(transaction: Transaction, name: string): void {
-  const { state } = transaction;
-  requireDeletable(state, name);
-  const uses = [
-    [keysIn(state, 'jobs', name).filter((key) => !state.job(key)?.isStopped).length, 'job'],
-    [keysIn(state, 'variables', name).length, 'variable'],
-    [keysIn(state, 'frontends', name).length, 'Service'],
-  ] as const;
-  const held = uses.filter(([amount]) => amount > 0).map(([amount, noun]) => counted(amount, noun));
-  if (held.length > 0) {
-    throw new RoostError('conflict', `Cannot delete the namespace "${name}": it has ${held.join(' and ')}.`, {
-      hint: `To delete it with all that is in it: roost delete namespace ${name}`,
-    });
-  }
-  deleteNamespaceWithContents(transaction, name);
-}
-
-export function deleteNamespaceWithContents(transaction: Transaction, name: string): void {
-  const { state } = transaction;
-  requireDeletable(state, name);
-  for (const key of keysIn(state, 'jobs', name)) if (state.job(key)) stopJob(transaction, key, { purges: true });
-  transaction.apply([
-    ...keysIn(state, 'variables', name).map((key) => remove('variables', key)),
-    ...keysIn(state, 'frontends', name).map((key) => remove('frontends', key)),
-    remove('namespaces', name),
-  ]);
-}
-
-export const namespacedTables = ['jobs', 'variables', 'frontends'] as const;
-type NamespacedTable = (typeof namespacedTables)[number];
-
-export function keysIn(state: State, table: NamespacedTable, namespace: string): string[] {
-  return [...state.table(table).keys()].filter((key) => key.startsWith(`${namespace}/`));
-}
-
-function requireDeletable(state: State, name: string): void {
-  if (name === 'default') throw new RoostError('invalid', 'The namespace "default" cannot be deleted.');
-  if (findNamespace(state, name)) return;
-  throw new RoostError('not-found', `Namespace ${JSON.stringify(name)} not found.`, {
-    hint: 'List them: roost namespace list',
-  });
 }

@@ -10,15 +10,18 @@ import { setNodeStatus } from '../commands/nodes.ts';
 import { refuse } from '../listener/refuse.ts';
 import type { Applied } from '../state/changes.ts';
 import { nodesConcernedBy } from '../state/desired-set.ts';
+import type { Keyring } from '../variables/keyring.ts';
 import { Admission, type Caller, purged } from './admission.ts';
 import { AgentSocket } from './agent-socket.ts';
 import { Heartbeats } from './heartbeats.ts';
+import { Routing } from './routing.ts';
 import { Session } from './session.ts';
 
 export interface GatewayParts {
   readonly cluster: Cluster;
   readonly clock: Clock;
   readonly log: Logger;
+  readonly keyring: Keyring;
   readonly pingIntervalMs: number;
   readonly nodeDownAfterMs: number;
   readonly isDev: boolean;
@@ -29,6 +32,7 @@ export class Gateway {
   readonly #parts: GatewayParts;
   readonly #admission: Admission;
   readonly #heartbeats: Heartbeats;
+  readonly #routing: Routing;
   readonly #sessions = new Set<Session>();
   readonly #sessionsByNode = new Map<string, Session>();
   readonly #sockets = new WebSocketServer({
@@ -42,6 +46,7 @@ export class Gateway {
     this.#parts = parts;
     this.#admission = new Admission(parts.isDev);
     this.#heartbeats = new Heartbeats(parts.clock, parts.nodeDownAfterMs, (nodeIds) => this.#markDown(nodeIds));
+    this.#routing = new Routing(parts);
     parts.cluster.on('commit', this.#onCommit).on('reset', this.#startOver);
     this.#startOver();
   }
@@ -79,6 +84,7 @@ export class Gateway {
   #accept(socket: AgentSocket, caller: Caller): void {
     const session: Session = new Session(socket, {
       ...this.#parts,
+      routing: this.#routing,
       admit: (transaction, hello) => this.#admission.admit(transaction, caller, hello),
       onRegistered: (nodeId) => this.#attach(nodeId, session),
       onHeard: (nodeId) => this.#hear(nodeId, session),
@@ -134,7 +140,8 @@ export class Gateway {
     });
   }
 
-  readonly #onCommit = (_index: number, changes: readonly Applied[]): void => {
+  readonly #onCommit = (index: number, changes: readonly Applied[]): void => {
+    this.#routing.note(index, changes);
     for (const { table, key, before, value } of changes) {
       if (table !== 'nodes') continue;
       this.#admission.update(before, value);
@@ -149,6 +156,7 @@ export class Gateway {
     const nodes = [...this.#parts.cluster.state.table('nodes').values()];
     const reloaded = new RoostError('unavailable', 'The server has loaded its state again, and must hear yours again.');
     for (const session of this.#sessions) session.close(reloaded);
+    this.#routing.startOver();
     this.#admission.reset(nodes);
     this.#heartbeats.startOver(nodes.filter(({ status }) => status === 'ready').map(({ id }) => id));
   };

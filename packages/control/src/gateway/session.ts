@@ -10,8 +10,10 @@ import { recordReports } from '../commands/reports.ts';
 import { identityOf } from '../security/identity.ts';
 import { desiredSetFor } from '../state/desired-set.ts';
 import type { Transaction } from '../transaction.ts';
+import type { Keyring } from '../variables/keyring.ts';
 import { type Hello, purged } from './admission.ts';
 import type { AgentSocket } from './agent-socket.ts';
+import type { Routing } from './routing.ts';
 import { Streams } from './streams.ts';
 
 export interface SessionParts {
@@ -19,6 +21,8 @@ export interface SessionParts {
   readonly clock: Clock;
   readonly log: Logger;
   readonly pingIntervalMs: number;
+  readonly keyring: Keyring;
+  readonly routing: Routing;
   /** Registers the node, or throws. */
   admit(transaction: Transaction, hello: Hello): void;
   onRegistered(nodeId: string): void;
@@ -45,6 +49,8 @@ export class Session {
   #pendingWrites = 0;
   #isDesiredSetStale = false;
   #isSendingDesiredSet = false;
+  #unsentRoutes: string | undefined;
+  #isSendingRoutes = false;
 
   constructor(socket: AgentSocket, parts: SessionParts) {
     this.#socket = socket;
@@ -83,6 +89,17 @@ export class Session {
     if (!this.#isSendingDesiredSet) this.#sendWhileStale().catch((error) => this.#fail(error));
   }
 
+  /** A slow agent gets the latest routes, not each list. */
+  sendRoutes(frameText: string): void {
+    this.#unsentRoutes = this.#isSendingRoutes ? frameText : undefined;
+    if (this.#isSendingRoutes) return;
+    this.#isSendingRoutes = true;
+    this.#socket.send(frameText, () => {
+      this.#isSendingRoutes = false;
+      if (this.#unsentRoutes !== undefined) this.sendRoutes(this.#unsentRoutes);
+    });
+  }
+
   close(reason: RoostError): void {
     if (this.#stage.kind === 'closed') return;
     this.#socket.sendError(reason);
@@ -119,6 +136,7 @@ export class Session {
       if (frame.type === 'facts') this.execute((transaction) => updateFacts(transaction, nodeId, frame.facts));
       else if (frame.type === 'reports')
         this.execute((transaction) => recordReports(transaction, nodeId, frame.reports));
+      else if (frame.type === 'routed') this.#parts.routing.confirm(this, frame.index);
       else this.streams.receive(frame);
       this.#hear();
     }
@@ -134,16 +152,19 @@ export class Session {
     this.#stage = { kind: 'welcomed', nodeId: hello.nodeId };
     const { clusterId } = identityOf(cluster.state);
     this.#socket.sendFrame({ type: 'welcome', protocol: hello.protocol, clusterId, pingIntervalMs });
+    this.#parts.routing.add(this);
     this.sendDesiredSet();
   }
 
   async #sendWhileStale(): Promise<void> {
+    const { cluster, keyring, routing } = this.#parts;
     this.#isSendingDesiredSet = true;
     while (this.#isDesiredSetStale && this.#stage.kind === 'welcomed') {
       const { nodeId } = this.#stage;
       this.#isDesiredSetStale = false;
-      const set = await this.#parts.cluster.read(({ state }) => state.node(nodeId) && desiredSetFor(state, nodeId));
+      const set = await cluster.read(({ state }) => state.node(nodeId) && desiredSetFor(state, nodeId, keyring));
       if (!set) throw purged();
+      await routing.whenWithdrawn(set.stopping);
       const text = JSON.stringify({ type: 'desired', set });
       if (Buffer.byteLength(text) > maxServerFrameBytes) this.#reportOversizedSet();
       else await new Promise((resolve) => this.#socket.send(text, resolve));
@@ -173,6 +194,7 @@ export class Session {
     if (stage.kind === 'closed') return;
     this.#stage = { kind: 'closed' };
     this.#cancelHelloDeadline();
+    this.#parts.routing.remove(this);
     this.#parts.onClosed(stage.kind === 'welcomed' ? stage.nodeId : undefined);
   }
 

@@ -1,19 +1,24 @@
 import assert from 'node:assert';
 import type { Assignment } from '@roost/shared/allocation';
+import type { Group } from '@roost/shared/job';
 import type { DesiredSet } from '@roost/shared/protocol';
+import { allocationsIn, groupOf } from '../catalog/instances.ts';
+import type { Keyring } from '../variables/keyring.ts';
+import { frontendsFor, needsFrontends, needsVariable, variablesFor } from '../variables/needs.ts';
 import type { Applied } from './changes.ts';
 import { isLive, isOccupying } from './lifecycle.ts';
 import type { Allocation } from './records.ts';
 import type { State } from './state.ts';
 
-export function desiredSetFor(state: State, nodeId: string): DesiredSet {
+/** Without a keyring, assignments carry no variables. */
+export function desiredSetFor(state: State, nodeId: string, keyring?: Keyring): DesiredSet {
   const identity = state.table('cluster').get('identity');
   assert(identity, 'the cluster has its identity before any agent connects');
   const allocations = [...state.allocationsOn(nodeId)];
   const stopping = allocations.filter((allocation) => isOccupying(allocation) && !isLive(allocation));
   return {
     stamp: { clusterId: identity.clusterId, generation: identity.generation, index: state.index },
-    assignments: allocations.filter(isLive).map((allocation) => assignmentOf(state, allocation, stopping)),
+    assignments: allocations.filter(isLive).map((allocation) => assignmentOf(state, allocation, stopping, keyring)),
     stopping: stopping.map(({ id }) => id),
     retained: allocations.filter((allocation) => !isOccupying(allocation)).map(({ id }) => id),
   };
@@ -22,6 +27,12 @@ export function desiredSetFor(state: State, nodeId: string): DesiredSet {
 /** The nodes that must hear of these changes. */
 export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set<string> {
   const nodeIds = new Set<string>();
+  const addNodesWith = (namespace: string, needsIt: (group: Group) => boolean): void => {
+    for (const allocation of allocationsIn(state, namespace).filter(isLive)) {
+      const group = groupOf(state, allocation);
+      if (group && needsIt(group)) nodeIds.add(allocation.nodeId);
+    }
+  };
   for (const { table, before, value } of changes) {
     if (table === 'allocations') {
       const allocation = value ?? before;
@@ -30,6 +41,12 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
       for (const allocation of state.allocationsOf(value.jobKey)) {
         if (allocation.intent === 'prepare') nodeIds.add(allocation.nodeId);
       }
+    } else if (table === 'variables') {
+      const variable = value ?? before;
+      if (variable) addNodesWith(variable.namespace, (group) => needsVariable(group, variable.path));
+    } else if (table === 'frontends') {
+      const frontend = value ?? before;
+      if (frontend) addNodesWith(frontend.namespace, needsFrontends);
     }
   }
   return nodeIds;
@@ -39,7 +56,12 @@ function ordersOf(allocation: Allocation | undefined): string | undefined {
   return allocation && `${allocation.intent} ${allocation.jobVersion} ${allocation.trial} ${isOccupying(allocation)}`;
 }
 
-function assignmentOf(state: State, allocation: Allocation, stopping: readonly Allocation[]): Assignment {
+function assignmentOf(
+  state: State,
+  allocation: Allocation,
+  stopping: readonly Allocation[],
+  keyring: Keyring | undefined,
+): Assignment {
   const version = state.version(allocation.jobKey, allocation.jobVersion);
   const group = version?.job.groups.find(({ name }) => name === allocation.group);
   assert(version && group, 'a live allocation keeps its version');
@@ -55,5 +77,7 @@ function assignmentOf(state: State, allocation: Allocation, stopping: readonly A
     digests: version.digests,
     resolvesTags: version.pulledAtVersion !== undefined,
     trial: allocation.trial,
+    variables: keyring && variablesFor(state, keyring, namespace, group),
+    frontends: frontendsFor(state, namespace, group),
   };
 }

@@ -1,3 +1,116 @@
-import type { Route } from '../route.ts';
+import { RoostError } from '@roost/shared/errors';
+import {
+  resourceKinds,
+  type WireApplyResponse,
+  type WireResourceName,
+  type WireResourceResult,
+} from '@roost/shared/wire/apply';
+import * as v from 'valibot';
+import {
+  type Application,
+  applyResources,
+  deleteResources,
+  type Outcomes,
+  type ResourceResult,
+} from '../../commands/apply.ts';
+import { type ResourceName, scopedKeyOf } from '../../state/resource-records.ts';
+import type { State } from '../../state/state.ts';
+import type { Transaction } from '../../transaction.ts';
+import { readBody } from '../body.ts';
+import { type Call, json, type Reply, type Route } from '../route.ts';
+import { oneNamespaceIn } from '../scope.ts';
+import { wireShortfalls } from '../wire/evaluation.ts';
+import { wireNotice } from '../wire/notice.ts';
 
-export const applyRoutes: readonly Route[] = [];
+export const applyRoutes: readonly Route[] = [
+  { method: 'PUT', path: '/v1/apply', access: 'write', summary: 'Apply Kubernetes manifests', handle: apply },
+  { method: 'PUT', path: '/v1/apply/delete', access: 'write', summary: 'Delete resources by name', handle: drop },
+];
+
+const flag = v.nullish(v.boolean(), false);
+const namesSchema = v.array(
+  v.object({ Kind: v.picklist(resourceKinds), Namespace: v.pipe(v.string(), v.excludes('/')), Name: v.string() }),
+);
+const applySchema = v.object({
+  Files: v.array(v.object({ Name: v.string(), Text: v.string() })),
+  Mode: v.nullish(v.picklist(['apply', 'create']), 'apply'),
+  DryRun: flag,
+  ChangeCause: v.nullish(v.string()),
+  Set: v.nullish(v.pipe(v.string(), v.maxLength(4096))),
+  Prune: flag,
+  PruneOnly: v.nullish(namesSchema),
+});
+const deleteSchema = v.object({ Resources: namesSchema, IgnoreNotFound: flag, DryRun: flag });
+
+async function apply(call: Call): Promise<Reply> {
+  const body = await readBody(call.request, applySchema);
+  const prunable = prunableIn(body);
+  // A server that is never sent a manifest never loads the YAML reader.
+  const { readManifests } = await import('@roost/jobspec/kubernetes/read-manifests');
+  const namespace = call.query.text('namespace') && oneNamespaceIn(call.query, 'manifest');
+  const files = body.Files.map(({ Name, Text }) => ({ file: Name, text: Text }));
+  const bundle = readManifests(files, { namespace });
+  const resources = bundle.resources.map((each) =>
+    each.type === 'job' ? { ...each, changeCause: each.changeCause ?? (body.ChangeCause || undefined) } : each,
+  );
+  const application = { resources, mode: body.Mode, setName: body.Set || undefined, prunable };
+  return run(call, body.DryRun, (transaction) => {
+    const { results, notices } = applyResources(transaction, call.keyring, application);
+    return { results, notices: [...bundle.notices, ...notices] };
+  });
+}
+
+async function drop(call: Call): Promise<Reply> {
+  const { Resources, IgnoreNotFound, DryRun } = await readBody(call.request, deleteSchema);
+  const resources = Resources.map(resourceNameOf);
+  return run(call, DryRun, (transaction) =>
+    deleteResources(transaction, resources, { ignoresMissing: IgnoreNotFound }),
+  );
+}
+
+async function run({ cluster }: Call, isDry: boolean, command: (transaction: Transaction) => Outcomes): Promise<Reply> {
+  const answer = (transaction: Transaction): WireApplyResponse => {
+    const { state, index } = transaction;
+    const { results, notices } = command(transaction);
+    const Results = results.map((result) => wireResult(state, result));
+    const Index = isDry || transaction.changes().length === 0 ? state.index : index;
+    return { Results, Notices: notices.map(wireNotice), Index };
+  };
+  const response = await (isDry ? cluster.preview(answer) : cluster.execute(answer));
+  return json(response, response.Index);
+}
+
+function prunableIn(body: v.InferOutput<typeof applySchema>): Application['prunable'] {
+  if (!body.Prune) return 'none';
+  if (!body.Set) {
+    throw new RoostError('invalid', 'Pruning needs a "Set", which says whose resources may be removed.', {
+      hint: 'Apply a folder, or give the set a name.',
+    });
+  }
+  if (body.PruneOnly) return body.PruneOnly.map(resourceNameOf);
+  if (body.DryRun) return 'all';
+  throw new RoostError('invalid', 'Pruning needs "PruneOnly", the resources that may be removed.', {
+    hint: 'Make a dry run, and pass on what it shows as pruned.',
+  });
+}
+
+function resourceNameOf({ Kind, Namespace, Name }: WireResourceName): ResourceName {
+  return { kind: Kind, namespace: Namespace || 'default', name: Name };
+}
+
+function wireResult(state: State, { resource, outcome, submitted }: ResourceResult): WireResourceResult {
+  const { kind, namespace, name } = resource;
+  return {
+    Kind: kind,
+    Namespace: namespace,
+    Name: name,
+    Outcome: outcome,
+    Job: submitted && {
+      Version: submitted.version,
+      EvalID: submitted.evaluationId,
+      DeploymentID: submitted.deploymentId ?? '',
+      FailedTGAllocs: wireShortfalls(submitted.shortfalls),
+    },
+    Address: kind === 'Service' ? state.table('frontends').get(scopedKeyOf(namespace, name))?.address : undefined,
+  };
+}

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -16,6 +16,7 @@ import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import { MemoryStore } from '../../testing/memory-store.ts';
 import { nodeFacts } from '../../testing/samples.ts';
+import { keyBytes, keyringOf } from '../../variables/keyring.ts';
 import { createApi } from '../app.ts';
 import type { ApiParts } from '../route.ts';
 import { call, type Options } from './call.ts';
@@ -30,7 +31,8 @@ export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'
   const cluster = await Cluster.open({ store, clock, log, newId: randomUUID });
   const self = { name: 'one', address: '127.0.0.1', port: 4646, datacenter: 'dc1' };
   const gateway = { isConnected: () => false, openStream: () => expect.unreachable() };
-  const app = createApi({ cluster, clock, log, self, gateway, access: { isDev: true }, ...parts });
+  const keyring = keyringOf(randomBytes(keyBytes));
+  const app = createApi({ cluster, clock, log, keyring, self, gateway, access: { isDev: true }, ...parts });
   const server = createServer(getRequestListener(app.fetch)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(async () => {

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { createLogger } from '@roost/shared/log';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { onTestFinished } from 'vitest';
@@ -8,6 +8,7 @@ import { recordIdentity } from '../../security/identity.ts';
 import { hashOf } from '../../security/secrets.ts';
 import type { Store } from '../../store/store.ts';
 import { MemoryStore } from '../../testing/memory-store.ts';
+import { keyBytes, keyringOf } from '../../variables/keyring.ts';
 import { Gateway } from '../gateway.ts';
 import { helloOf, join } from './wire-agent.ts';
 
@@ -25,7 +26,16 @@ export async function testGateway(store = new MemoryStore()) {
   const cluster = await Cluster.open({ store: slowStore, clock, log, newId: randomUUID });
   const hashes = { admin: hashOf('admin'), agent: hashOf(joinSecret), server: hashOf('server') };
   await cluster.execute((transaction) => recordIdentity(transaction, hashes));
-  const gateway = new Gateway({ cluster, clock, log, pingIntervalMs: 10_000, nodeDownAfterMs: 30_000, isDev: false });
+  const keyring = keyringOf(randomBytes(keyBytes));
+  const gateway = new Gateway({
+    cluster,
+    clock,
+    log,
+    keyring,
+    pingIntervalMs: 10_000,
+    nodeDownAfterMs: 30_000,
+    isDev: false,
+  });
   const listener = await listen('127.0.0.1', 0, undefined, log);
   listener.server.on('upgrade', (request, socket, head) => gateway.upgrade(request, socket, head));
   onTestFinished(async () => {
@@ -39,6 +49,7 @@ export async function testGateway(store = new MemoryStore()) {
     clock,
     cluster,
     gateway,
+    keyring,
     join: (name: string) => join(url, joinSecret, helloOf(name)),
     statuses: () =>
       Object.fromEntries([...cluster.state.table('nodes').values()].map((node) => [node.name, node.status])),

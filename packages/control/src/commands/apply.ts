@@ -1,0 +1,149 @@
+import type { Resource } from '@roost/jobspec/bundle';
+import { type Notice, RoostError } from '@roost/shared/errors';
+import type { WireResourceResult } from '@roost/shared/wire/apply';
+import { jobWords } from '@roost/shared/words';
+import { applyResource, openFrontendPorts } from '../apply/apply-resource.ts';
+import { membersOf, occupiedNotice, overlapNotices, recordSet } from '../apply/apply-sets.ts';
+import { describeResource, findResource, identityOfResource, refuseAll, removeResource } from '../apply/resources.ts';
+import { isSameData } from '../state/canonical.ts';
+import type { ResourceName } from '../state/resource-records.ts';
+import type { State } from '../state/state.ts';
+import type { Transaction } from '../transaction.ts';
+import type { Keyring } from '../variables/keyring.ts';
+import type { Submitted } from './jobs.ts';
+
+export interface Application {
+  readonly resources: readonly Resource[];
+  readonly mode: 'apply' | 'create';
+  readonly setName?: string;
+  /** What may be pruned, of that which the set no longer has. */
+  readonly prunable: 'all' | 'none' | readonly ResourceName[];
+}
+
+export interface Outcomes {
+  readonly results: readonly ResourceResult[];
+  readonly notices: readonly Notice[];
+}
+
+export interface ResourceResult {
+  readonly resource: ResourceName;
+  readonly outcome: WireResourceResult['Outcome'];
+  readonly submitted?: Submitted;
+}
+
+/** Each comes after all that it may depend on. */
+const order: readonly Resource['type'][] = ['namespace', 'variable', 'frontend', 'job'];
+
+export function applyResources(transaction: Transaction, keyring: Keyring, application: Application): Outcomes {
+  const { state } = transaction;
+  const { resources, mode, setName } = application;
+  refuseAll([...duplicatesIn(resources), ...(mode === 'create' ? existingIn(state, resources) : [])]);
+  const members = setName === undefined ? [] : membersOf(state, setName, resources);
+  const overlaps = application.prunable === 'none' ? [] : overlapNotices(state, [...resources, ...members]);
+  // Pruning goes first, so that a job under a new name finds the ports and the room of the old one on their way back.
+  const pruned = prune(transaction, members, application);
+  const results = applyInOrder(transaction, keyring, resources);
+  if (setName !== undefined) transaction.apply(recordSet(state, setName, [...members, ...resources]));
+
+  const withFrontends = new Set(resources.filter(({ type }) => type === 'frontend').map(({ namespace }) => namespace));
+  const reopened = [...withFrontends].flatMap((namespace) => openFrontendPorts(transaction, namespace));
+  return {
+    results: [...results, ...pruned.results],
+    notices: [...results.flatMap(heldNotice), ...reopened, ...pruned.notices, ...overlaps],
+  };
+}
+
+export function deleteResources(
+  transaction: Transaction,
+  resources: readonly ResourceName[],
+  options: { readonly ignoresMissing: boolean },
+): Outcomes {
+  const exists = (resource: ResourceName): boolean => findResource(transaction.state, resource) !== undefined;
+  if (!options.ignoresMissing) refuseAll(resources.filter((resource) => !exists(resource)).map(notFound));
+  const found = new Map(resources.filter(exists).map((resource) => [identityOfResource(resource), resource]));
+  // One may have gone already, with its namespace.
+  for (const resource of found.values()) if (exists(resource)) removeResource(transaction, resource);
+  return { results: [...found.values()].map((resource) => ({ resource, outcome: 'deleted' })), notices: [] };
+}
+
+/** The results keep the order of the documents. */
+function applyInOrder(transaction: Transaction, keyring: Keyring, resources: readonly Resource[]): ResourceResult[] {
+  const results: ResourceResult[] = [];
+  const problems: RoostError[] = [];
+  for (const type of order) {
+    for (const [at, resource] of resources.entries()) {
+      if (resource.type !== type) continue;
+      try {
+        results[at] = applyOne(transaction, keyring, resource);
+      } catch (error) {
+        if (!(error instanceof RoostError)) throw error;
+        problems.push(new RoostError(error.code, error.message, { place: resource.place, hint: error.hint }));
+      }
+    }
+  }
+  refuseAll(problems);
+  return results;
+}
+
+function applyOne(transaction: Transaction, keyring: Keyring, resource: Resource): ResourceResult {
+  const before = findResource(transaction.state, resource);
+  const submitted = applyResource(transaction, keyring, resource);
+  if (!before) return { resource, outcome: 'created', submitted };
+  const isSame = isSameData(before, findResource(transaction.state, resource));
+  return { resource, outcome: isSame ? 'unchanged' : 'configured', submitted };
+}
+
+function prune(transaction: Transaction, members: readonly ResourceName[], application: Application): Outcomes {
+  const { resources, prunable } = application;
+  if (prunable === 'none') return { results: [], notices: [] };
+  const nameOf = (resource: ResourceName): string => `${resource.kind} ${identityOfResource(resource)}`;
+  const kept = new Set(resources.map(nameOf));
+  const allowed = new Set((prunable === 'all' ? members : prunable).map(nameOf));
+  const inUse = new Set(['default', ...resources.map(({ namespace }) => namespace)]);
+  const gone = members.filter((member) => !kept.has(nameOf(member)) && allowed.has(nameOf(member)));
+
+  const removed = gone.filter(({ kind }) => kind !== 'Namespace');
+  for (const resource of removed) removeResource(transaction, resource);
+  const notices: Notice[] = [];
+  for (const namespace of gone.filter(({ kind, name }) => kind === 'Namespace' && !inUse.has(name))) {
+    const notice = occupiedNotice(transaction.state, namespace);
+    if (notice) notices.push(notice);
+    else {
+      removeResource(transaction, namespace);
+      removed.push(namespace);
+    }
+  }
+  return { results: removed.map((resource) => ({ resource, outcome: 'pruned' })), notices };
+}
+
+function duplicatesIn(resources: readonly Resource[]): RoostError[] {
+  const firsts = new Map(resources.toReversed().map((resource) => [identityOfResource(resource), resource]));
+  return resources.flatMap((resource) => {
+    const first = firsts.get(identityOfResource(resource));
+    if (!first || first === resource) return [];
+    const where = `${first.place.file}:${first.place.line}`;
+    const message = `${describeResource(resource)} has the same name as the ${first.kind} at ${where}.`;
+    return [new RoostError('invalid', message, { place: resource.place, hint: 'Rename or remove one of them.' })];
+  });
+}
+
+function existingIn(state: State, resources: readonly Resource[]): RoostError[] {
+  return resources
+    .filter((resource) => findResource(state, resource))
+    .map((resource) => {
+      const details = { place: resource.place, hint: 'To change it, use: roost apply -f' };
+      return new RoostError('conflict', `${describeResource(resource)} already exists.`, details);
+    });
+}
+
+function notFound(resource: ResourceName): RoostError {
+  return new RoostError('not-found', `${describeResource(resource)} not found.`, {
+    hint: 'Nothing was deleted. To delete the rest anyway, add -ignore-not-found.',
+  });
+}
+
+function heldNotice({ resource, submitted }: ResourceResult): Notice[] {
+  if (!submitted?.isHeld) return [];
+  const hint = `To roll it out: roost rollout resume ${jobWords({ namespace: resource.namespace, id: resource.name })}`;
+  return [{ message: `${describeResource(resource)} is paused, so its change is held.`, hint }];
+}
