@@ -3,7 +3,7 @@ import type { Notice, Place } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { isDefault, isObject } from '../nomad/model/json-values.ts';
 import { quote } from '../nomad/model/wording.ts';
-import { type Findings, type Origin, type ProblemCode, placeIn, type Span } from './findings.ts';
+import { type Findings, type Origin, type ProblemCode, pasteHintFor, placeIn, type Span } from './findings.ts';
 import { limits } from './limits.ts';
 import { type Entry, isNull, jsonOf, scalarOf, type Tree } from './tree.ts';
 import type { Rule, Rules } from './unused-fields.ts';
@@ -175,7 +175,7 @@ export class Fields {
     const suggestion = didYouMean(key, this.#readKeys);
     // In a Secret, a slip of the keyboard can make a key out of a value.
     const shown = this.#reading.origin.mayHoldSecrets && !suggestion ? 'of this name' : quote(key);
-    const hint = suggestion ?? 'Check its spelling and its indentation.';
+    const hint = pasteHintFor(key) ?? suggestion ?? 'Check its spelling and its indentation.';
     this.report('invalid', key, `${this.#path || 'it'} has no field ${shown}.`, hint);
   }
 

@@ -67,3 +67,9 @@ export function placeIn({ source, mayHoldSecrets }: Origin, { start, end }: Span
 export function looksSecret(text: string): boolean {
   return /kind["']?\s{0,9}:\s{0,9}["']?secret|(?<![\w-])(string_?)?data["']?\s{0,9}:/i.test(text);
 }
+
+/** For what comes along when YAML is copied from a web page. */
+export function pasteHintFor(text: string): string | undefined {
+  if (text.startsWith('```')) return 'Remove the lines with ``` around the manifest.';
+  return text.includes('\u00a0') ? 'There is a no-break space here. Replace it with a plain one.' : undefined;
+}

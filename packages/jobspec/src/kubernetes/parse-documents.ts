@@ -2,7 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import { Composer, CST, Lexer, Parser, type YAMLError } from 'yaml';
 import type { Source } from '../hcl/syntax.ts';
 import { TreeComposer } from './compose-tree.ts';
-import { type Findings, looksSecret, type Origin, placeIn } from './findings.ts';
+import { type Findings, looksSecret, type Origin, pasteHintFor, placeIn } from './findings.ts';
 import { limits } from './limits.ts';
 import { isNull, type Tree } from './tree.ts';
 
@@ -74,7 +74,8 @@ function syntaxError(origin: Origin, { code, message, pos: [start, end] }: YAMLE
   const hint =
     code === 'TAB_AS_INDENT'
       ? 'Indent with spaces: YAML does not allow tabs there.'
-      : 'Check the indentation here and on the line above, and put a value that holds ": " or " #" in quotes.';
+      : (pasteHintFor(origin.source.text.slice(start, end + 80)) ??
+        'Check the indentation here and on the line above, and put a value that holds ": " or " #" in quotes.');
   return new RoostError('invalid', `This is not valid YAML: ${cause}.`, {
     place: placeIn(origin, { start, end }),
     hint,

@@ -49,6 +49,7 @@ describe('files', () => {
 
   test.each([
     ['a byte order mark and CRLF', `\uFEFF${deployment().replaceAll('\n', '\r\n')}`],
+    ['lone CRs after a comment', `# web\n${deployment()}`.replaceAll('\n', '\r')],
     ['no final newline', deployment().trimEnd()],
     ['JSON with tabs', JSON.stringify(parse(deployment()), null, '\t')],
     ['files joined with their byte order marks', `\uFEFF${head('Namespace')}---\n\uFEFF${deployment()}`],
@@ -149,6 +150,7 @@ describe('problems', () => {
 
   test.each([
     ['', 'There is no manifest in app.yaml'],
+    [`${head('Namespace')}spec:\u00a0a\nstatus: b`, 'no-break space'],
     ['job "web" {}', 'roost job run'],
     ['kind: Service\n\tspec: 1', 'Indent with spaces'],
     [`${head('Service')}spec: {{ toYaml .Values }}`, 'helm template'],

@@ -27,7 +27,7 @@ export function readManifests(files: readonly ManifestFile[], options: { readonl
   const names = files.map(({ file }) => file);
   const findings = new Findings(names);
   const objects = files
-    .flatMap(({ file, text }) => parseDocuments(sourceOf(withoutJoinMarks(text), file), findings))
+    .flatMap(({ file, text }) => parseDocuments(sourceOf(withCleanLines(text), file), findings))
     .flatMap((document) => objectsIn(document, findings));
   if (objects.length > limits.resources) {
     throw new RoostError('too-large', `There are ${objects.length} objects, and the limit is ${limits.resources}.`, {
@@ -52,9 +52,9 @@ export function checkTotalSize(sizeBytes: number): void {
   });
 }
 
-/** `cat *.yaml` leaves each file's byte order mark at the start of a line. */
-function withoutJoinMarks(text: string): string {
-  return text.replaceAll('\n\uFEFF', '\n');
+/** YAML ends a line at a lone CR too, and `cat *.yaml` leaves each file's byte order mark at the start of one. */
+function withCleanLines(text: string): string {
+  return text.replaceAll(/(\r\n?|\n)\uFEFF?/g, '\n');
 }
 
 interface Written {
@@ -109,7 +109,7 @@ function readObject(object: Written, defaultNamespace: string, findings: Finding
 function refuseKind({ origin, root }: Written, kind: string, findings: Findings): undefined {
   // Text that is no manifest may be anything, a file of passwords too.
   if (!/^[a-z\d]{1,80}$/i.test(kind)) {
-    const message = 'This is not a Kubernetes manifest: it has no kind.';
+    const message = `This is not a Kubernetes manifest: ${kind ? 'its kind is not a plain word' : 'it has no kind'}.`;
     const hint = 'A manifest has an apiVersion, a kind and a metadata.name. Run a Nomad job file with: roost job run';
     findings.addProblem('invalid', { message, hint, place: placeIn({ ...origin, mayHoldSecrets: true }, root) });
     return;
