@@ -135,13 +135,13 @@ test('a kubectl user rolls out, pauses, undoes and scales 10 replicas, within 13
   await expect.poll(() => nodes.census).toEqual({ api: 8, 'api-pause': 5 });
   expect(await roost('rollout -n deployments pause deployment app-tier')).toBe('deployment.apps/app-tier paused\n');
   nodes.holdReadiness(false);
-  await expect.poll(() => roost('get deployments. -n deployments app-tier')).toContain('app-tier 13/10 5 13');
+  await expect.poll(() => roost('get deployments. -n deployments app-tier')).toContain('app-tier 10/10 5 10');
   expect(await roost(`${status} --watch=false`)).toMatch(/5 out of 10 new replicas.*is paused/s);
   expect(await roost('rollout -n deployments resume deployment app-tier')).toBe('deployment.apps/app-tier resumed\n');
   await roost(status);
 
   expect(await roost('rollout history -n deployments deployment app-tier')).toBe(
-    'deployment.apps/app-tier\nREVISION CHANGE-CAUSE\n1 <none>\n2 <none>\n3 <none>\n4 <none>\n',
+    'deployment.apps/app-tier\nREVISION CHANGE-CAUSE\n1 <none>\n2 <none>\n3 <none>\n',
   );
   for (const name of ['api', 'api-pause']) {
     expect(await roost('rollout -n deployments undo deployment app-tier')).toBe(

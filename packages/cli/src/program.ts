@@ -33,6 +33,7 @@ function verbsFirst(words: readonly string[]): string[] {
   while (left.length > 0 && (verbs.length === 0 || (verbs.length === 1 && groupSummaries.has(verbs[0] ?? '')))) {
     const word = left.shift() ?? '';
     const [, name, inline] = /^--?(n|namespace|address|token|ca-cert)(=.*)?$/s.exec(word) ?? [];
+    if (name && !inline && left.length === 0) throw new RoostError('invalid', `${word} needs a value.`);
     if (name) flags.push(`--${name === 'n' ? 'namespace' : name}${inline ?? ''}`, ...(inline ? [] : left.splice(0, 1)));
     else verbs.push(word);
   }

@@ -72,9 +72,9 @@ export async function findNode(api: Api, word: string): Promise<WireNodeStub> {
   throw notFound('node', word, didYouMean(word, names) ?? 'List them: roost node status');
 }
 
-/** By the start of its id, or by the name that `get pods` shows, which ends in that. */
+/** By the start of its id, or by a pod's name, which ends in that. */
 export async function findAllocation(api: Api, word: string): Promise<WireAllocationStub> {
-  const prefix = /-[0-9a-f]{10}-([0-9a-f]{8})$/.exec(word)?.[1];
+  const prefix = /^(?![0-9a-f]{8}-[0-9a-f]{4}-).+-([0-9a-f]{8})$/.exec(word)?.[1];
   const matches = prefix
     ? await api.get<WireAllocationStub[]>({ path: '/allocations', query: { prefix, namespace: '*' } })
     : await listById<WireAllocationStub>(api, '/allocations', word);

@@ -51,11 +51,12 @@ async function printData({ api, wanted }: Search, items: readonly Item[], { json
   print(toYaml(value).trimEnd().split('\n'));
 }
 
-function linesOf(search: Search, items: readonly Item[], format: Format): Line[] {
+/** The columns are wide enough for `neighbours` too, so that what a watch adds later lines up. */
+function linesOf(search: Search, items: readonly Item[], format: Format, neighbours: readonly Item[] = []): Line[] {
   if (format.output === 'name') return items.map(({ kind, name }) => formatResourceName(kind, name));
-  const rows = items.map((item) => rowOf(search, item, format));
+  const rows = [...items, ...neighbours].map((item) => rowOf(search, item, format));
   const cells = rows.map((row) => Object.values(row).map((cell) => (cell === '' ? '<none>' : cell)));
-  return table(Object.keys(rows[0] ?? {}), cells).slice(format.noHeaders ? 1 : 0);
+  return table(Object.keys(rows[0] ?? {}), cells).slice(format.noHeaders ? 1 : 0, items.length + 1);
 }
 
 function rowOf({ namespace, wanted }: Search, item: Item, format: Format): Record<string, Cell> {
@@ -84,7 +85,7 @@ async function follow(search: Search, format: Format): Promise<void> {
     seen = new Set(items.map(lookOf));
     if (changed.length === 0) continue;
     if (isData(format)) await printData(search, changed, format);
-    else print(linesOf(search, changed, { ...format, noHeaders }));
+    else print(linesOf(search, changed, { ...format, noHeaders }, items));
     noHeaders = true;
   }
 }

@@ -23,7 +23,7 @@ export function describeProgress(rollout: WireRollout): string[] {
   if (Status === 'complete') return [`${subject} successfully rolled out`, ...paused];
   const waiting = `Waiting for ${subject} rollout to finish: ${whatIsLeft(rollout)}...`;
   if (rollout.IsPaused || !Diagnosis?.NeedsOperator) return [waiting, ...paused];
-  return [waiting, [`${Diagnosis.Summary}.`, Diagnosis.Hint].join(' ')];
+  return [waiting, Diagnosis.Summary, Diagnosis.Hint].filter(Boolean);
 }
 
 function whatIsLeft({ Kind, Desired, Current, Updated, Available, HasHeldChanges }: WireRollout): string {

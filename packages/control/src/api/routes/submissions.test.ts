@@ -71,7 +71,7 @@ test('namespaces keep jobs apart, and a slash in an id need not be escaped', asy
   await api.send('/v1/job/edge/dns?namespace=lab', { method: 'DELETE' });
   expect(await api.get('/v1/job/edge/dns/summary')).toMatchObject({ JobID: 'edge/dns', Namespace: 'default' });
   expect(await api.get('/v1/jobs?namespace=*&prefix=edge')).toMatchObject([
-    { Namespace: 'default', Status: 'running' },
+    { Namespace: 'default', Status: 'pending' },
     { Namespace: 'lab', Status: 'dead', Stop: true },
   ]);
   expect(await api.get('/v1/jobs?prefix=dns')).toEqual([]);

@@ -2,7 +2,7 @@ import { type Group, partsOfJobKey } from '@roost/shared/job';
 import type { WirePod, WirePodContainer } from '@roost/shared/wire/rollout';
 import { shortId } from '@roost/shared/words';
 import { contentOf } from '../../rollout/revisions.ts';
-import { describeTrouble } from '../../scheduler/explain.ts';
+import { describeTrouble } from '../../scheduler/placement.ts';
 import { isAvailable, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
