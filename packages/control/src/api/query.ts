@@ -13,7 +13,7 @@ export interface Query {
 export const region = 'global';
 
 export function readQuery(request: Request): Query {
-  const parameters = new URL(request.url).searchParams;
+  const { searchParams: parameters, pathname } = new URL(request.url);
   const text = (name: string): string | undefined => parameters.get(name) || undefined;
   const read = <Value>(
     name: string,
@@ -34,7 +34,7 @@ export function readQuery(request: Request): Query {
     durationMs: (name) => read(name, 'a duration such as 30s', parseDurationMs),
     choice: (name, choices) => read(name, choices.join(' or '), (given) => choices.find((each) => each === given)),
   };
-  refuseUnsupported(query);
+  refuseUnsupported(query, request.method === 'GET' && pathname === '/v1/jobs' ? 'filter' : undefined);
   return query;
 }
 
@@ -44,9 +44,9 @@ const unsupported = new Map([
   ['diff_tag', 'Versions have no tags. Use "diff_version".'],
 ]);
 
-function refuseUnsupported(query: Query): void {
+function refuseUnsupported(query: Query, leftToRoute: string | undefined): void {
   for (const [name, hint] of unsupported) {
-    if (query.text(name))
+    if (name !== leftToRoute && query.text(name))
       throw new RoostError('unsupported', `The query parameter "${name}" is not supported.`, { hint });
   }
   query.choice('region', [region]);

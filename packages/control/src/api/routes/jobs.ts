@@ -19,6 +19,7 @@ import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, listFilter, requireHead } from '../scope.ts';
 import { wireJob, wireJobStub, wireSummary } from '../wire/job.ts';
 import { wireDiagnosis, wirePlacement } from '../wire/standing.ts';
+import { readJobFilter } from './job-filter.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
 
@@ -39,6 +40,7 @@ export const jobRoutes: readonly Route[] = [
 
 function list(call: Call): Promise<Reply> {
   const passes = listFilter(call.query);
+  const matches = readJobFilter(call.query.text('filter'));
   const showsMeta = call.query.flag('meta');
   const isListed = ({ key }: JobHead): boolean => {
     const { namespace, jobId } = partsOfJobKey(key);
@@ -53,7 +55,8 @@ function list(call: Call): Promise<Reply> {
       topics.all('launches'),
     ],
     order: { keyOf: ({ key }) => key, isReversedByDefault: false },
-    select: ({ state }) => [...state.table('jobs').values()].filter(isListed),
+    select: ({ state }) =>
+      [...state.table('jobs').values()].filter((head) => isListed(head) && matches(state.currentVersion(head).job)),
     show: (world, head) => ({
       ...wireJobStub(world, head),
       Meta: showsMeta ? world.state.currentVersion(head).job.meta : undefined,

@@ -42,7 +42,7 @@ test('allocations that share a node are each listed once across pages', async ()
   expect(rest).toHaveLength(1);
 });
 
-test('a payload that is not base64 is refused, and a purged periodic job leaves no record', async () => {
+test('a dispatch takes only base64, and its job can be found by its parent and purged without a trace', async () => {
   const api = await testApi();
   const both = { Type: 'batch', ParameterizedJob: {}, Periodic: { Spec: '@daily' } };
   const Job = systemJob('work', both);
@@ -50,6 +50,10 @@ test('a payload that is not base64 is refused, and a purged periodic job leaves 
   expect((await api.send('/v1/job/work/dispatch', { body: { Payload: 'plain text!' } })).text).toMatch('base64');
   const child = `/v1/job/${encodeURIComponent((await api.put('/v1/job/work/dispatch')).DispatchedJobID)}`;
   expect((await api.get(`${child}/summary`)).NextLaunch).toBe('2026-01-02T00:00:00.000Z');
+  const listed = async (filter: string) =>
+    (await api.get(`/v1/jobs?filter=${encodeURIComponent(filter)}`)).map(({ ID }) => ID);
+  expect(await listed('ParentID == "" and ParameterizedJob is not nil')).toEqual(['work']);
+  expect(await listed('ParentID == "work"')).toEqual([expect.stringMatching('work/dispatch-')]);
   await api.send(`${child}?purge=true`, { method: 'DELETE' });
   expect(api.cluster.state.table('launches').size).toBe(0);
 });
