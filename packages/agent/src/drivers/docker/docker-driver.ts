@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
 import type { DockerConfig } from '@roost/shared/driver-config';
-import { RoostError } from '@roost/shared/errors';
+import { messageOf, RoostError } from '@roost/shared/errors';
 import type Docker from 'dockerode';
 import type {
   Driver,
@@ -99,7 +99,9 @@ export class DockerDriver implements Driver<DockerConfig> {
     const { nodeId } = this.#options;
     const { engine } = await this.#connection.session();
     const containers = await this.#listOwn(engine, signal);
-    await this.#networks.sweep(engine, containers, signal);
+    await this.#networks.sweep(engine, containers, signal).catch((error: unknown) => {
+      this.#options.log.warn(`Cannot remove a network that no task uses: ${messageOf(error)}`);
+    });
     return containers.flatMap(({ Labels, Names }) => {
       const task = ownTaskOf(Labels, nodeId);
       // A container made from a `docker commit` of ours inherits the labels, but not the name.
