@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import http from 'node:http';
 import { errorMediaType } from '@roost/shared/wire/common';
 import { expect, test } from 'vitest';
@@ -56,9 +56,9 @@ test.each([
   ['a wrong type', { Job: systemJob('dns'), EnforceIndex: 'hunter2' }, 400, '"EnforceIndex" should be true or false'],
   [
     'an option that Roost lacks',
-    { Job: systemJob('dns'), PreserveCounts: true },
+    { Job: systemJob('dns'), PreserveResources: true },
     400,
-    '"PreserveCounts" is not supported',
+    '"PreserveResources" is not supported',
   ],
   ['binary data', Buffer.from([0x7b, 0xc3, 0x28]), 400, 'not UTF-8'],
   ['deep nesting', '['.repeat(maxBodyDepth + 1), 413, 'nested deeper'],
@@ -91,8 +91,8 @@ test.each([
   ['/v1/job/c?namespace=a/b', 400, 'cannot have a slash'],
   ['/v1/job/dns', 404, 'job not found'],
   ['/v1/job/%E0%A4%A', 404, 'job not found'],
-  ['/v1/job/dns/scale', 404, 'no route'],
-  ['/v1/nodse', 404, 'Did you mean "/v1/nodes"?'],
+  ['/v1/job/dns/actions', 404, 'no route'],
+  ['/v1/nodees', 404, 'Did you mean "/v1/nodes"?'],
   ['/v1/node/constructor', 404, 'node not found'],
   ['/v1/deployment/promote/x', 400, 'Use PUT'],
 ])('GET %s gets %i and says why', async (path, status, message) => {
@@ -116,6 +116,8 @@ test('a client that asks gets its errors as JSON', async () => {
 });
 
 test('the manual names every route', () => {
-  const manual = readFileSync(new URL('../../../../docs/api.md', import.meta.url), 'utf8');
+  const docs = new URL('../../../../docs/', import.meta.url);
+  const pages = readdirSync(docs).filter((name) => name.endsWith('.md'));
+  const manual = pages.map((name) => readFileSync(new URL(name, docs), 'utf8')).join('\n');
   expect(routes.filter(({ path }) => !manual.includes(`${path}\``))).toEqual([]);
 });
