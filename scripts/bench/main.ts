@@ -1,7 +1,11 @@
 import os from 'node:os';
+import { benchmarkServices } from './services.ts';
 import { benchmarkSystemJobs } from './system-jobs.ts';
 
-const benchmarks: Readonly<Record<string, () => Promise<void>>> = { system: benchmarkSystemJobs };
+const benchmarks: Readonly<Record<string, () => Promise<void>>> = {
+  system: benchmarkSystemJobs,
+  services: benchmarkServices,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores of ${os.cpus()[0]?.model}`);

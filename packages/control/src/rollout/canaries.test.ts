@@ -167,6 +167,16 @@ test('a change in place during a canary keeps the canary, and does not promote i
   });
 });
 
+test('a change in place does not promote canaries that are all there is', () => {
+  const cluster = withCanary(['a']);
+  cluster.deploy(dns('dns:2', { healthyDeadlineMs: 21_000, job: { priority: 60 } }));
+  expect(cluster.deployment('dns')).toMatchObject({
+    jobVersion: 2,
+    status: 'running',
+    groups: [{ availableCanaries: 1 }],
+  });
+});
+
 test('reverting by hand during a canary touches only the canary, and needs no promotion', () => {
   const cluster = withCanary();
   const { b, c } = cluster.ids('dns');

@@ -1,15 +1,26 @@
 import assert from 'node:assert/strict';
 import type { Context } from '../rollout/decision.ts';
 import { reconcileJob } from '../rollout/reconcile.ts';
+import { hasExclusiveVolume } from '../scheduler/data.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import type { Applied } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { World } from '../world.ts';
-import type { SimulatedAgent } from './simulated-agent.ts';
+import { imageOf, type SimulatedAgent } from './simulated-agent.ts';
 
-const tables = ['cluster', 'nodes', 'jobs', 'versions', 'allocations', 'deployments', 'evaluations'] as const;
+const tables = [
+  'cluster',
+  'nodes',
+  'jobs',
+  'versions',
+  'allocations',
+  'deployments',
+  'evaluations',
+  'settings',
+  'launches',
+] as const;
 
 /** What a server that had just loaded this state would have. */
 export function reload(state: State): World {
@@ -37,6 +48,9 @@ export function checkHost(agent: SimulatedAgent, memoryMiB: number) {
   const running = agent.running().map(({ assignment }) => assignment);
   const groups = running.filter(({ job }) => job.type === 'system').map(({ job, group }) => `${job.id}/${group.name}`);
   assert.equal(new Set(groups).size, groups.length, 'no node runs two allocations of one system group');
+  const writers = running.filter(({ group }) => hasExclusiveVolume(group));
+  const versions = new Set(writers.map((assignment) => `${assignment.job.id} ${imageOf(assignment)}`));
+  assert.equal(versions.size, new Set(writers.map(({ job }) => job.id)).size, 'two versions never write to one volume');
   const ports = running.flatMap((assignment) => assignment.ports.map(({ hostPort }) => hostPort));
   assert.equal(new Set(ports).size, ports.length, 'no port is given twice');
   const used = running.flatMap(({ group }) => group.tasks).reduce((sum, task) => sum + task.resources.memoryMiB, 0);

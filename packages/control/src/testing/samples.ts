@@ -85,3 +85,31 @@ export function systemJob(id: string, { job, ...options }: GroupOptions & { job?
     ...job,
   };
 }
+
+export interface ServiceOptions extends GroupOptions {
+  count?: number;
+  job?: Partial<Job>;
+}
+
+export function serviceJob(id: string, { count = 1, job, group, ...options }: ServiceOptions = {}): Job {
+  const policies: Partial<Group> = {
+    reschedule: {
+      isUnlimited: true,
+      attempts: 0,
+      intervalMs: 0,
+      delayMs: 5000,
+      delayFunction: 'exponential',
+      maxDelayMs: 20_000,
+    },
+    migrate: { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs: 3000, healthyDeadlineMs: 20_000 },
+  };
+  return systemJob(id, { ...options, group: { count, ...policies, ...group }, job: { type: 'service', ...job } });
+}
+
+export function spreadOver(attribute: string, targets: Record<string, number> = {}): Partial<Job> {
+  return {
+    spreads: [
+      { attribute, weight: 50, targets: Object.entries(targets).map(([value, percent]) => ({ value, percent })) },
+    ],
+  };
+}

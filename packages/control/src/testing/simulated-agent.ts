@@ -7,16 +7,19 @@ export interface Container {
   trial: number;
   trialSinceMs: number;
   passingSinceMs?: number;
+  stoppingForTicks?: number;
 }
 
 /**
  * Keeps an agent's side of the protocol, one step a tick. An image's name says how it behaves: "missing" cannot be
- * pulled, "crash" exits at once, and "sick" runs without ever passing its check.
+ * pulled, "crash" exits at once, "task" completes after a few seconds, and "sick" runs without ever passing its check.
  */
 export class SimulatedAgent {
   readonly containers = new Map<string, Container>();
   isConnected = true;
   canPull = true;
+  /** How long a container takes to exit. */
+  stopTicks = 0;
   isFailingChecks = false;
   /** Digests of tags that this node already has, and so does not ask the registry about. */
   readonly localTags = new Map<string, string>();
@@ -40,7 +43,10 @@ export class SimulatedAgent {
     for (const [id, container] of this.containers) {
       if (assignments.some((assignment) => assignment.id === id)) continue;
       if (!stopping.includes(id)) this.containers.delete(id);
-      else if (container.report.phase !== 'failed') end(container, 'complete');
+      else if (container.report.phase === 'running' && (container.stoppingForTicks ?? 0) < this.stopTicks) {
+        container.stoppingForTicks = (container.stoppingForTicks ?? 0) + 1;
+        container.report = { ...container.report, isPassing: false };
+      } else if (container.report.phase !== 'failed') end(container, 'complete');
     }
     const unknown = stopping.filter((id) => !this.containers.has(id)).map((id) => blankReport(id, 'complete'));
     return [...[...this.containers.values()].map(({ report }) => report), ...unknown];
@@ -71,6 +77,7 @@ export class SimulatedAgent {
       container.trialSinceMs = nowMs;
     } else if (phase === 'running') {
       if (image.includes('crash')) return end(container, 'failed', 'it crashed');
+      if (image.includes('task') && nowMs - container.trialSinceMs >= 3000) return end(container, 'complete');
       this.#judge(container, !image.includes('sick') && !this.isFailingChecks, nowMs);
     }
   }

@@ -2,12 +2,14 @@ import { createHash } from 'node:crypto';
 import { type Job, jobKeyOf } from '@roost/shared/job';
 import type { NodeFacts } from '@roost/shared/node';
 import { promote } from '../commands/deployments.ts';
+import { startDrain } from '../commands/drains.ts';
 import { type Submission, submitJob } from '../commands/jobs.ts';
 import { registerNode, setNodeStatus } from '../commands/nodes.ts';
 import { planJob } from '../commands/plan.ts';
 import { recordReports } from '../commands/reports.ts';
 import type { Wake } from '../rollout/decision.ts';
 import { diagnoseJob } from '../scheduler/diagnose.ts';
+import { drainsKey } from '../scheduler/drain.ts';
 import { explainJob } from '../scheduler/explain.ts';
 import { desiredSetFor, nodesConcernedBy } from '../state/desired-set.ts';
 import { Transaction } from '../transaction.ts';
@@ -80,11 +82,15 @@ export class SimulatedCluster {
     this.do((transaction) => setNodeStatus(transaction, name, 'ready'));
   }
 
+  drain(name: string, deadlineMs?: number, ignoresSystemJobs = false) {
+    this.do((transaction) => startDrain(transaction, name, { deadlineMs, ignoresSystemJobs, meta: {} }));
+  }
+
   restartServer(downForMs = 0) {
     this.world = reload(this.state);
     this.nowMs += downForMs;
     this.#leadingSinceMs = this.nowMs;
-    this.#wakes = [...this.state.table('jobs').keys()].map((jobKey) => ({ jobKey, scope: 'all', atMs: 0 }));
+    this.#wakes = [...this.state.table('jobs').keys(), drainsKey].map((jobKey) => ({ jobKey, scope: 'all', atMs: 0 }));
   }
 
   run(job: Job, options: Omit<Submission, 'job'> = {}) {
@@ -146,6 +152,25 @@ export class SimulatedCluster {
 
   images(jobId: string, group?: string) {
     return Object.fromEntries(this.containers(jobId, group).map(({ node, image }) => [node, image]));
+  }
+
+  /** How many containers run on each node, or in each of whatever `placeOf` makes of a node. */
+  counts(jobId: string, placeOf = (node: string) => node) {
+    const counts: Record<string, number> = {};
+    for (const { node } of this.containers(jobId)) counts[placeOf(node)] = (counts[placeOf(node)] ?? 0) + 1;
+    return counts;
+  }
+
+  /** From now on, keeps the most containers that ran at once and the fewest that were available. */
+  watch(jobId: string) {
+    const seen = { mostRunning: 0, fewestAvailable: Infinity };
+    this.onTick = () => {
+      const containers = this.containers(jobId);
+      const available = containers.filter(({ report }) => report.isPassing && report.verdict?.isHealthy);
+      seen.mostRunning = Math.max(seen.mostRunning, containers.length);
+      seen.fewestAvailable = Math.min(seen.fewestAvailable, available.length);
+    };
+    return seen;
   }
 
   ids(jobId: string) {

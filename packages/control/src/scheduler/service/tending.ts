@@ -1,5 +1,6 @@
 import { stopAllocation, updateInPlace } from '../../rollout/allocations.ts';
 import type { Context, Decision, Outlook, Wake } from '../../rollout/decision.ts';
+import { haveSameContainers } from '../../rollout/sameness.ts';
 import { isOnTarget, mayAdjust, type Target } from '../../rollout/target.ts';
 import type { Change } from '../../state/changes.ts';
 import { isActive, isServing } from '../../state/lifecycle.ts';
@@ -61,10 +62,17 @@ function tendAllocation(
     );
   }
   if (allocation.health !== 'unhealthy' || (allocation === holder && successor)) return undefined;
-  // Outside a deployment, an allocation that runs badly is still better than none.
-  const isJudged = isCurrent && target.deployment !== undefined && isActive(target.deployment);
-  if (!isJudged && allocation !== successor) return undefined;
+  if (allocation !== successor && !(isCurrent && hasBetterChance(state, target, allocation))) return undefined;
   return stopAllocation(allocation, 'it is unhealthy', nowMs, { awaitsRetry: true });
+}
+
+/** One that runs badly is better than none, unless its deployment will try again or a stable version can fill in. */
+function hasBetterChance(state: State, { deployment, version, group }: Target, allocation: Allocation): boolean {
+  if (deployment?.status !== 'failed') return deployment !== undefined && isActive(deployment);
+  const stable = state.latestStable(version.jobKey);
+  const hasOther =
+    stable?.job.groups.some(({ name }) => name === group.name) && !haveSameContainers(stable, version, group.name);
+  return hasOther === true && !allocation.report.isPassing;
 }
 
 /** With a disconnect block, an allocation that was replaced may still come back for a while. */

@@ -72,11 +72,9 @@ export function canariesOf(census: Census, target: Target): { wants: Want[]; ope
   const paired = free.filter(isPaired);
   const vacant = free.filter(({ holder }) => !holder);
   const count = Math.min(paired.length, Math.max(0, missing - vacant.length));
-  const rest = [
-    ...vacant,
-    ...free.filter((instance) => instance.holder && !isPaired(instance)),
-    ...spareInstances(census, target, desired),
-  ];
+  const rest = [...vacant, ...free.filter((instance) => instance.holder && !isPaired(instance))];
+  // Those that will not outlast promotion are placed last, so that the others are well spread by themselves.
+  if (free.length === 0) rest.push(...spareInstances(census, target, desired));
   const more = rest.slice(0, missing - count).map((instance) => wantOf(target, instance, 'canary', target, undefined));
   return { wants: [...wants, ...more], opening: { purpose: 'canary', count, instances: paired } };
 }

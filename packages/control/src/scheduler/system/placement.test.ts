@@ -124,6 +124,15 @@ test('an engine that is down evicts nothing, though its attributes are gone', ()
   expect(cluster.ids('dns')).toEqual(before);
 });
 
+test('when the only node that fits is down, status blames that and not the others', () => {
+  const cluster = new SimulatedCluster({ a: {}, b: {}, edge: { datacenter: 'edge' } });
+  cluster.disconnect('edge');
+  cluster.disconnect('b');
+  cluster.run(systemJob('dns', { job: { datacenters: ['edge'] } }));
+  expect(cluster.diagnosis('dns').summary).toMatch(/For 1 node, it is down/);
+  expect(cluster.reasons('dns').b).toMatch(/in the datacenter "dc1"/);
+});
+
 test('an ineligible node keeps what it has, and catches up once it is eligible again', () => {
   const cluster = new SimulatedCluster(['a', 'b']);
   cluster.deploy(systemJob('dns'));
