@@ -93,6 +93,17 @@ test('a service that fits only in part says why for each node, with its own exit
   expect(await cluster.cli('run', file)).toMatchObject(ending(2, /main on a: left-out: .*memory/));
 });
 
+test('a batch job that has ended says how to run it again, and that works', async () => {
+  const cluster = await localCluster(['a']);
+  const log = `${cluster.folder}/log`;
+  const file = cluster.write('a.hcl', batch('once', '', `echo ran >> ${log}`));
+  expect(await cluster.cli('run', file)).toMatchObject(ending(0, /\na +main /));
+  await expect.poll(async () => (await cluster.api.get<any>('/job/once')).Status).toBe('dead');
+  const [, advice] = /To run it again: roost (.*)/.exec((await cluster.cli('run', file)).stdout);
+  await cluster.cli(...advice.split(' '));
+  await expect.poll(() => readFileSync(log, 'utf8')).toBe('ran\nran\n');
+});
+
 test('a periodic job launches on its schedule and by force, and its status lists the launches', async () => {
   const cluster = await localCluster(['a']);
   const run = (cron: string) =>

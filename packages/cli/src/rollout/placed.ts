@@ -4,7 +4,7 @@ import { type JobName, jobArguments, jobRoute } from '../client/find.ts';
 import { exitCodes } from '../command.ts';
 import { print } from '../terminal/output.ts';
 import { describeDiagnosis } from '../views/diagnosis.ts';
-import { placementTable } from '../views/placements.ts';
+import { placementTable, withoutPassingReason } from '../views/placements.ts';
 
 /** Says where a job stands right now, for requests that start no deployment to follow. Returns the exit code. */
 export async function reportPlacement(api: Api, job: JobName, isVerbose = false): Promise<number> {
@@ -15,7 +15,7 @@ export async function reportPlacement(api: Api, job: JobName, isVerbose = false)
   const isShort = hasUnplaced(summary);
   const shown = placements.filter(({ State }) => isShort || isVerbose || State !== 'left-out');
   print([
-    ...placementTable(shown, isVerbose),
+    ...placementTable(shown.map(withoutPassingReason), isVerbose),
     ...(isShort ? describeDiagnosis(summary.Diagnosis) : [`See how it goes: roost job status ${jobArguments(job)}`]),
   ]);
   return isShort ? exitCodes.unplaced : exitCodes.ok;

@@ -4,7 +4,14 @@ import type { WirePlacement } from '@roost/shared/wire/job';
 import { shortId } from '@roost/shared/words';
 import { table } from '../terminal/layout.ts';
 import { inform, type Line, type Piece, render, styled } from '../terminal/output.ts';
-import { describeVersion, nameNodes, placementTable, standingKeyOf, standingsOf } from '../views/placements.ts';
+import {
+  describeVersion,
+  nameNodes,
+  placementTable,
+  standingKeyOf,
+  standingsOf,
+  withoutPassingReason,
+} from '../views/placements.ts';
 
 export interface Snapshot {
   readonly deployment: WireDeployment;
@@ -94,7 +101,7 @@ export function plainProgress(write: (lines: readonly Line[]) => void, clock: Cl
           return [key, { placement, sinceMs: starting.get(key)?.sinceMs ?? clock.monotonicMs() }];
         }),
       );
-      const brief = placements.map((each) => (each.State === 'starting' ? { ...each, Reason: '' } : each));
+      const brief = placements.map(withoutPassingReason);
       const nodeLines = describeStandings(brief.filter((each) => isNews(subjectOf(each), standingKeyOf(each))));
       const groupLines = Object.entries(deployment.TaskGroups)
         .filter(([name, group]) => isNews(`group ${name}`, describeGroup(group)))

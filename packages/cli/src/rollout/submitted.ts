@@ -42,10 +42,13 @@ export async function followSubmission(
   if (flags.detach) return exitCodes.ok;
 
   const shortfalls = describeShortfalls((await api.get<WireEvaluation>(`/evaluation/${EvalID}`)).FailedTGAllocs);
-  print(shortfalls);
   if (!DeploymentID) {
-    return IsNewVersion || shortfalls.length > 0 ? reportWithoutDeployment(api, job, flags.verbose) : exitCodes.ok;
+    if (IsNewVersion || shortfalls.length > 0) return reportWithoutDeployment(api, job, flags.verbose);
+    const { Status } = await api.get<WireJob>(jobRoute(job));
+    if (Status === 'dead') print([`It has ended. To run it again: roost rollout restart ${jobArguments(job)}`]);
+    return exitCodes.ok;
   }
+  print(shortfalls);
   const code = await followDeployment(api, DeploymentID, flags);
   if (code !== exitCodes.ok || shortfalls.length === 0) return code;
   // Room may have come free meanwhile.

@@ -59,6 +59,11 @@ export function standingsOf(placements: readonly WirePlacement[]): Standing[] {
   return [...standings.values()].sort((a, b) => urgency.indexOf(a.first.State) - urgency.indexOf(b.first.State));
 }
 
+/** Why an allocation is still starting is rarely true a moment later. */
+export function withoutPassingReason(placement: WirePlacement): WirePlacement {
+  return placement.State === 'starting' ? { ...placement, Reason: '' } : placement;
+}
+
 export function standingKeyOf({ TaskGroup, State, JobVersion, Canary, Reason }: WirePlacement): string {
   return JSON.stringify([TaskGroup, State, JobVersion, Canary, Reason]);
 }
