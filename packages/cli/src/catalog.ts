@@ -3,6 +3,8 @@ import * as manifests from './entries/manifests.ts';
 import * as operations from './entries/operations.ts';
 import * as resources from './entries/resources.ts';
 import * as rollouts from './entries/rollouts.ts';
+import * as servers from './entries/servers.ts';
+import * as snapshots from './entries/snapshots.ts';
 
 type Load = () => Promise<{ readonly command: CommandSpec }>;
 
@@ -37,6 +39,8 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ...resources.commands,
   ...rollouts.commands,
   ...operations.commands,
+  ...servers.commands,
+  ...snapshots.commands,
   ['version', () => import('./commands/version.ts')],
 ]);
 
@@ -49,6 +53,8 @@ export const groupSummaries: ReadonlyMap<string, string> = new Map([
   ...resources.groups,
   ...rollouts.groups,
   ...operations.groups,
+  ...servers.groups,
+  ...snapshots.groups,
   ['eval', 'See what the scheduler made of a request'],
 ]);
 

@@ -1,7 +1,9 @@
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
+import type { AutopilotRecord } from '../autopilot/records.ts';
 import type { LaunchRecord } from '../launch/records.ts';
+import type { ServerRecord } from '../servers/records.ts';
 import type { ApplySetRecord, FrontendRecord, NamespaceRecord, VariableRecord } from './resource-records.ts';
 import type { Stamped } from './stamped.ts';
 
@@ -20,6 +22,8 @@ export interface Records {
   readonly variables: VariableRecord;
   readonly frontends: FrontendRecord;
   readonly applySets: ApplySetRecord;
+  readonly servers: ServerRecord;
+  readonly autopilot: AutopilotRecord;
 }
 export type Table = keyof Records;
 

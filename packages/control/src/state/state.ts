@@ -20,6 +20,8 @@ export class State {
     variables: new Map(),
     frontends: new Map(),
     applySets: new Map(),
+    servers: new Map(),
+    autopilot: new Map(),
   };
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();

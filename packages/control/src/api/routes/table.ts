@@ -9,9 +9,11 @@ import { launchRoutes } from './launches.ts';
 import { logRoutes } from './logs.ts';
 import { namespaceRoutes } from './namespaces.ts';
 import { nodeRoutes } from './nodes.ts';
+import { operatorRoutes } from './operator.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import { schedulingRoutes } from './scheduling.ts';
 import { searchRoutes } from './search.ts';
+import { snapshotRoutes } from './snapshots.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
 import { variableRoutes } from './variables.ts';
@@ -32,5 +34,7 @@ export const routes: readonly Route[] = [
   ...evaluationRoutes,
   ...nodeRoutes,
   ...searchRoutes,
+  ...operatorRoutes,
+  ...snapshotRoutes,
   ...statusRoutes,
 ];
