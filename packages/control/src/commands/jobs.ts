@@ -7,8 +7,8 @@ import { agreesWith } from '../rollout/sameness.ts';
 import { nextVersion, resubmit } from '../rollout/versions.ts';
 import { countsOf, withCounts } from '../rollout/written.ts';
 import { isSameData } from '../state/canonical.ts';
-import { putJob, putVersion, remove, versionKeyOf } from '../state/changes.ts';
-import { isOccupying } from '../state/lifecycle.ts';
+import { putJob, putVersion } from '../state/changes.ts';
+import { forgetJob } from '../state/collect.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
@@ -124,16 +124,7 @@ export function stopJob(transaction: Transaction, jobKey: string, options: { rea
   const { job } = state.currentVersion(head);
   if (!head.isStopped) transaction.apply([putJob({ ...head, isStopped: true, isPaused: undefined, held: undefined })]);
   transaction.settle();
-  if (options.purges) {
-    // Allocations that still run stay until their agents report that they have stopped.
-    const finished = [...state.allocationsOf(jobKey)].filter((allocation) => !isOccupying(allocation));
-    transaction.apply([
-      remove('jobs', jobKey),
-      ...state.versionsOf(jobKey).map(({ version }) => remove('versions', versionKeyOf(jobKey, version))),
-      ...state.deploymentsOf(jobKey).map(({ id }) => remove('deployments', id)),
-      ...finished.map(({ id }) => remove('allocations', id)),
-    ]);
-  }
+  if (options.purges) transaction.apply(forgetJob(state, jobKey));
   return issueReceipt(transaction, job, 'job-deregister');
 }
 

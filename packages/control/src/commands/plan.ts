@@ -1,4 +1,5 @@
 import { type Job, jobKeyOf } from '@roost/shared/job';
+import { jobWords } from '@roost/shared/words';
 import { explainJob, type Placement } from '../scheduler/explain.ts';
 import { forecastJob, type GroupForecast, notesOn } from '../scheduler/forecast.ts';
 import type { Shortfall } from '../state/records.ts';
@@ -24,7 +25,7 @@ export function planJob(transaction: Transaction, submission: Submission): Plan 
   const jobKey = jobKeyOf(submission.job.namespace, submission.job.id);
   const head = state.job(jobKey);
   const current = head && state.currentVersion(head).job;
-  const { version, isNewVersion, shortfalls } = submitJob(transaction, submission);
+  const { version, isNewVersion, isHeld, shortfalls } = submitJob(transaction, submission);
   return {
     current,
     jobModifyIndex: head?.modifyIndex ?? 0,
@@ -32,7 +33,11 @@ export function planJob(transaction: Transaction, submission: Submission): Plan 
     isNewVersion,
     groups: forecastJob(world, jobKey, transaction.index),
     shortfalls,
-    notes: notesOn(world, jobKey),
+    notes: [...(isHeld ? [heldNote(submission.job)] : []), ...notesOn(world, jobKey)],
     leftOut: explainJob(world, jobKey, 'left-out'),
   };
+}
+
+function heldNote(job: Job): string {
+  return `The job is paused, so this change would wait until: roost rollout resume ${jobWords(job)}`;
 }

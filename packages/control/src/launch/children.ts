@@ -2,7 +2,8 @@ import { isPattern, type Job, jobKeyOf } from '@roost/shared/job';
 import type { Outlook } from '../rollout/decision.ts';
 import { nextVersion } from '../rollout/versions.ts';
 import { jobStatusOf } from '../scheduler/status.ts';
-import { type Change, remove, versionKeyOf } from '../state/changes.ts';
+import type { Change } from '../state/changes.ts';
+import { forgetJob } from '../state/collect.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
@@ -55,16 +56,4 @@ function descendantsOf(state: State, head: JobHead): JobHead[] {
 
 function lastIndexOf(state: State, head: JobHead): number {
   return [...state.allocationsOf(head.key)].reduce((last, each) => Math.max(last, each.modifyIndex), head.modifyIndex);
-}
-
-/** Allocations that may still run stay until their agents report that they have stopped. */
-function forgetJob(state: State, jobKey: string): Change[] {
-  const finished = [...state.allocationsOf(jobKey)].filter((allocation) => !isOccupying(allocation));
-  return [
-    remove('jobs', jobKey),
-    remove('launches', jobKey),
-    ...state.versionsOf(jobKey).map(({ version }) => remove('versions', versionKeyOf(jobKey, version))),
-    ...state.deploymentsOf(jobKey).map(({ id }) => remove('deployments', id)),
-    ...finished.map(({ id }) => remove('allocations', id)),
-  ];
 }

@@ -1,4 +1,4 @@
-import { type Change, remove } from './changes.ts';
+import { type Change, remove, versionKeyOf } from './changes.ts';
 import { awaitsRetry, isOccupying } from './lifecycle.ts';
 import type { State } from './state.ts';
 
@@ -36,4 +36,16 @@ export function collectEvaluations(state: State): Change[] {
   if (evaluations.size <= kept.evaluations) return [];
   const oldest = [...evaluations.values()].sort((a, b) => b.createIndex - a.createIndex).slice(kept.evaluations);
   return oldest.map((evaluation) => remove('evaluations', evaluation.id));
+}
+
+/** Allocations that may still run stay until their agents report that they have stopped. */
+export function forgetJob(state: State, jobKey: string): Change[] {
+  const finished = [...state.allocationsOf(jobKey)].filter((allocation) => !isOccupying(allocation));
+  return [
+    remove('jobs', jobKey),
+    remove('launches', jobKey),
+    ...state.versionsOf(jobKey).map(({ version }) => remove('versions', versionKeyOf(jobKey, version))),
+    ...state.deploymentsOf(jobKey).map(({ id }) => remove('deployments', id)),
+    ...finished.map(({ id }) => remove('allocations', id)),
+  ];
 }

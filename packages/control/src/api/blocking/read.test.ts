@@ -35,6 +35,7 @@ test('a wait outlasts changes to other jobs, and ends with a change to its own',
 
 test('a wait outlasts a change that does not show in its answer', async () => {
   const { api, block } = await runningJob();
+  await api.put('/v1/namespace/elsewhere', { Name: 'elsewhere' });
   const { answer } = await block('/v1/jobs');
   await api.put('/v1/jobs?namespace=elsewhere', { Job: systemJob('hidden') });
   await api.put('/v1/jobs', { Job: systemJob('shown') });

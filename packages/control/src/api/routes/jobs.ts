@@ -11,7 +11,6 @@ import { jobWords } from '@roost/shared/words';
 import { requireVersion, stopJob } from '../../commands/jobs.ts';
 import { diagnoseJob } from '../../scheduler/diagnose.ts';
 import { explainJob, type Placement } from '../../scheduler/explain.ts';
-import { remove } from '../../state/changes.ts';
 import type { JobHead } from '../../state/records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
@@ -145,7 +144,6 @@ async function stop(call: Call): Promise<Reply> {
   const response = await call.cluster.execute((transaction): WireDeregisterResponse => {
     requireHead(transaction.state, jobKey);
     const { evaluationId, index } = stopJob(transaction, jobKey, { purges });
-    if (purges) transaction.apply([remove('launches', jobKey)]);
     const JobModifyIndex = transaction.state.job(jobKey)?.modifyIndex ?? index;
     return { EvalID: evaluationId, EvalCreateIndex: index, JobModifyIndex, Index: index };
   });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { fail, setPaused } from '../../commands/deployments.ts';
+import { setJobPaused } from '../../commands/rollouts.ts';
 import { serviceJob } from '../../testing/samples.ts';
-import { SimulatedCluster } from '../../testing/simulated-cluster.ts';
+import { keyOf, SimulatedCluster } from '../../testing/simulated-cluster.ts';
 
 const percent = (amount) => ({ amount, unit: 'percent' });
 const exactly = (amount) => ({ amount, unit: 'count' });
@@ -199,4 +200,10 @@ test('scaling keeps a pause, a promotion and a freeze', () => {
   cluster.do((transaction) => fail(transaction, cluster.deployment('web').id));
   cluster.deploy(web('web:2', { canary: 1, count: 6 }));
   expect([cluster.deployment('web').status, tally(cluster)]).toEqual(['failed', { 'web:1': 4, 'web:2': 2 }]);
+});
+
+test('a plan says that a paused job would hold the change', () => {
+  const cluster = running();
+  cluster.do((transaction) => setJobPaused(transaction, keyOf('web'), true));
+  expect(cluster.plan(web('web:2')).notes).toEqual([expect.stringContaining('roost rollout resume web')]);
 });
