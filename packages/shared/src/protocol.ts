@@ -97,7 +97,8 @@ function parseFrame<Frame>(schema: v.GenericSchema<unknown, Frame>, text: string
   const [issue] = result.issues;
   // The value itself stays out of the message, which is logged: it may be a secret.
   const where = v.getDotPath(issue)?.slice(0, 200) ?? 'the frame';
-  throw new RoostError('invalid', `Malformed frame: ${where} should be ${issue.expected ?? `a valid ${issue.type}`}.`);
+  const fault = issue.input === undefined ? 'is missing' : `should be ${issue.expected ?? `a valid ${issue.type}`}`;
+  throw new RoostError('invalid', `Malformed frame: ${where} ${fault}.`);
 }
 
 function parseJson(text: string): unknown {
