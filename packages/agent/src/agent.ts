@@ -46,10 +46,11 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
   }
 }
 
-async function assemble(settings: AgentSettings, token: JoinToken | undefined, log: Logger): Promise<RunningAgent> {
-  const { dataDir } = settings;
+async function assemble(given: AgentSettings, token: JoinToken | undefined, log: Logger): Promise<RunningAgent> {
+  const { dataDir } = given;
   const clock = systemClock;
   const identity = await openIdentity(dataDir);
+  const settings = { ...given, ...(await identity.remember(given)) };
   const { nodeId, membership } = identity.current();
   const servers = serversToTry(settings, identity.current(), token);
   const [stateFile, host, address] = await Promise.all([
