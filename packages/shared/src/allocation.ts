@@ -87,6 +87,8 @@ export const allocationReportSchema = v.object({
   /** Every long-running task is up, and every check that counts passes. */
   isPassing: v.boolean(),
   verdict: v.optional(v.object({ trial: wholeNumber, isHealthy: v.boolean(), reason: v.optional(message) })),
+  /** A task has used up its restarts since this trial began. It stays when the task runs again. */
+  exhaustion: v.optional(v.object({ trial: wholeNumber, reason: message })),
   tasks: v.array(taskReportSchema),
   checks: v.array(checkReportSchema),
 });

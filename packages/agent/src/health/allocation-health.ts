@@ -11,6 +11,7 @@ import { judgeHealth } from './verdict.ts';
 /** Runs an allocation's checks, and judges its health once for each trial. */
 export class AllocationHealth {
   verdict: AllocationReport['verdict'];
+  exhaustion: AllocationReport['exhaustion'];
   isPassing = false;
   checks: readonly CheckReport[] = [];
   passingChecks: readonly string[];
@@ -24,6 +25,7 @@ export class AllocationHealth {
 
   constructor(record: AllocationRecord, effects: CheckEffects, onChange: () => void) {
     this.verdict = record.verdict;
+    this.exhaustion = record.exhaustion;
     this.passingChecks = record.passingChecks ?? [];
     this.#effects = effects;
     this.#onChange = onChange;
@@ -69,6 +71,7 @@ export class AllocationHealth {
     else if (this.#passing?.starts !== starts) this.#passing = { sinceMs: nowMs, starts };
 
     this.#cancelTimer?.();
+    if (assignment && this.exhaustion?.trial !== assignment.trial) this.#noteExhaustion(assignment, view);
     if (assignment && this.verdict?.trial !== assignment.trial) this.#judge(assignment, view, badCheck, nowMs);
   }
 
@@ -92,6 +95,12 @@ export class AllocationHealth {
     if (view.tasks.some(({ seen }) => !seen)) return;
     const passing = [...this.#loops].filter(([, loop]) => isShown(loop) && loop.report.status === 'passing');
     this.passingChecks = passing.map(([key]) => key);
+  }
+
+  /** Goes on after the verdict, since a canary can still fail, and only the server knows which one is a canary. */
+  #noteExhaustion({ trial }: Assignment, view: AllocationView): void {
+    const reason = exhaustionOf(view);
+    this.exhaustion = reason === undefined ? undefined : { trial, reason: clip(reason) };
   }
 
   #judge(assignment: Assignment, view: AllocationView, badCheck: CheckReport | undefined, nowMs: number): void {

@@ -26,6 +26,7 @@ export class AllocationRunner implements TaskOwner {
   readonly id: string;
   readonly tasks = new Map<string, TaskRunner>();
   seat: string | undefined;
+  hostPorts: readonly number[];
   readonly #owner: AllocationOwner;
   readonly #context: RunnerContext;
   readonly #health: AllocationHealth;
@@ -41,6 +42,7 @@ export class AllocationRunner implements TaskOwner {
   constructor(record: AllocationRecord, owner: AllocationOwner, context: RunnerContext) {
     this.id = record.id;
     this.seat = record.seat;
+    this.hostPorts = record.hostPorts ?? [];
     this.#owner = owner;
     this.#context = context;
     this.#health = new AllocationHealth(record, context, () => this.onTaskChange());
@@ -82,6 +84,7 @@ export class AllocationRunner implements TaskOwner {
     this.#plan = assignment && planAllocation({ assignment, node: node(), searchPath }, folders);
     if (typeof order === 'string') return;
     this.seat = seatOf(order);
+    this.hostPorts = order.ports.map(({ hostPort }) => hostPort);
     const received = { type: 'Received', atMs: clock.nowMs(), message: 'The node has received the task' };
     for (const { name, config } of order.group.tasks) {
       this.#add(withEvent(newTaskRecord(name, config.driver), received));
@@ -120,8 +123,10 @@ export class AllocationRunner implements TaskOwner {
     return {
       id: this.id,
       seat: this.seat,
+      hostPorts: this.hostPorts,
       tasks: [...this.tasks.values()].map((task) => task.record),
       verdict: this.#health.verdict,
+      exhaustion: this.#health.exhaustion,
       passingChecks: this.#health.passingChecks,
       assignment: needsAssignment ? this.#assignment : undefined,
       ending: this.#ending,
@@ -132,8 +137,8 @@ export class AllocationRunner implements TaskOwner {
   /** Nothing until a restarted agent has had a look, or a healthy allocation would seem to have dropped out. */
   report(): AllocationReport | undefined {
     if (this.#isResuming) return undefined;
-    const { isPassing, verdict, checks } = this.#health;
-    return { id: this.id, ...summarize(this.#view()), isPassing, verdict, checks };
+    const { isPassing, verdict, exhaustion, checks } = this.#health;
+    return { id: this.id, ...summarize(this.#view()), isPassing, verdict, exhaustion, checks };
   }
 
   makeFolders(): Promise<void> {

@@ -8,6 +8,7 @@ import * as v from 'valibot';
 import { DriverUnavailable, type TaskRef } from '../drivers/driver.ts';
 import { type AllocationOrder, type AllocationOwner, AllocationRunner } from './allocation-runner.ts';
 import type { Effects, RunnerContext } from './context.ts';
+import { describeLostConsents } from './lost-consents.ts';
 import { seatOf } from './plan.ts';
 import type { AllocationRecord, NodeState } from './records.ts';
 import { taskLogs } from './task-logs.ts';
@@ -63,7 +64,10 @@ export class NodeRunner implements AllocationOwner {
       },
     };
     await Promise.all(driverNames.map((name) => this.#effects.drivers[name].open(listener)));
-    if (this.#desired) this.#follow(ordersIn(this.#desired));
+    if (!this.#desired) return;
+    for (const warning of describeLostConsents(this.#desired.assignments, this.#effects))
+      this.#effects.log.error(warning);
+    this.#follow(ordersIn(this.#desired));
   }
 
   /** Stores a set and then acts on it, unless a newer one has come before. */
@@ -108,8 +112,10 @@ export class NodeRunner implements AllocationOwner {
 
   predecessorsOf(assignment: Assignment): string[] {
     const seat = seatOf(assignment);
+    const isInTheWay = (other: AllocationRunner): boolean =>
+      other.seat === seat || assignment.ports.some(({ hostPort }) => other.hostPorts.includes(hostPort));
     // The server leaves out of `startAfter` what it believes to be over, which an agent that was cut off may still run.
-    const ousted = [...this.#allocations.values()].filter((other) => other.seat === seat && !other.isAssigned);
+    const ousted = [...this.#allocations.values()].filter((other) => !other.isAssigned && isInTheWay(other));
     return [...assignment.startAfter, ...ousted.map(({ id }) => id)].filter((id) => {
       const other = this.#allocations.get(id);
       return other ? !other.isAssigned && !other.hasExited : this.#orders?.get(id) === 'stop';

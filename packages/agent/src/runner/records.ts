@@ -1,5 +1,5 @@
 import { allocationReportSchema, assignmentSchema } from '@roost/shared/allocation';
-import { type Data, milliseconds, strings, uuid, wholeNumber } from '@roost/shared/data';
+import { type Data, milliseconds, portNumber, strings, uuid, wholeNumber } from '@roost/shared/data';
 import { desiredSetSchema } from '@roost/shared/protocol';
 import * as v from 'valibot';
 
@@ -76,8 +76,11 @@ const allocationRecordSchema = v.object({
   id: uuid,
   /** Its job, group and index: it waits for any other in its seat that is no longer assigned. Absent for a stray. */
   seat: v.optional(v.string()),
+  /** Kept past its assignment, since whoever gets one of them next must wait for it too. */
+  hostPorts: v.optional(v.array(portNumber)),
   tasks: v.array(taskRecordSchema),
   verdict: allocationReportSchema.entries.verdict,
+  exhaustion: allocationReportSchema.entries.exhaustion,
   /** The keys of the checks that last passed. */
   passingChecks: v.optional(strings),
   /** Kept while its stop needs more than a kill signal. */

@@ -1,4 +1,5 @@
 import { type AllocationReport, type Assignment, allocationReportSchema } from '@roost/shared/allocation';
+import type { Consent } from '@roost/shared/consent';
 import { createLogger } from '@roost/shared/log';
 import type { DesiredSet } from '@roost/shared/protocol';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
@@ -25,6 +26,8 @@ class FakeNode {
   readonly folders = new Set<string>();
   /** Every report, in order, leaving out repeats as the link does. */
   readonly sent: AllocationReport[] = [];
+  readonly errors: string[] = [];
+  consents: Consent[] = [];
   runner!: NodeRunner;
   disk: string | undefined;
   writes = 0;
@@ -40,10 +43,10 @@ class FakeNode {
     const stored = v.parse(nodeStateSchema, JSON.parse(this.disk ?? '{"allocations":[]}'));
     this.runner = new NodeRunner(stored, {
       clock: this.clock,
-      log: createLogger('test', 'silent'),
+      log: Object.assign(createLogger('test', 'silent'), { error: (message: string) => this.errors.push(message) }),
       drivers: { docker: this.docker, raw_exec: new FakeDriver(this.clock) },
       random: () => 0,
-      node: () => piNode,
+      node: () => ({ ...piNode, consents: this.consents }),
       searchPath: undefined,
       folders: {
         locate: () => ({ task: '/t', alloc: '/a', local: '/t/local', secrets: '/t/secrets' }),

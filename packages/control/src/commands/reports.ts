@@ -29,6 +29,9 @@ function healthFrom(allocation: Allocation, report: Allocation['report'], nowMs:
   if (isFinal(report.phase) && isOnTrial) {
     return { ...judged, health: 'unhealthy', healthReason: report.reason ?? 'its tasks have exited' };
   }
+  if (allocation.role === 'canary' && report.exhaustion?.trial === allocation.trial) {
+    return { ...judged, health: 'unhealthy', healthReason: report.exhaustion.reason };
+  }
   if (allocation.health !== 'pending' || !verdict) return {};
   return { ...judged, health: verdict.isHealthy ? 'healthy' : 'unhealthy', healthReason: verdict.reason };
 }
