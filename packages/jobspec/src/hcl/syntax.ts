@@ -1,4 +1,5 @@
 import { type ErrorCode, type Place, RoostError } from '@roost/shared/errors';
+import { maskedLine } from './masked-line.ts';
 import type { Value } from './value.ts';
 
 export interface Body {
@@ -117,7 +118,7 @@ export function placeOf({ source, start, end }: Range): Place {
   const lineEnd = (starts[line] ?? text.length + 1) - 1;
   const column = countCharacters(text.slice(lineStart, start)) + 1;
   const length = Math.max(1, countCharacters(text.slice(start, Math.min(end, lineEnd))));
-  return { file, line, column, length, sourceLine: text.slice(lineStart, lineEnd) };
+  return { file, line, column, length, sourceLine: maskedLine(source, lineStart, lineEnd) };
 }
 
 const lineStartsBySource = new WeakMap<Source, readonly number[]>();

@@ -75,3 +75,31 @@ test("changes to spreads and to Roost's own fields show, a new order included", 
     'Edited web/x/EnvSource/Name: B > A',
   ]);
 });
+
+test('secrets show only as having changed, wherever a job holds them', () => {
+  const version = (secret) => {
+    const Header = { Authorization: [secret], Cookie: [secret] };
+    const check = { Name: 'up', Type: 'http', Path: `/?a=1&api_key=${secret}`, Header, Interval: 5e9, Timeout: 1e9 };
+    return sampleModel({
+      job: { Meta: { deployToken: secret } },
+      group: { Services: [{ Name: 's', PortLabel: '80', Checks: [check] }] },
+      config: { args: ['--password', secret, `--token=${secret}`, `PGPASSWORD='${secret} x' psql`] },
+      task: {
+        Env: { DB_PASS: secret, DB: `postgres://me:${secret}@db/x`, KEYBOARD: 'de', PAGE: 'http://a:80/@me' },
+        EnvSources: [{ Kind: 'value', Name: 'SECRET_KEY', Value: secret }],
+      },
+    });
+  };
+  const lines = linesOf(diffJobs(version('hunter2'), version('hunter/@3'), { isContextual: true }));
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      'Edited Meta[deployToken]: <redacted> > <redacted>',
+      'Edited web/Service/Check/Header[Cookie][0]: <redacted> > <redacted>',
+      'Edited web/x/Env[DB]: postgres://<redacted>@db/x > postgres://<redacted>@db/x',
+      'Edited web/x/EnvSource/Value: <redacted> > <redacted>',
+      'None web/x/Env[KEYBOARD]: de > de',
+      'None web/x/Env[PAGE]: http://a:80/@me > http://a:80/@me',
+    ]),
+  );
+  expect([...lines, ...linesOf(diffJobs(undefined, version('hunter2')))].join()).not.toContain('hunter');
+});

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
 import type { Job } from '@roost/shared/job';
 import type { DiffType, FieldDiff, GroupDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
+import { hideCredentials, isSecretName } from '../../secrets.ts';
 import { isList, isObject } from './json-values.ts';
 import { jobToNomad } from './to-nomad.ts';
 
@@ -9,7 +10,7 @@ export interface DiffOptions {
   readonly isContextual?: boolean;
 }
 
-/** Compares two versions of a job in the words of Nomad's plan. A registry password shows only as having changed. */
+/** Compares two versions of a job in the words of Nomad's plan. A secret shows only as having changed. */
 export function diffJobs(before: Job | undefined, after: Job | undefined, options: DiffOptions = {}): JobDiff {
   const jobs = mapPair([before, after], comparableJob);
   const groups = pairUp(partsOf(jobs, 'TaskGroups')).map((pair) => diffGroup(pair, options));
@@ -62,12 +63,7 @@ function diffLevel(
 function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
   const [before, after] = pair;
   const names = new Set([...(before?.fields.keys() ?? []), ...(after?.fields.keys() ?? [])]);
-  const fields = [...names].sort().map((name) =>
-    diffField(
-      name,
-      mapPair(pair, (outline) => outline.fields.get(name)),
-    ),
-  );
+  const fields = [...names].sort().map((name) => diffField(name, pair));
   const objects = pairBy(
     mapPair(pair, (outline) => outline.objects),
     (outline) => outline.identity,
@@ -79,10 +75,23 @@ function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
   return { Type: type, Name: (after ?? before)?.name ?? '', Fields: shown, Objects: objects };
 }
 
-function diffField(name: string, pair: Pair<string>): FieldDiff {
-  const [Old = '', New = ''] = name === 'auth[0][password]' ? mapPair(pair, () => '<redacted>') : pair;
+function diffField(name: string, outlines: Pair<Outline>): FieldDiff {
+  const pair = mapPair(outlines, (outline) => outline.fields.get(name));
+  const isSecret = outlines.some((outline) => outline && holdsSecret(name, outline));
+  const [Old = '', New = ''] = mapPair(pair, (value) => (isSecret ? redacted : hideCredentials(value, () => redacted)));
   // A member of a set is filed under its own value, after the null character.
   return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
+}
+
+const redacted = '<redacted>';
+
+/** Goes by the name that the user gave: a key of a map, a variable's name, or the flag before an argument. */
+function holdsSecret(field: string, { name, fields }: Outline): boolean {
+  if (name === 'EnvSource') return field === 'Value' && isSecretName(fields.get('Name') ?? '');
+  const [, list, position] = /^(args|entrypoint|Args)\[(\d+)\]$/.exec(field) ?? [];
+  if (list === undefined) return field.includes('[') && isSecretName(field.slice(field.indexOf('[')));
+  const flag = fields.get(`${list}[${Number(position) - 1}]`) ?? '';
+  return /^-[\w.-]+$/.test(flag) && isSecretName(flag);
 }
 
 function typeOf([before, after]: Pair<unknown>, isEdited: boolean): DiffType {
