@@ -205,3 +205,21 @@ test('any value in any place gives a clear error, or a job that agents accept', 
   );
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test('two groups of a system job that want one static port get a notice', () => {
+  const noticesOf = (Type, ...ports) => {
+    const TaskGroups = ports.map((Value, at) => ({
+      ...sampleJob(withPorts({ Label: 'dns', Value })).TaskGroups[0],
+      Name: `g${at}`,
+    }));
+    return jobFromNomad(sampleJob({ job: { Type, TaskGroups } })).notices.map(({ message }) => message);
+  };
+  expect(noticesOf('system', 53, 54, 53)).toEqual([expect.stringMatching(/"g2".*port 53 is also in group "g0"/)]);
+  expect(noticesOf('service', 53, 53)).toEqual([]);
+});
+
+test('a service is told where it is listed', () => {
+  expect(jobFromNomad(sampleJob(withCheck({}))).notices).toMatchObject([
+    { message: expect.stringContaining('lists it at /v1/services, but not in Consul or DNS') },
+  ]);
+});

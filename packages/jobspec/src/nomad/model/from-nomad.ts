@@ -51,6 +51,7 @@ function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'
     jobReschedule: readReschedule(block, 'Reschedule', type),
     jobMigrate: readMigrate(block, type),
     groupNames: new Set<string>(),
+    groupsByStaticPort: new Map<number, string>(),
   };
   const job = {
     namespace: readNamespace(block, defaultNamespace),

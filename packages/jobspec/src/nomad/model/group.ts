@@ -28,6 +28,7 @@ interface JobContext {
   readonly jobReschedule: RescheduleLayer;
   readonly jobMigrate: MigrateLayer;
   readonly groupNames: Set<string>;
+  readonly groupsByStaticPort: Map<number, string>;
 }
 
 export function readGroup(block: Block, job: JobContext): Group {
@@ -67,9 +68,22 @@ export function readGroup(block: Block, job: JobContext): Group {
     labels: block.take('Labels') === undefined ? undefined : block.textMap('Labels'),
     rolloutKey: block.take('RolloutKey') === '' ? '' : block.text('RolloutKey'),
   };
+  if (isSystem(type) && group.count > 0) noticeSharedPorts(block, group, job.groupsByStaticPort);
   for (const network of networks) network.finish(networkRules);
   block.finish(groupRules);
   return withoutUndefined(group);
+}
+
+/** Not an error, since constraints may keep the two groups on different nodes. */
+function noticeSharedPorts(block: Block, group: Pick<Group, 'name' | 'ports'>, holders: Map<number, string>): void {
+  for (const number of new Set(group.ports.flatMap((port) => port.static ?? []))) {
+    const holder = holders.get(number);
+    if (holder === undefined) holders.set(number, group.name);
+    else {
+      const clash = `the static port ${number} is also in group ${quote(holder)}, so a node can run only one of the two.`;
+      block.notice('Networks', `${clash} Change a port, unless constraints keep them apart.`);
+    }
+  }
 }
 
 function readStickiness(disk: Block): true | undefined {

@@ -62,7 +62,7 @@ function readService(block: Block, owner: Owner): Service {
     return readCheck(check, owner, { name: defaultName, port, onUpdate, groupService }) ?? [];
   });
   const addressMode = block.oneOf('AddressMode', addressModes) ?? 'auto';
-  block.notice('Name', 'Roost runs its checks, but does not register it anywhere yet.');
+  block.notice('Name', 'Roost runs its checks and lists it at /v1/services, but not in Consul or DNS.');
   block.finish(serviceRules(owner.taskName));
   return { name, port, addressMode, checks };
 }

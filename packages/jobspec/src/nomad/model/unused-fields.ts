@@ -24,7 +24,7 @@ export function kept(why: string, byDefault?: Json): Rule {
 }
 
 const bookkeeping: Rule = { kind: 'bookkeeping' };
-const noRegistry = 'services are not registered anywhere yet';
+const noRegistry = 'Roost lists a service itself, with only its name, node address and port';
 const noConsul = 'Roost does not talk to Consul';
 const noVault = 'Roost does not talk to Vault';
 const obsolete = kept('Nomad no longer uses it either');
