@@ -106,8 +106,11 @@ test('a kubectl user rolls out, pauses, undoes and scales 10 replicas, within 13
     /^NAME READY UP-TO-DATE AVAILABLE AGE\napp-tier 5\/5 5 5 \d+s\ndata-tier 1\/1 1 1 \d+s\nsupport-tier 1\/1 1 1 \d+s\n$/,
   );
   expect(await roost('get -n deployments pods')).toMatch(
-    /^NAME READY STATUS RESTARTS AGE\n(app-tier-\w{10}-\w{8} 1\/1 Running 0 \d+s\n){5}data-tier.*\nsupport-tier\S+ 2\/2 Running/,
+    /^NAME READY STATUS RESTARTS AGE\n(app-tier-\w{8} 1\/1 Running 0 \d+s\n){5}data-tier.*\nsupport-tier\S+ 2\/2 Running/,
   );
+
+  const firstIds = [...nodes.containers].filter(([, { job }]) => job === 'app-tier').map(([id]) => id);
+  expect(await roost('get -n deployments pods')).toContain(`\napp-tier-${firstIds[0].slice(0, 8)} `);
 
   const edited = await roost(
     'edit -n deployments deployment app-tier',
@@ -116,6 +119,7 @@ test('a kubectl user rolls out, pauses, undoes and scales 10 replicas, within 13
   expect(edited).toBe('deployment.apps/app-tier edited\n');
   await roost(status);
   expect(await roost('get -n deployments deployments app-tier')).toContain('app-tier 10/10 10 10');
+  expect(firstIds.filter((id) => nodes.containers.has(id))).toEqual([]);
 
   nodes.samples.length = 0;
   nodes.holdReadiness(true);
@@ -141,7 +145,7 @@ test('a kubectl user rolls out, pauses, undoes and scales 10 replicas, within 13
   await roost(status);
 
   expect(await roost('rollout history -n deployments deployment app-tier')).toBe(
-    'deployment.apps/app-tier\nREVISION CHANGE-CAUSE\n1 <none>\n2 <none>\n3 <none>\n',
+    'deployment.apps/app-tier\nREVISION CHANGE-CAUSE\n1 <none>\n2 <none>\n3 <none>\n4 <none>\n',
   );
   for (const name of ['api', 'api-pause']) {
     expect(await roost('rollout -n deployments undo deployment app-tier')).toBe(

@@ -82,9 +82,13 @@ function readConfig({ fields, resources }: Container, security: Fields, pod: Pod
   });
 }
 
-function readPullPolicy(fields: Fields, image: string): Partial<DockerConfig> {
+export function defaultPullPolicyOf(image: string): 'Always' | 'IfNotPresent' {
   const isLatest = /:latest$|(^|\/)[^:@/]+$/.test(image);
-  const byDefault = isLatest ? 'Always' : 'IfNotPresent';
+  return isLatest ? 'Always' : 'IfNotPresent';
+}
+
+function readPullPolicy(fields: Fields, image: string): Partial<DockerConfig> {
+  const byDefault = defaultPullPolicyOf(image);
   const policy = fields.oneOf('imagePullPolicy', ['Always', 'IfNotPresent', 'Never']) ?? byDefault;
   if (policy === byDefault) return {};
   if (policy === 'Always') return { forcePull: true };

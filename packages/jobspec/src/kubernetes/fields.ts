@@ -33,7 +33,6 @@ export class Fields {
   /** For each missing key, the one that may have been meant as it. */
   readonly #lookalikes = new Map<string, string>();
   readonly #children: Fields[] = [];
-  readonly #remembered: [string, Json][] = [];
   /** A stand-in for a value that was reported already, about which nothing more is said. */
   #isStandIn = false;
 
@@ -140,18 +139,13 @@ export class Fields {
 
   /** Says that a field has no effect, and leaves what is inside it unread. */
   ignore(key: string, why: string): void {
-    this.remember(key);
+    this.take(key);
     this.notice(key, `has no effect: ${why}.`);
   }
 
-  /** Notes a value that leaves no trace in the job, so that a change to it can still be told. */
-  remember(key: string): void {
-    const value = this.take(key);
-    if (value) this.#remembered.push([this.#pathOf(key), jsonOf(value)]);
-  }
-
-  remembered(): [string, Json][] {
-    return [...this.#remembered, ...this.#children.flatMap((child) => child.remembered())];
+  /** The whole map, whatever has been read of it. */
+  written(): Json {
+    return jsonOf({ ...this.#span, kind: 'map', entries: this.#entries });
   }
 
   /** Accounts for every key that was not read: by its rule, or else as unknown. */

@@ -29,13 +29,26 @@ export function parseDocuments(source: Source, findings: Findings): Document[] {
       // A JSON object may share its line with a Secret.
       const origin = source.text[start] === '{' ? wholeFile : { source, mayHoldSecrets: looksSecret(text) };
       const root = trees.composeDocument(contents, origin);
-      if (!isNull(root)) documents.push({ origin, root, text });
+      if (!isNull(root)) documents.push({ origin, root, text: commentAbove(source.text, start) + text });
     } catch (error) {
       if (!(error instanceof RoostError) || error.code === 'too-large') throw error;
       findings.addProblem('invalid', { message: error.message, place: error.place, hint: error.hint });
     }
   }
   return documents;
+}
+
+/** The comment between a document's `---` and its first line, unless it may be a Secret that was commented out. */
+function commentAbove(text: string, start: number): string {
+  const end = indentStartOf(text, start);
+  let top = end;
+  while (text[top - 1] === '\n') {
+    const lineStart = top < 2 ? 0 : text.lastIndexOf('\n', top - 2) + 1;
+    if (!/^[ \t]*[#\n]/.test(text.slice(lineStart, top))) break;
+    top = lineStart;
+  }
+  const comment = text.slice(top, end).trimStart();
+  return looksSecret(comment) ? '' : comment;
 }
 
 function indentStartOf(text: string, start: number): number {

@@ -135,7 +135,6 @@ function readSpread(term: Fields, labels: Labels, weight: number): Spread[] {
 
 function readTopologySpread(fields: Fields, labels: Labels): Spread[] {
   if (fields.integer('maxSkew', 1) === undefined) fields.missing('maxSkew');
-  fields.remember('maxSkew');
   const isStrict = fields.oneOf('whenUnsatisfiable', ['DoNotSchedule', 'ScheduleAnyway']) !== 'ScheduleAnyway';
   if (isStrict)
     fields.notice('whenUnsatisfiable', 'is not strict: Roost spreads as evenly as the room on nodes allows.');

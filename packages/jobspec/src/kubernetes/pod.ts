@@ -1,6 +1,4 @@
-import { createHash } from 'node:crypto';
 import type { Group } from '@roost/shared/job';
-import { isObject } from '../nomad/model/json-values.ts';
 import { type Container, readTask } from './container.ts';
 import type { Fields } from './fields.ts';
 import { limits } from './limits.ts';
@@ -8,6 +6,7 @@ import { dnsLabel, type Labels, readAnnotations, readLabels, readName } from './
 import { readPlacement } from './placement.ts';
 import { groupPortsFor, readContainerPorts } from './ports.ts';
 import { readResources } from './resources.ts';
+import { rolloutKeyOf } from './rollout-key.ts';
 import { readIdentity } from './security.ts';
 import { containerRules, podRules, podSecurityRules, templateMetadataRules } from './unused-fields.ts';
 
@@ -24,9 +23,7 @@ export function readPodTemplate(template: Fields): PodGroup {
   if (!template.has('spec')) template.missing('spec');
   const group = readPod(template.child('spec', podRules), labels, annotations);
   template.finish();
-  // What the template means is hashed, not how it is spelt, so a default that is written out changes nothing.
-  const meaning = JSON.stringify([group, annotations, template.remembered()], withSortedKeys);
-  return { ...group, rolloutKey: createHash('sha256').update(meaning).digest('hex').slice(0, 16) };
+  return { ...group, rolloutKey: rolloutKeyOf(template.written()) };
 }
 
 function readPod(spec: Fields, labels: Labels, annotations: Labels): PodGroup {
@@ -83,9 +80,4 @@ function readDnsPolicy(spec: Fields): void {
   const policy = spec.oneOf('dnsPolicy', ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None']);
   if (policy === 'None')
     spec.unsupported('dnsPolicy', 'DNS settings for a pod', "Remove it to use the node's resolver.");
-  else if (policy !== 'ClusterFirst') spec.remember('dnsPolicy');
-}
-
-function withSortedKeys(_: string, value: unknown): unknown {
-  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }

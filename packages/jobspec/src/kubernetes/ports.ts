@@ -24,7 +24,7 @@ export function readContainerPorts(container: Fields, usesHostNetwork: boolean):
     if (usesHostNetwork && hostPort && hostPort !== number) {
       fields.invalid('hostPort', 'must be the same as containerPort in a pod with hostNetwork.');
     }
-    if (readProtocol(fields) === 'udp') fields.remember('protocol');
+    readProtocol(fields);
     return { fields, name, number, hostPort: usesHostNetwork ? number : hostPort };
   });
 }

@@ -58,6 +58,13 @@ describe('files', () => {
     expect(workloadOf(text).job).toEqual(workloadOf(deployment()).job);
   });
 
+  test("the comment above a manifest stays in its source, and another document's does not", () => {
+    const own = `# The shop.\n\n# Ask before scaling.\n${deployment()}`;
+    expect(workloadOf(own).source.text).toBe(own);
+    expect(workloadOf(`${head('Namespace')}# Other.\n---\n${own}`).source.text).toBe(own);
+    expect(workloadOf(`# stringData: {a: hunter2}\n${deployment()}`).source.text).toBe(deployment());
+  });
+
   test('scalars, anchors and merges read as kubectl reads them', () => {
     const text = deployment({ spec: { replicas: 1, paused: true } });
     const { group, isPaused } = workloadOf(text.replace('replicas: 1', 'replicas: 010').replace('true', 'yes'));

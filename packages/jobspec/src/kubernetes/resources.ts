@@ -75,10 +75,14 @@ const multipliers = new Map<string, number>([
 
 export function readQuantity(fields: Fields, key: string): number | undefined {
   if (!fields.has(key)) return undefined;
-  const text = String(scalarOf(fields.take(key))).trim();
-  const [, digits, suffix = ''] = /^\+?((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)([a-zA-Z]*)$/.exec(text) ?? [];
-  const amount = Number(digits) * (multipliers.get(suffix) ?? Number.NaN);
+  const amount = parseQuantity(String(scalarOf(fields.take(key))));
   if (amount <= 2 ** 50) return amount;
   if (amount > 0) return fields.invalid(key, 'is more than any node has.');
   return fields.invalid(key, 'is not a quantity.', 'Write CPU like 250m or 0.5, and memory like 128Mi or 1G.');
+}
+
+/** NaN for what is not one. */
+export function parseQuantity(text: string): number {
+  const [, digits, suffix = ''] = /^\+?((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)([a-zA-Z]*)$/.exec(text.trim()) ?? [];
+  return Number(digits) * (multipliers.get(suffix) ?? Number.NaN);
 }

@@ -30,9 +30,6 @@ export function userFor({ uid, gid, forbidsRoot, gidFields, forbidsRootFields }:
     if (forbidsRoot) forbidsRootFields.unsupported('runAsNonRoot', 'checking the user of an image', instead);
     return undefined;
   }
-  if (forbidsRoot) {
-    if (uid === 0) forbidsRootFields.invalid('runAsNonRoot', 'contradicts runAsUser 0, which is root.');
-    forbidsRootFields.remember('runAsNonRoot');
-  }
+  if (forbidsRoot && uid === 0) forbidsRootFields.invalid('runAsNonRoot', 'contradicts runAsUser 0, which is root.');
   return gid === undefined ? String(uid) : `${uid}:${gid}`;
 }

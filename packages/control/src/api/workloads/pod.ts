@@ -1,7 +1,6 @@
 import { type Group, partsOfJobKey } from '@roost/shared/job';
 import type { WirePod, WirePodContainer } from '@roost/shared/wire/rollout';
 import { shortId } from '@roost/shared/words';
-import { contentOf } from '../../rollout/revisions.ts';
 import { describeTrouble } from '../../scheduler/placement.ts';
 import { isAvailable, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
@@ -18,10 +17,9 @@ export function podsOf(state: State, jobKey: string): Allocation[] {
   );
 }
 
-export function podNameOf(state: State, allocation: Allocation): string {
-  const version = state.version(allocation.jobKey, allocation.jobVersion);
-  const hash = version ? [contentOf(version).slice(0, 10)] : [];
-  return [partsOfJobKey(allocation.jobKey).jobId, ...hash, shortId(allocation.id)].join('-');
+/** The same as the pod's own `metadata.name`. */
+function podNameOf({ jobKey, id }: Allocation): string {
+  return `${partsOfJobKey(jobKey).jobId}-${shortId(id)}`;
 }
 
 export function isReady(state: State, allocation: Allocation): boolean {
@@ -39,7 +37,7 @@ export function wirePod(state: State, allocation: Allocation, showsEvents: boole
   const isFine = isAvailable(allocation) || status === 'Completed' || status === 'Terminating';
   return {
     Namespace: namespace,
-    Name: podNameOf(state, allocation),
+    Name: podNameOf(allocation),
     AllocID: allocation.id,
     JobID: jobId,
     Labels: job && group ? labelsOf(job, group) : {},
