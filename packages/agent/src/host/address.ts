@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { isIP, isIPv6 } from 'node:net';
 import os from 'node:os';
 import { RoostError } from '@roost/shared/errors';
+import { endpointOf, isLoopback } from '@roost/shared/server-address';
 import si from 'systeminformation';
-import { endpointOf, isLoopback } from '../link/server-address.ts';
 import type { AgentSettings } from '../settings.ts';
 
 const lookupDeadlineMs = 2000;

@@ -1,38 +1,11 @@
-import { createHash, X509Certificate } from 'node:crypto';
-import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
-import tls from 'node:tls';
 import { RoostError } from '@roost/shared/errors';
+import { anyServerName } from '@roost/shared/pinned-ca';
 import { agentSocketPath, maxServerFrameBytes } from '@roost/shared/protocol';
 import { WebSocket } from 'ws';
-import { endpointOf } from './server-address.ts';
 
 const dialDeadlineMs = 10_000;
 const maxRefusalLength = 1000;
-
-/** The CA signs only this cluster's servers, so any name will do: NAT and new addresses break nothing. */
-const anyServerName = { checkServerIdentity: (): undefined => undefined };
-
-/**
- * Finds the CA with this fingerprint in the chain that a server presents. That proves nothing yet, since anyone can
- * present it, and so nothing is sent here. `dial` then verifies the server against it.
- */
-export async function fetchCa(server: URL, fingerprint: string, signal: AbortSignal): Promise<string> {
-  const { host, port } = endpointOf(server);
-  const socket = tls.connect({ host, port, servername: isIP(host) ? undefined : host, rejectUnauthorized: false });
-  socket.setTimeout(dialDeadlineMs, () => socket.destroy(new Error('it did not answer in time')));
-  try {
-    await once(socket, 'secureConnect', { signal });
-    const ca = chainOf(socket).find((der) => createHash('sha256').update(der).digest('hex') === fingerprint);
-    if (ca) return new X509Certificate(ca).toString();
-  } finally {
-    socket.destroy();
-  }
-  throw new RoostError('forbidden', `The server at ${server.origin} does not have the CA that the join token names.`, {
-    hint: "Check the address, and take the token from agent.token in that server's data directory. Nothing was sent to it.",
-  });
-}
 
 /**
  * Opens the socket, paused. The bearer travels in the upgrade request, which Node sends only after the chain has been
@@ -61,15 +34,6 @@ export function dial(server: URL, caPem: string | undefined, bearer: string, sig
       resolve(socket);
     });
   });
-}
-
-function chainOf(socket: tls.TLSSocket): Buffer[] {
-  const chain = new Set<tls.DetailedPeerCertificate>();
-  // A root is its own issuer.
-  for (let link = socket.getPeerCertificate(true); link?.raw && !chain.has(link); link = link.issuerCertificate) {
-    chain.add(link);
-  }
-  return [...chain].map(({ raw }) => raw);
 }
 
 function explainFailure(server: URL, error: NodeJS.ErrnoException): Error {

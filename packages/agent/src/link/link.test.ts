@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { parseJoinToken } from '@roost/shared/join-token';
 import { createLogger } from '@roost/shared/log';
 import { type DesiredSet, streamWindowBytes } from '@roost/shared/protocol';
+import { parseServerAddress } from '@roost/shared/server-address';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { expect, onTestFinished, test } from 'vitest';
 import { openIdentity } from '../state/identity.ts';
@@ -9,7 +10,6 @@ import { piNode } from '../testing/assignments.ts';
 import { scratchFolder } from '../testing/scratch-folder.ts';
 import { certificates, joinSecret, scriptedServer } from '../testing/scripted-server.ts';
 import { Link } from './link.ts';
-import { parseServerAddress } from './server-address.ts';
 
 type Server = Awaited<ReturnType<typeof scriptedServer>>;
 

@@ -4,12 +4,13 @@ import { messageOf, RoostError } from '@roost/shared/errors';
 import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
+import { fetchCa } from '@roost/shared/pinned-ca';
+import { formatServerAddress } from '@roost/shared/server-address';
 import type { WebSocket } from 'ws';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
-import { dial, fetchCa } from './dial.ts';
-import { formatServerAddress } from './server-address.ts';
+import { dial } from './dial.ts';
 import { Session } from './session.ts';
 
 export interface LinkOptions {

@@ -1,5 +1,5 @@
 import { isIPv4, isIPv6 } from 'node:net';
-import { RoostError } from '@roost/shared/errors';
+import { RoostError } from './errors.ts';
 
 const defaultPort = 4646;
 
