@@ -2,7 +2,7 @@ import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
-import type { Certified } from './issue.ts';
+import type { CertificateUse, Certified } from './issue.ts';
 import { keepKeyFile, readKeyFile } from './key-files.ts';
 
 export interface Certificates {
@@ -28,20 +28,40 @@ export async function ensureCertificates(
   const ca = await ensureCa(path.join(dataDir, 'ca-key.pem'), caFile);
   await keepKeyFile(caFile, ca.certificate.toString(), 0o644);
 
-  const serverFile = path.join(dataDir, 'server-key.pem');
-  const plausibleNowMs = Math.max(nowMs, earliestPlausibleMs);
-  let server = parsePem(await readKeyFile(serverFile));
-  if (!server || !isFit(server.certificate, ca, names, plausibleNowMs)) {
-    const { issueServerCertificate } = await import('./issue.ts');
-    server = await issueServerCertificate(ca, names, new Date(plausibleNowMs + lifetimeMs));
-    await keepKeyFile(serverFile, pemOf(server));
-  }
+  const server = await keepCertificate(path.join(dataDir, 'server-key.pem'), ca, names, nowMs, 'server');
   return {
     key: keyPemOf(server),
     cert: `${server.certificate}${ca.certificate}`,
     caFile,
-    caFingerprint: createHash('sha256').update(ca.certificate.raw).digest('hex'),
+    caFingerprint: fingerprintOf(ca),
   };
+}
+
+/** Nothing, if the folder has no readable CA. */
+export async function caFingerprintIn(dataDir: string): Promise<string | undefined> {
+  const ca = parsePem(await readKeyFile(path.join(dataDir, 'ca-key.pem')));
+  return ca && fingerprintOf(ca);
+}
+
+function fingerprintOf({ certificate }: Certified): string {
+  return createHash('sha256').update(certificate.raw).digest('hex');
+}
+
+/** The key and certificate in a file, issued anew if they are missing, near expiry, or for other names or another CA. */
+export async function keepCertificate(
+  file: string,
+  ca: Certified,
+  names: readonly string[],
+  nowMs: number,
+  use: CertificateUse,
+): Promise<Certified> {
+  const plausibleNowMs = Math.max(nowMs, earliestPlausibleMs);
+  const known = parsePem(await readKeyFile(file));
+  if (known && isFit(known.certificate, ca, names, plausibleNowMs)) return known;
+  const { issueServerCertificate } = await import('./issue.ts');
+  const issued = await issueServerCertificate(ca, names, new Date(plausibleNowMs + lifetimeMs), use);
+  await keepKeyFile(file, pemOf(issued));
+  return issued;
 }
 
 async function ensureCa(keyFile: string, caFile: string): Promise<Certified> {
@@ -74,7 +94,7 @@ function isFit(certificate: X509Certificate, ca: Certified, names: readonly stri
 }
 
 /** A key and its certificate share a file, so that no crash can leave one without the other. */
-function pemOf(certified: Certified): string {
+export function pemOf(certified: Certified): string {
   return `${keyPemOf(certified)}${certified.certificate}`;
 }
 
@@ -82,7 +102,7 @@ function keyPemOf({ key }: Certified): string {
   return key.export({ type: 'pkcs8', format: 'pem' }).toString();
 }
 
-function parsePem(text: string | undefined): Certified | undefined {
+export function parsePem(text: string | undefined): Certified | undefined {
   if (text === undefined) return undefined;
   try {
     const [key, certificate] = [createPrivateKey(text), new X509Certificate(text)];

@@ -9,6 +9,9 @@ export interface Certified {
   readonly certificate: X509Certificate;
 }
 
+/** An etcd member also calls its peers, and itself. */
+export type CertificateUse = 'server' | 'server-and-client';
+
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 /** A board with no battery believes that it is 1970 until it reaches a time server. */
 const dawnMs = 0;
@@ -37,7 +40,9 @@ export async function issueServerCertificate(
   ca: Certified,
   names: readonly string[],
   notAfter: Date,
+  use: CertificateUse,
 ): Promise<Certified> {
+  const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
   const keys = await newKeys();
   const issuer = new x509.X509Certificate(ca.certificate.toString());
   const caKey = ca.key.export({ type: 'pkcs8', format: 'der' });
@@ -52,7 +57,7 @@ export async function issueServerCertificate(
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
+      new x509.ExtendedKeyUsageExtension(use === 'server' ? [serverAuth] : [serverAuth, clientAuth]),
       new x509.SubjectAlternativeNameExtension(names.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
       await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),

@@ -7,11 +7,7 @@ import { damaged } from './format.ts';
 import { appendRecord, encodeRecord, type Journal, readJournal, settleJournal, startJournal } from './journal.ts';
 import { readSnapshot, writeSnapshot } from './snapshot.ts';
 import type { Commit, Entry, Outcome, Store } from './store.ts';
-
-interface Waiting {
-  readonly commit: Commit;
-  answer(outcome: Outcome): void;
-}
+import { type Group, WriteQueue } from './write-queue.ts';
 
 /** A snapshot, and a journal of the commits since, in a folder that the caller has locked. */
 export class EmbeddedStore implements Store {
@@ -25,11 +21,11 @@ export class EmbeddedStore implements Store {
   #index = 0;
   #journalBytes = 0;
   #compactAtBytes = 0;
-  #waiting: Waiting[] = [];
-  /** The last piece of work on the files. Each waits for the one before. */
-  #turn: Promise<unknown> = Promise.resolve();
-  /** Why nothing commits until the next `load`. */
-  #failure: string | undefined = 'the store is not loaded';
+  readonly #queue = new WriteQueue({
+    index: () => this.#index,
+    append: (group) => this.#append(group),
+    tidy: () => this.#compactIfDue(),
+  });
 
   /** The floor keeps a small cluster from rewriting its snapshot every few changes. */
   constructor(folder: string, log: Logger, compactionFloorBytes = 1024 * 1024) {
@@ -41,8 +37,7 @@ export class EmbeddedStore implements Store {
   }
 
   load(): Promise<Commit> {
-    return this.#inTurn(async () => {
-      this.#failure = 'the store is not loaded';
+    return this.#queue.load(async () => {
       await this.#readFiles().catch((error) => {
         if (!systemCodeOf(error) || error instanceof RoostError) throw error;
         throw new RoostError('unavailable', `Cannot open the store in ${this.#folder}: ${messageOf(error)}.`, {
@@ -50,28 +45,16 @@ export class EmbeddedStore implements Store {
           cause: error,
         });
       });
-      this.#failure = undefined;
       return this.#everything();
     });
   }
 
   write(commit: Commit): Promise<Outcome> {
-    return new Promise((answer) => {
-      const isFirst = this.#waiting.push({ commit, answer }) === 1;
-      if (isFirst) void this.#inTurn(() => this.#flush());
-    });
+    return this.#queue.write(commit);
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
-      this.#failure = 'the store is closed';
-    });
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = Promise.allSettled([result]);
-    return result;
+    return this.#queue.close();
   }
 
   async #readFiles(): Promise<void> {
@@ -105,24 +88,7 @@ export class EmbeddedStore implements Store {
     }
   }
 
-  async #flush(): Promise<void> {
-    const waiting = this.#waiting;
-    this.#waiting = [];
-    const outcome = await this.#append(waiting.map(({ commit }) => commit)).catch(
-      (error): Outcome => ({ kind: 'refused', reason: messageOf(error) }),
-    );
-    if (outcome.kind !== 'committed') this.#failure = outcome.reason;
-    for (const { answer } of waiting) answer(outcome);
-    if (!this.#failure && this.#journalBytes > this.#compactAtBytes) await this.#compact();
-  }
-
-  async #append(commits: readonly Commit[]): Promise<Outcome> {
-    if (this.#failure) return { kind: 'refused', reason: this.#failure };
-    const firstIndex = this.#index + 1;
-    const stray = commits.find(({ index }, position) => index !== firstIndex + position);
-    if (stray) return { kind: 'refused', reason: `change ${stray.index} is out of order` };
-    const lastIndex = this.#index + commits.length;
-    const entries = commits.flatMap((commit) => commit.entries);
+  async #append({ firstIndex, index: lastIndex, entries }: Group): Promise<Outcome> {
     const record = encodeRecord({ firstIndex, lastIndex, entries });
     const outcome = await appendRecord(this.#journalFile, this.#journalBytes, record);
     if (outcome.kind === 'committed') {
@@ -132,7 +98,8 @@ export class EmbeddedStore implements Store {
     return outcome;
   }
 
-  async #compact(): Promise<void> {
+  async #compactIfDue(): Promise<void> {
+    if (this.#journalBytes <= this.#compactAtBytes) return;
     const snapshot = this.#everything();
     try {
       await writeSnapshot(this.#snapshotFile, snapshot);
@@ -146,7 +113,7 @@ export class EmbeddedStore implements Store {
       this.#journalBytes = (await startJournal(this.#journalFile, snapshot.index)).intactBytes;
     } catch (error) {
       // Either journal may be in place now. Both are right, and only a load can tell which it is.
-      this.#failure = `cannot replace ${this.#journalFile} (${messageOf(error)})`;
+      this.#queue.failure = `cannot replace ${this.#journalFile} (${messageOf(error)})`;
     }
   }
 
