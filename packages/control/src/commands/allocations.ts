@@ -6,7 +6,7 @@ import { startDeployment } from '../rollout/deployment.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import { misplacedIn } from '../scheduler/service/rebalance.ts';
 import { amendAllocation } from '../state/changes.ts';
-import { isLive } from '../state/lifecycle.ts';
+import { isActive, isLive } from '../state/lifecycle.ts';
 import type { Allocation, SchedulerSettings } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
@@ -26,7 +26,7 @@ export function releaseAllocation(transaction: Transaction, id: string): Receipt
   const { state, context } = transaction;
   const { allocation, job } = requireAllocation(state, id);
   const isSameInstance = ({ group, index }: Allocation): boolean =>
-    group === allocation.group && index === allocation.index;
+    index === allocation.index && (group === allocation.group || !job.groups.some(({ name }) => name === group));
   const anchors = [...state.allocationsOf(allocation.jobKey)].filter((each) => each.hasData && isSameInstance(each));
   if (anchors.length === 0) {
     throw new RoostError('conflict', `Cannot release allocation ${shortId(id)}: no data holds it to its node.`, {
@@ -51,7 +51,10 @@ export function rebalanceJob(transaction: Transaction, jobKey: string): Receipt 
     });
   if (job.type !== 'service') throw refuse(`it is a ${job.type} job, and only services are moved`);
   if (head.isStopped || head.isPaused) throw refuse(`it is ${head.isStopped ? 'stopped' : 'paused'}`);
-  if (deployment && deployment.status !== 'successful') throw refuse(`its latest deployment is ${deployment.status}`);
+  const isMidway = targets.some((target) => world.census(target).standing().outdated > 0);
+  if (deployment && (isActive(deployment) || (deployment.status === 'failed' && isMidway))) {
+    throw refuse(`its latest deployment is ${deployment.status}`);
+  }
 
   const misplaced = targets.flatMap((target) => misplacedIn(world, target));
   transaction.apply(misplaced.map((each) => amendAllocation(each, { isMisplaced: true }, context.nowMs)));

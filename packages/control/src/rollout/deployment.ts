@@ -112,7 +112,8 @@ function shouldRevert(failed: JobVersion, stable: JobVersion, failure: Failure):
     isSameData(failed.job, stable.job) &&
     failed.pulledAtVersion === stable.pulledAtVersion &&
     agreesWith(stable.digests, failed.digests);
-  return isAsked && !isSame;
+  // A count that could not be reached is no reason to stop the instances that were.
+  return isAsked && !isSame && failed.revision !== stable.revision;
 }
 
 export function endDeployment(

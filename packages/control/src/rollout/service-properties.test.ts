@@ -113,7 +113,7 @@ test('good versions, bad ones and ones that come midway all stay within the surg
   fc.assert(property, settings);
 });
 
-test('after an outage, any update with room for its canaries ends with the least skew', () => {
+test('after an outage, any update with room for its canaries ends with the least skew, and so does scaling down', () => {
   const scenario = fc.record({
     layout: zones(24, 24),
     count: fc.integer({ min: 1, max: 12 }),
@@ -122,29 +122,42 @@ test('after an outage, any update with room for its canaries ends with the least
   });
   const property = fc.property(scenario, ({ layout, count, canary, update }) => {
     const cluster = clusterOf(layout);
-    const web = (image) => serviceJob('web', { image, count, memoryMiB, canary, autoPromote: true, job, ...update });
+    const web = (image, instances = count) =>
+      serviceJob('web', { image, count: instances, memoryMiB, canary, autoPromote: true, job, ...update });
     deployDuringOutage(cluster, web('blue'));
     cluster.deploy(web('green'));
     expect(cluster.containers('web').map(({ image }) => image)).toEqual(Array(count).fill('green'));
+    expectLeastSkew(cluster, layout);
+    cluster.deploy(web('green', Math.ceil(count / 2)));
     expectLeastSkew(cluster, layout);
   });
   fc.assert(property, settings);
 });
 
-test('on a tight cluster, a rolling update or a rebalance ends with the least skew that capacity permits', () => {
+test('on a tight cluster, an update or a rebalance ends with the least skew that capacity permits', () => {
   const scenario = fc.record({
     layout: zones(1, 4),
     fill: fc.integer({ min: 30, max: 100 }),
     update: strategy,
     rebalances: fc.boolean(),
+    canary: fc.constantFrom(0, 0, 1, 100),
     stopTicks: fc.nat(2),
   });
-  const property = fc.property(scenario, ({ layout, fill, update, rebalances, stopTicks }) => {
+  const property = fc.property(scenario, ({ layout, fill, update, rebalances, canary, stopTicks }) => {
     const capacity = layout.flat().reduce((a, b) => a + b);
     const count = Math.ceil((capacity * fill) / 100);
     fc.pre(allowed(update, count).unavailable > 0 || count < capacity);
     const cluster = clusterOf(layout, stopTicks);
-    const web = (image) => serviceJob('web', { image, count, memoryMiB, job, ...update });
+    const web = (image) =>
+      serviceJob('web', {
+        image,
+        count,
+        memoryMiB,
+        job,
+        canary: Math.min(canary, capacity - count),
+        autoPromote: true,
+        ...update,
+      });
     deployDuringOutage(cluster, web('old'));
     if (rebalances) cluster.do((transaction) => rebalanceJob(transaction, keyOf('web')));
     else cluster.run(web('new'));

@@ -1,4 +1,7 @@
-import type { Group, Task } from '@roost/shared/job';
+import type { Group, Job, Task } from '@roost/shared/job';
+import type { Blueprint } from '../rollout/allocations.ts';
+import type { Allocation } from '../state/records.ts';
+import type { State } from '../state/state.ts';
 
 /** What it writes stays on its node, and so must it. */
 export function keepsData(group: Group): boolean {
@@ -15,12 +18,35 @@ export function replacesInTurn(group: Group): boolean {
   return group.hasStickyDisk === true || hasExclusiveVolume(group);
 }
 
-function writesNamedVolume({ config }: Task): boolean {
-  if (config.driver !== 'docker') return false;
-  if (config.mounts?.some(({ type, source, isReadOnly }) => type === 'volume' && source !== '' && !isReadOnly))
-    return true;
-  return (config.volumes ?? []).some((volume) => {
+/** A group that was renamed keeps its data, so the allocations under its old name count as its own. */
+export function belongsTo(state: State, allocation: Allocation, { version, group }: Blueprint): boolean {
+  if (allocation.jobKey !== version.jobKey) return false;
+  if (allocation.group === group.name) return true;
+  if (!allocation.hasData || version.job.groups.some(({ name }) => name === allocation.group)) return false;
+  const own = state
+    .version(allocation.jobKey, allocation.jobVersion)
+    ?.job.groups.find(({ name }) => name === allocation.group);
+  return own !== undefined && heirOf(own, version.job) === group;
+}
+
+/** The group of the job that takes over from one that has left it, because it writes to the same volume. */
+function heirOf(removed: Group, job: Job): Group | undefined {
+  const volumes = removed.tasks.flatMap(volumesWrittenBy);
+  return job.groups.find((group) => group.tasks.flatMap(volumesWrittenBy).some((name) => volumes.includes(name)));
+}
+
+function writesNamedVolume(task: Task): boolean {
+  return volumesWrittenBy(task).length > 0;
+}
+
+function volumesWrittenBy({ config }: Task): string[] {
+  if (config.driver !== 'docker') return [];
+  const mounts = (config.mounts ?? []).filter(
+    ({ type, source, isReadOnly }) => type === 'volume' && source !== '' && !isReadOnly,
+  );
+  const volumes = (config.volumeDriver ? (config.volumes ?? []) : []).flatMap((volume) => {
     const [source = '', , options = ''] = volume.split(':');
-    return Boolean(config.volumeDriver) && !source.includes('/') && !options.split(',').includes('ro');
+    return source.includes('/') || options.split(',').includes('ro') ? [] : [source];
   });
+  return [...mounts.map(({ source }) => source), ...volumes];
 }

@@ -41,13 +41,14 @@ export function diagnoseJob(outlook: Outlook, jobKey: string): Diagnosis | undef
   const deployment = activeTargets(outlook, jobKey).find((target) => target.deployment)?.deployment;
   if (deployment && deployment.status !== 'successful') return diagnoseDeployment(outlook, deployment);
   const failing = explainJob(outlook, jobKey, 'failing');
-  const [first] = failing;
-  if (!first) return diagnoseShortfall(outlook, jobKey) ?? diagnoseAbsence(outlook, jobKey);
+  const first = failing.find(({ hasGivenUp }) => hasGivenUp) ?? failing[0];
+  if (!first) return diagnoseLack(outlook, jobKey);
+  const look = `See why: roost alloc status ${shortId(first.allocationId ?? '')}`;
   const others = failing.length > 1 ? ` and ${failing.length - 1} more` : '';
   return {
     summary: `Group "${first.group}" is failing on ${first.nodeName}${others}: ${first.reason}`,
-    hint: `See why: roost alloc status ${first.allocationId?.slice(0, 8)}`,
-    needsOperator: false,
+    hint: first.hasGivenUp ? `Run it again with "roost rollout restart ${wordsFor(jobKey)}". ${look}` : look,
+    needsOperator: first.hasGivenUp === true,
   };
 }
 
@@ -99,7 +100,7 @@ function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
     const diagnosis = diagnoseUnjudged(outlook, deployment, target);
     if (diagnosis) return diagnosis;
   }
-  const shortfall = diagnoseShortfall(outlook, deployment.jobKey) ?? diagnoseAbsence(outlook, deployment.jobKey);
+  const shortfall = diagnoseLack(outlook, deployment.jobKey);
   if (shortfall) return shortfall;
   const unready = waiting.find((group) => !isPromotable(group));
   if (!unready) return plainlyRunning;
@@ -127,6 +128,19 @@ function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Targ
       needsOperator: true,
     };
   }
+  const lack =
+    !isSystem(target.version.job.type) &&
+    allocation.report.phase === 'prepared' &&
+    allocation.intent === 'prepare' &&
+    diagnoseLack(outlook, deployment.jobKey);
+  if (lack) {
+    const summary = `Too few instances are available to stop another. ${lack.summary}`;
+    return {
+      ...lack,
+      summary,
+      hint: `Bring them back, lower the count, or allow more with max_parallel or max_unavailable.`,
+    };
+  }
   const others = unjudged > 1 ? ` (and for ${unjudged - 1} more)` : '';
   const isTroubled =
     allocation.report.reason !== undefined || allocation.report.checks.some(({ status }) => status === 'failing');
@@ -135,6 +149,10 @@ function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Targ
     hint: isTroubled ? seeWhy(allocation) : undefined,
     needsOperator: false,
   };
+}
+
+function diagnoseLack(outlook: Outlook, jobKey: string): Diagnosis | undefined {
+  return diagnoseShortfall(outlook, jobKey) ?? diagnoseAbsence(outlook, jobKey);
 }
 
 function diagnoseAbsence(outlook: Outlook, jobKey: string): Diagnosis | undefined {
@@ -173,16 +191,20 @@ function diagnoseShortfall(outlook: Outlook, jobKey: string): Diagnosis | undefi
     const hint = 'Join one with the line that the server prints: roost agent --server URL --token TOKEN';
     return { summary: 'The cluster has no nodes', hint, needsOperator: true };
   }
-  const { namespace, jobId: id } = partsOfJobKey(jobKey);
   const perNode = isShortage(obstacle)
     ? `does not fit on ${counted(shortfall.unplaced, 'node')}`
     : 'has no node to run on';
   const what = isPerNode(outlook, jobKey) ? perNode : `has no node for ${counted(shortfall.unplaced, 'allocation')}`;
   return {
     summary: `Group "${shortfall.group}" ${what}. For ${counted(obstacle.nodes, 'node')}, ${obstacle.reason}`,
-    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${jobWords({ namespace, id })}`,
+    hint: `Change the job or the nodes. Each node's reason: roost job status -verbose ${wordsFor(jobKey)}`,
     needsOperator: true,
   };
+}
+
+function wordsFor(jobKey: string): string {
+  const { namespace, jobId } = partsOfJobKey(jobKey);
+  return jobWords({ namespace, id: jobId });
 }
 
 function seeWhy(allocation: Allocation): string {

@@ -63,7 +63,7 @@ function whyStillThere(outlook: Outlook, allocation: Allocation): string {
     return "its group has left the job, and runs until the job's deployment succeeds or the drain's deadline";
   if (isBatch(target.version.job.type)) return 'batch work may finish, until the deadline';
   if (allocation.hasData) return `its data is here, so it stays until the deadline${releaseAdvice(allocation)}`;
-  const instance = outlook.census(target).instances[allocation.index];
+  const instance = outlook.census(target).instances.find(({ index }) => index === allocation.index);
   const replacement = instance && (instance.successor ?? failureOf(instance));
   if (replacement)
     return `its replacement on ${outlook.state.node(replacement.nodeId)?.name} ${describeTrouble(replacement)}`;

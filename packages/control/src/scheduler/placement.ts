@@ -14,9 +14,11 @@ export interface Placement {
   readonly isCanary: boolean;
   /** Why it is not simply running the current version, as a clause. */
   readonly reason?: string;
+  /** It failed, and will not be tried again. */
+  readonly hasGivenUp?: boolean;
 }
 
-type Verdict = Pick<Placement, 'state' | 'reason'>;
+export type Verdict = Pick<Placement, 'state' | 'reason' | 'hasGivenUp'>;
 
 export function placementOn(
   target: Target,

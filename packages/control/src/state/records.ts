@@ -123,6 +123,8 @@ export interface Allocation extends Stamped {
   readonly isMigration?: boolean;
   /** It has started with a named volume or a sticky disk, so its replacements go to its node until it is released. */
   readonly hasData?: boolean;
+  /** A better node had no room for it while the old allocations ran. */
+  readonly isMakeshift?: boolean;
   /** A rebalance wants it on another node. */
   readonly isMisplaced?: boolean;
   /** It was told to run, whether or not its agent has said that it does. */

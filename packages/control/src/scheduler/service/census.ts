@@ -2,16 +2,27 @@ import { gateOf, isOnTarget, type Standing, type Target } from '../../rollout/ta
 import { isAvailable, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { replacesInTurn } from '../data.ts';
+import { belongsTo, replacesInTurn } from '../data.ts';
 import { DistinctLedger } from '../distinct.ts';
-import { assessInstance, canaryFailureOf, failureOf, type Instance, Judge } from './instance.ts';
+import { countedIndexes } from './headcount.ts';
+import {
+  assessInstance,
+  canaryFailureOf,
+  dismiss,
+  emptyInstance,
+  failureOf,
+  type Instance,
+  Judge,
+} from './instance.ts';
 import { rescheduleAtMs } from './reschedule.ts';
 
 /** A service or batch group's allocations, sorted into instances. It is taken afresh after any change to them. */
 export class Census {
   readonly judge: Judge;
-  /** By index: all below the count, and any above it that has allocations. */
-  readonly instances: Instance[] = [];
+  /** Every index that has allocations or should have. */
+  readonly instances: Instance[];
+  /** Those that the count has room for, by index. */
+  readonly counted: Instance[];
   /** Told to stop, and perhaps still running. */
   readonly stopping: Allocation[] = [];
   readonly #target: Target;
@@ -25,17 +36,19 @@ export class Census {
     this.judge = new Judge(state, target);
     const byIndex: Allocation[][] = [];
     for (const allocation of state.allocationsOf(target.version.jobKey)) {
-      if (allocation.group !== target.group.name) continue;
+      if (!belongsTo(state, allocation, target)) continue;
       if (!byIndex[allocation.index]?.push(allocation)) byIndex[allocation.index] = [allocation];
       this.#nodeIds.add(allocation.nodeId);
       const isReachable = state.node(allocation.nodeId)?.status === 'ready';
       if (allocation.intent === 'stop' && isOccupying(allocation) && isReachable) this.stopping.push(allocation);
     }
     this.#findCrowded(state, byIndex);
-    for (let index = 0; index < Math.max(target.group.count, byIndex.length); index++) {
-      if (index >= target.group.count && !byIndex[index]) continue;
-      this.instances.push(assessInstance(state, target, this.judge, index, byIndex[index] ?? []));
-    }
+    const assessed = byIndex.map((allocations, index) => assessInstance(state, target, this.judge, index, allocations));
+    const indexes = countedIndexes(state, target, this.judge, assessed.flat());
+    this.counted = [...indexes].sort((a, b) => a - b).map((index) => assessed[index] ?? emptyInstance(index));
+    const others = assessed.filter(({ index }) => !indexes.has(index));
+    for (const instance of others) dismiss(instance);
+    this.instances = [...this.counted, ...others];
   }
 
   isOf(target: Target): boolean {
@@ -59,13 +72,8 @@ export class Census {
     const { judge } = this;
     this.#isWanting ??=
       judge.isOnTrial ||
-      this.counted().some(({ holder, done }) => (holder ? judge.isOutdated(holder) || judge.isLeaving(holder) : !done));
+      this.counted.some(({ holder, done }) => (holder ? judge.isOutdated(holder) || judge.isLeaving(holder) : !done));
     return this.#isStale || this.#isWanting;
-  }
-
-  /** The instances that the count calls for. */
-  counted(): Instance[] {
-    return this.instances.slice(0, this.#target.group.count);
   }
 
   /** It has nothing on any node that is up, and waits for its node rather than move. */
@@ -104,7 +112,7 @@ export class Census {
     let awaited: Allocation | undefined;
     for (const instance of this.instances) {
       const { holder, successor, canary } = instance;
-      if (instance.index < count && this.isWaitingForNode(instance)) tally.total -= 1;
+      if (this.isWaitingForNode(instance)) tally.total -= 1;
       if ((holder ? [holder] : instance.absent).some((each) => this.judge.isOutdated(each))) tally.outdated += 1;
       const newest = canary ?? successor ?? holder;
       const member = newest && isOnTarget(newest, target) && !this.judge.isOutdated(newest) ? newest : undefined;
@@ -112,7 +120,8 @@ export class Census {
         (each) => each?.health === 'unhealthy' && isOnTarget(each, target),
       );
       if (member ?? failure) tally.placed += 1;
-      if (member?.health === 'healthy' && (member !== successor || isAvailable(member))) tally.healthy += 1;
+      if (member?.health === 'healthy' && (member !== successor || isAvailable(member)) && !this.#mayYetMove(member))
+        tally.healthy += 1;
       if (member?.health === 'pending') tally.unjudged += 1;
       if (failure) tally.unhealthy += 1;
       if (failure && (update.progressDeadlineMs === 0 || rescheduleAtMs(failure, target.group) === undefined))
@@ -126,14 +135,15 @@ export class Census {
     return { ...tally, canariesWanted, canariesPossible, availableCanaries, culprit, awaited };
   }
 
+  #mayYetMove({ isMakeshift }: Allocation): boolean {
+    return isMakeshift === true && !this.judge.isOnTrial;
+  }
+
   #findCrowded(state: State, byIndex: readonly Allocation[][]): void {
     const target = this.#target;
     const ledger = DistinctLedger.of(target.version.job, target.group);
     if (!ledger) return;
-    const keepable = byIndex
-      .slice(0, target.group.count)
-      .flat()
-      .filter((each) => isLive(each) && !this.judge.isOutdated(each));
+    const keepable = byIndex.flat().filter((each) => isLive(each) && !this.judge.isOutdated(each));
     const accepted = keepable.filter((each) => isOnTarget(each, target));
     const others = [...state.allocationsOf(target.version.jobKey)].filter(
       (each) => each.group !== target.group.name && isLive(each) && each.jobVersion === target.version.version,

@@ -4,6 +4,7 @@ import { compareText } from '../../state/canonical.ts';
 import { isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { belongsTo } from '../data.ts';
 import { DistinctLedger, hostTaken } from '../distinct.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { assignPorts, type Occupant, resourcesOf, roomAmong, shortageOf } from '../room.ts';
@@ -80,7 +81,7 @@ export class Chooser {
     const staying = new Set(situation.staying);
     for (const allocation of state.allocationsOf(version.jobKey)) {
       const node = state.node(allocation.nodeId);
-      if (!node || !(allocation.group === group.name ? staying.has(allocation) : isLive(allocation))) continue;
+      if (!node || !(belongsTo(state, allocation, blueprint) ? staying.has(allocation) : isLive(allocation))) continue;
       this.#ledger?.add(node, allocation.group);
       if (allocation.group === group.name) addTo(this.preference.zoneOf(node), 1);
     }
@@ -89,7 +90,7 @@ export class Chooser {
     );
     nodes.sort((a, b) => compareText(a.name, b.name) || compareText(a.id, b.id));
     for (const [position, node] of nodes.entries()) {
-      this.#candidates.set(node.id, this.#candidateOf(node, position, state.allocationsOn(node.id), staying));
+      this.#candidates.set(node.id, this.#candidateOf(node, position, state, staying));
     }
     this.#buckets = new LazyHeap(this.#sortIntoBuckets(), (bucket) => {
       const best = bucket.candidates.peek();
@@ -189,15 +190,9 @@ export class Chooser {
     );
   }
 
-  #candidateOf(
-    node: Node,
-    position: number,
-    allocations: readonly Allocation[],
-    staying: ReadonlySet<Allocation>,
-  ): Candidate {
-    const { version, group } = this.#blueprint;
-    const occupants = allocations.filter(isOccupying);
-    const own = occupants.filter((each) => each.jobKey === version.jobKey && each.group === group.name);
+  #candidateOf(node: Node, position: number, state: State, staying: ReadonlySet<Allocation>): Candidate {
+    const occupants = state.allocationsOn(node.id).filter(isOccupying);
+    const own = occupants.filter((each) => belongsTo(state, each, this.#blueprint));
     const leaving = own.length > 0 ? new Set(own.filter((each) => !staying.has(each))) : nothing;
     const surcharge = (this.#situation.failures?.get(node.id) ?? 0) > 1 ? repeatedFailureSurcharge : 0;
     const zone = this.preference.zoneOf(node);

@@ -4,7 +4,7 @@ import type { Outlook } from '../../rollout/decision.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { describeTrouble, type Placement, placementOn, stateOfRunning, whyHeld } from '../placement.ts';
+import { describeTrouble, type Placement, placementOn, stateOfRunning, type Verdict, whyHeld } from '../placement.ts';
 import type { Census } from './census.ts';
 import { Chooser } from './chooser.ts';
 import { canaryFailureOf, failureOf, type Instance } from './instance.ts';
@@ -26,10 +26,10 @@ export function explainInstances(outlook: Outlook, target: Target, only?: Placem
     placementOn(target, node, undefined, { state: 'left-out', reason }),
   );
   if (only === 'left-out') return leftOut;
+  const counted = new Set(census.counted);
   const rows = census.instances.flatMap((instance) => {
     const { holder, successor, canary, rival, done, absent } = instance;
-    const failures =
-      instance.index < target.group.count ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
+    const failures = counted.has(instance) ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
     return [holder, successor, canary, rival, done, ...absent, ...failures].flatMap((allocation) => {
       const node = allocation && state.node(allocation.nodeId);
       return node ? [placementOn(target, node, allocation, stateOf(census, target, instance, allocation))] : [];
@@ -74,7 +74,7 @@ export function releaseAdvice(allocation: Allocation | undefined): string {
 }
 
 function unmetWants(state: State, census: Census, target: Target): Want[][] {
-  const isIdle = !census.counted().some((instance) => census.isInFlight(instance));
+  const isIdle = !census.counted.some((instance) => census.isInFlight(instance));
   const batches = [canariesOf(census, target), ...(isIdle ? [updatesOf(census, target)] : [])].map(
     ({ wants, opening }) => {
       const instances = opening?.instances.slice(0, Math.max(0, opening.count)) ?? [];
@@ -90,12 +90,7 @@ function unmetWants(state: State, census: Census, target: Target): Want[][] {
   return all.map((wants) => wants.filter(({ atMs }) => Number.isFinite(atMs)));
 }
 
-function stateOf(
-  census: Census,
-  target: Target,
-  instance: Instance,
-  allocation: Allocation,
-): Pick<Placement, 'state' | 'reason'> {
+function stateOf(census: Census, target: Target, instance: Instance, allocation: Allocation): Verdict {
   if (allocation === instance.done) return { state: 'complete' };
   if (instance.absent.includes(allocation))
     return { state: 'unreachable', reason: whyAbsent(census, instance, allocation) };
@@ -103,7 +98,7 @@ function stateOf(
     const atMs = rescheduleAtMs(allocation, target.group);
     const next =
       atMs === undefined ? 'its reschedule attempts are used up' : `it will be rescheduled at ${formatTime(atMs)}`;
-    return { state: 'failing', reason: `it ${describeTrouble(allocation)}; ${next}` };
+    return { state: 'failing', reason: `it ${describeTrouble(allocation)}; ${next}`, hasGivenUp: atMs === undefined };
   }
   const isOld = allocation === instance.holder && allocation.wasStarted;
   if (isOld && instance.successor) return { state: 'waiting', reason: 'it runs until its replacement is ready' };

@@ -2,14 +2,14 @@ import { isReadyToStart, startAllocation, stopAllocation } from '../../rollout/a
 import type { Context, Decision, Outlook } from '../../rollout/decision.ts';
 import { limitsOf } from '../../rollout/limits.ts';
 import { canKeepContainers } from '../../rollout/sameness.ts';
-import { isOnTarget, type Target } from '../../rollout/target.ts';
+import type { Target } from '../../rollout/target.ts';
 import type { Change } from '../../state/changes.ts';
 import { isDraining, isServing } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { hasExclusiveVolume, keepsData, replacesInTurn } from '../data.ts';
 import type { Census } from './census.ts';
-import { failureOf, type Instance } from './instance.ts';
+import type { Instance } from './instance.ts';
 
 /** Starts prepared allocations and stops those that they replace, as far as the limits allow. */
 export function handOver(outlook: Outlook, target: Target, { nowMs }: Context): Decision {
@@ -58,10 +58,11 @@ export function cohortOf({ group }: Target, { nodeId }: Pick<Allocation, 'nodeId
   return hasExclusiveVolume(group) ? nodeId : undefined;
 }
 
-/**
- * With a count of 10, a surge of 3 and 2 unavailable, at most 13 seats run and at least 8 instances serve. An instance
- * that no node has room for lowers the second figure, since it is not the rollout that keeps it down.
- */
+function isDown({ holder, successor }: Instance): boolean {
+  return !(holder && isServing(holder)) && !(successor && isServing(successor));
+}
+
+/** With a count of 10, a surge of 3 and 2 unavailable, at most 13 seats run and at least 8 instances serve. */
 class Budget {
   readonly #state: State;
   readonly #target: Target;
@@ -80,7 +81,7 @@ class Budget {
     const canaries =
       census.judge.isOnTrial && !replacesInTurn(target.group) ? (target.progress?.desiredCanaries ?? 0) : 0;
     this.#mostRunning = target.group.count + surge + canaries;
-    this.#spare = unavailable - census.counted().filter((instance) => this.#isDown(instance)).length;
+    this.#spare = unavailable - census.counted.filter(isDown).length;
     for (const allocation of census.stopping) this.#note(allocation);
     for (const { holder, successor, canary } of census.instances) {
       for (const allocation of [holder, successor, canary]) if (allocation) this.#note(allocation);
@@ -119,13 +120,6 @@ class Budget {
     if (isServing(holder)) this.#spare -= 1;
     if (cohort) this.#stoppingCohorts.add(cohort);
     return true;
-  }
-
-  #isDown(instance: Instance): boolean {
-    const { holder, successor } = instance;
-    if (holder) return !isServing(holder) && !(successor && isServing(successor));
-    const failure = failureOf(instance);
-    return failure !== undefined && isOnTarget(failure, this.#target);
   }
 
   #note(allocation: Allocation): void {

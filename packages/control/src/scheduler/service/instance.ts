@@ -73,7 +73,7 @@ export function assessInstance(
   index: number,
   allocations: readonly Allocation[],
 ): Instance {
-  const instance: Instance = { index, absent: [], unwanted: [], failures: [] };
+  const instance = emptyInstance(index);
   const present: Allocation[] = [];
   for (const allocation of allocations) {
     if (allocation.hasData && keepsData(target.group)) instance.dataNodeId = allocation.nodeId;
@@ -105,7 +105,6 @@ function noteEnded(instance: Instance, target: Target, allocation: Allocation): 
 
 function whyUnwanted(target: Target, judge: Judge, allocation: Allocation, isDown: boolean): string | undefined {
   const isCanary = isBesideCanary(allocation);
-  if (allocation.index >= target.group.count && !(isCanary && judge.isOnTrial)) return 'the count was lowered';
   if (allocation.wasStarted && !isCanary) return undefined;
   if (isDown) return 'its node is down';
   if (judge.isLeaving(allocation)) return 'its node is being drained';
@@ -135,6 +134,21 @@ function pairUp(instance: Instance, target: Target, judge: Judge, present: Alloc
   if (second === newest && second.isStandIn && !isMoving) instance.rival = second;
   else if (isFrozenOut) instance.unwanted.push({ allocation: second, reason: 'its deployment failed' });
   else instance.successor = second;
+}
+
+export const scaledDown = 'the count was lowered';
+
+/** For an instance that the count has no place for. Its canary may stay until promotion. */
+export function dismiss(instance: Instance): void {
+  const { holder, successor, rival, absent } = instance;
+  for (const allocation of [holder, successor, rival, ...absent.splice(0)]) {
+    if (allocation) instance.unwanted.push({ allocation, reason: scaledDown });
+  }
+  Object.assign(instance, { holder: undefined, successor: undefined, rival: undefined });
+}
+
+export function emptyInstance(index: number): Instance {
+  return { index, absent: [], unwanted: [], failures: [] };
 }
 
 /** The failure that the instance has not recovered from. A canary's is a matter of its own. */

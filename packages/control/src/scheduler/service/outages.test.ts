@@ -280,3 +280,35 @@ test('sysbatch work runs once on each node, and not on a node that joins after i
   ).toEqual(['a complete', 'b complete']);
   expect(statusOf(cluster, 'sweep')).toBe('dead');
 });
+
+test('a renamed group stays with its volume, and takes its turn on it', () => {
+  const cluster = new SimulatedCluster(['b']);
+  cluster.deploy(withVolume('db:1'));
+  cluster.join('a', { total: { cpuMhz: 200, memoryMiB: 100 } });
+  const job = withVolume('db:2');
+  cluster.deploy({ ...job, groups: job.groups.map((group) => ({ ...group, name: 'renamed' })) });
+  expect(cluster.containers('db')).toMatchObject([{ node: 'b', image: 'db:2' }]);
+});
+
+test('a move that failed is forgotten once the drain is over', () => {
+  const cluster = running(serviceJob('web', { group: reschedule({ isUnlimited: false }) }));
+  cluster.agent('b').canPull = false;
+  cluster.drain('a');
+  cluster.wait(5);
+  cluster.do((transaction) => cancelDrain(transaction, 'a', { marksEligible: true }));
+  expect(cluster.diagnosis('web')).toBeUndefined();
+  cluster.agent('b').canPull = true;
+  cluster.disconnect('a');
+  cluster.settle();
+  expect(cluster.counts('web').b).toBe(1);
+});
+
+test('a service that has given up asks for an operator', () => {
+  const cluster = running(serviceJob('web', { group: reschedule({ isUnlimited: false }) }));
+  cluster.agent('a').crash('web');
+  cluster.settle();
+  expect(cluster.diagnosis('web')).toMatchObject({
+    needsOperator: true,
+    hint: expect.stringContaining('roost rollout restart web'),
+  });
+});

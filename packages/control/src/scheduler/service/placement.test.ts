@@ -131,3 +131,51 @@ test('without a spread block, rebalance evens a group out over the nodes', () =>
   cluster.settle();
   expect(cluster.counts('web')).toEqual({ a: 2, b: 2 });
 });
+
+test('scaling down keeps the spread, and scaling up again closes the gap in the indexes', () => {
+  const web = (count) => serviceJob('web', { count, job: byDatacenter });
+  const indexes = () =>
+    cluster
+      .containers('web')
+      .map(({ assignment }) => assignment.index)
+      .sort();
+  const cluster = new SimulatedCluster(zoned('e1'));
+  cluster.deploy(web(3));
+  cluster.join('w1', { datacenter: 'w' });
+  cluster.deploy(web(6));
+  cluster.deploy(web(2));
+  expect([cluster.counts('web', zoneOf), indexes()]).toEqual([{ e: 1, w: 1 }, [0, 3]]);
+  cluster.deploy(web(4));
+  expect([cluster.counts('web', zoneOf), indexes()]).toEqual([{ e: 2, w: 2 }, [0, 1, 2, 3]]);
+});
+
+test.each([
+  [{}, 'b'],
+  [{ task: { env: { SHARD: '${NOMAD_ALLOC_INDEX}' } } }, 'a'],
+])('scaling down stops what is broken first, unless the job uses its indexes: %j keeps %s', (options, kept) => {
+  const cluster = new SimulatedCluster(['a', 'b']);
+  cluster.deploy(serviceJob('web', { count: 2, ...options }));
+  cluster.agent('a').isFailingChecks = true;
+  cluster.wait(1);
+  cluster.run(serviceJob('web', { count: 1, ...options }));
+  cluster.wait(2);
+  expect(cluster.counts('web')).toEqual({ [kept]: 1 });
+});
+
+test('blue/green ends 2/2 even when one datacenter has no room for canaries', () => {
+  const web = (image) =>
+    serviceJob('web', { image, count: 4, canary: 4, autoPromote: true, memoryMiB: 400, job: byDatacenter });
+  const cluster = new SimulatedCluster({
+    ...zoned('w1'),
+    e1: { datacenter: 'e', total: { cpuMhz: 4000, memoryMiB: 8000 } },
+  });
+  cluster.deploy(web('blue'));
+  cluster.run(web('green'));
+  cluster.until(() => cluster.deployment('web').status === 'successful');
+  expect(cluster.containers('web').map(({ node, image }) => `${node} ${image}`)).toEqual([
+    'w1 green',
+    'w1 green',
+    'e1 green',
+    'e1 green',
+  ]);
+});

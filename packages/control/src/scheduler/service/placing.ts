@@ -2,14 +2,14 @@ import { type Blueprint, placeAllocation } from '../../rollout/allocations.ts';
 import { type Context, type Decision, firstOf, type Outlook } from '../../rollout/decision.ts';
 import { limitsOf } from '../../rollout/limits.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
-import { amendAllocation, type Change } from '../../state/changes.ts';
+import type { Change } from '../../state/changes.ts';
 import type { State } from '../../state/state.ts';
 import { replacesInTurn } from '../data.ts';
 import type { Census } from './census.ts';
 import { type Choice, Chooser, type Situation } from './chooser.ts';
 import { canaryFailureOf, failureOf } from './instance.ts';
-import { Preference } from './preference.ts';
-import { historyAfter } from './reschedule.ts';
+import { Preference, spreadsOf } from './preference.ts';
+import { closeFailure, historyAfter } from './reschedule.ts';
 import { Victims } from './victims.ts';
 import { canariesOf, migrationsOf, type Opening, updatesOf, vacanciesOf, type Want } from './wants.ts';
 
@@ -45,10 +45,12 @@ export function situationOf(census: Census, target: Target, purpose: Want['purpo
   const replaces = purpose === 'update' || (purpose === 'canary' && replacesInTurn(target.group));
   if (!replaces) return { staying, takeover: 'never', willFree: ({ id }) => emptying.has(id) };
   const { surge, unavailable } = limitsOf(target.group, target.group.count);
+  // With instances missing, a replacement that starts beside the old one costs no availability that is not there.
+  const isShort = !replacesInTurn(target.group) && census.counted.some(({ holder }) => !holder);
   const isMoving = emptying.size > 0 || census.instances.some(({ successor }) => successor);
   return {
     staying,
-    takeover: unavailable === 0 ? 'never' : surge === 0 ? 'preferred' : 'if-full',
+    takeover: unavailable === 0 ? 'never' : surge === 0 && !isShort ? 'preferred' : 'if-full',
     willFree: () => isMoving,
   };
 }
@@ -133,6 +135,7 @@ class Placer {
       isOnTarget(failure, target) &&
       this.#census.judge.isOnTrial;
     const ended = isBeside ? canaryFailureOf(instance, target) : failureOf(instance);
+    const isSpread = blueprint === target && spreadsOf(target.version.job, target.group).length > 0;
     const placed = placeAllocation(
       {
         id,
@@ -152,12 +155,12 @@ class Placer {
       {
         ...(failure && historyAfter(failure, blueprint.group, nowMs)),
         ...(isBeside && { isBeside }),
+        ...(choice.passedOver && isSpread && { isMakeshift: true }),
         ...(purpose === 'migration' && { isMigration: true }),
         ...(purpose === 'vacancy' && instance.absent.length > 0 && { isStandIn: true }),
       },
     );
     const replaced = instance.failures.filter((each) => each === ended || (!isBeside && !isOnTarget(each, target)));
-    const patch = { intent: 'stop', stopReason: 'it failed, and was rescheduled', awaitsRetry: undefined } as const;
-    return [placed, ...replaced.map((each) => amendAllocation(each, patch, nowMs))];
+    return [placed, ...replaced.map((each) => closeFailure(each, nowMs))];
   }
 }

@@ -54,6 +54,16 @@ export class Preference {
   }
 }
 
+/** For deciding what should go. A group with no spread block is evened out over the nodes. */
+export function evenPreference(job: Job, group: Group): Preference {
+  const spreads = spreadsOf(job, group);
+  return new Preference(
+    job,
+    group,
+    spreads.length > 0 ? spreads : [{ attribute: '${node.unique.id}', weight: 1, targets: [] }],
+  );
+}
+
 export function spreadsOf(job: Job, group: Group): Spread[] {
   return [...(job.spreads ?? []), ...(group.spreads ?? [])];
 }

@@ -1,12 +1,11 @@
-import type { Outlook } from '../../rollout/decision.ts';
-import type { Target } from '../../rollout/target.ts';
+import type { Context, Decision, Outlook } from '../../rollout/decision.ts';
+import { gateOf, type Target } from '../../rollout/target.ts';
+import { amendAllocation } from '../../state/changes.ts';
 import type { Allocation } from '../../state/records.ts';
 import { Chooser } from './chooser.ts';
 import { situationOf } from './placing.ts';
-import { addTo, costOf, Preference, spreadsOf, type Zone } from './preference.ts';
+import { addTo, costOf, evenPreference, type Zone } from './preference.ts';
 
-/** A group with no spread block is evened out over the nodes. */
-const overNodes = { attribute: '${node.unique.id}', weight: 1, targets: [] };
 const roundingError = 1e-6;
 
 /** The fewest allocations whose move gives the best spread that there is room for. Those with data stay. */
@@ -14,8 +13,7 @@ export function misplacedIn(outlook: Outlook, target: Target): Allocation[] {
   const { state } = outlook;
   const { version, group } = target;
   const census = outlook.census(target);
-  const spreads = spreadsOf(version.job, group);
-  const preference = new Preference(version.job, group, spreads.length > 0 ? spreads : [overNodes]);
+  const preference = evenPreference(version.job, group);
   const situation = situationOf(census, target, 'vacancy', target);
   const chooser = new Chooser(state, target, { ...situation, preference, willFree: () => false });
   const movable = new Map<Zone, Allocation[]>();
@@ -40,4 +38,20 @@ export function misplacedIn(outlook: Outlook, target: Target): Allocation[] {
     }
   }
   return misplaced;
+}
+
+/** Canaries and surge go where there is room beside the old allocations. Once those have gone, the spread is mended. */
+export function mendSpread(outlook: Outlook, target: Target, { nowMs }: Context): Decision {
+  const census = outlook.census(target);
+  const holders = census.counted.map(({ holder }) => holder);
+  const makeshifts = holders.filter((holder) => holder?.isMakeshift);
+  if (makeshifts.length === 0 || gateOf(target) !== 'open' || census.stopping.length > 0) return { changes: [] };
+  if (census.standing().outdated > 0 || census.counted.some((instance) => census.isInFlight(instance)))
+    return { changes: [] };
+  const misplaced = new Set(misplacedIn(outlook, target));
+  const changes = holders.flatMap((holder) => {
+    if (!holder || !(holder.isMakeshift || misplaced.has(holder))) return [];
+    return amendAllocation(holder, { isMakeshift: undefined, isMisplaced: misplaced.has(holder) || undefined }, nowMs);
+  });
+  return { changes };
 }

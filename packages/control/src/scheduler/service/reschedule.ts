@@ -1,4 +1,5 @@
 import type { Group, ReschedulePolicy } from '@roost/shared/job';
+import { amendAllocation, type Change } from '../../state/changes.ts';
 import type { Allocation } from '../../state/records.ts';
 
 /** When a failed allocation may be replaced, or nothing if its attempts are used up. */
@@ -17,6 +18,11 @@ export function historyAfter(
   if (!reschedule) return { attempt: 0 };
   const rescheduledAtMs = reschedule.isUnlimited ? undefined : [...recentAttempts(failure, reschedule), nowMs];
   return { attempt: failuresBefore(failure, reschedule) + 1, rescheduledAtMs };
+}
+
+export function closeFailure(failure: Allocation, nowMs: number): Change {
+  const stopReason = failure.stopReason ?? 'it failed, and another took its place';
+  return amendAllocation(failure, { intent: 'stop', stopReason, awaitsRetry: undefined }, nowMs);
 }
 
 /** From 5 s: exponential is 5, 10, 20, 40, and fibonacci is 5, 5, 10, 15. */

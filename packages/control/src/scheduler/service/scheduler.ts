@@ -3,8 +3,9 @@ import { isShortage } from '../room.ts';
 import { noChanges, type Scheduler, tallyObstacles } from '../scheduler.ts';
 import { blockageOf, explainInstances } from './explain.ts';
 import { handOver } from './handover.ts';
-import { failureOf } from './instance.ts';
+import { failureOf, scaledDown } from './instance.ts';
 import { placeInstances } from './placing.ts';
+import { mendSpread } from './rebalance.ts';
 import { rescheduleAtMs } from './reschedule.ts';
 import { tendInstances } from './tending.ts';
 
@@ -16,6 +17,7 @@ export const serviceScheduler: Scheduler = {
     () => tendInstances(outlook, target, context),
     () => handOver(outlook, target, context),
     () => placeInstances(outlook, target, context),
+    () => mendSpread(outlook, target, context),
   ],
 
   explain: explainInstances,
@@ -34,9 +36,9 @@ export const serviceScheduler: Scheduler = {
     const census = outlook.census(target);
     const tally = {
       ...noChanges,
-      stop: census.stopping.filter((each) => each.modifyIndex === index && each.index >= target.group.count).length,
+      stop: census.stopping.filter((each) => each.modifyIndex === index && each.stopReason === scaledDown).length,
     };
-    for (const { holder, absent, done } of census.counted()) {
+    for (const { holder, absent, done } of census.counted) {
       const kept = holder ?? absent[0] ?? done;
       if (!kept || kept.createIndex === index) tally.place += 1;
       else if (target.version.createIndex !== index) tally.ignore += 1;
@@ -47,14 +49,11 @@ export const serviceScheduler: Scheduler = {
   },
 
   isFinished(outlook, target): boolean {
-    return outlook
-      .census(target)
-      .counted()
-      .every((instance) => {
-        const failure = failureOf(instance);
-        const hasGivenUp =
-          failure?.jobVersion === target.version.version && rescheduleAtMs(failure, target.group) === undefined;
-        return !instance.holder && (instance.done !== undefined || hasGivenUp);
-      });
+    return outlook.census(target).counted.every((instance) => {
+      const failure = failureOf(instance);
+      const hasGivenUp =
+        failure?.jobVersion === target.version.version && rescheduleAtMs(failure, target.group) === undefined;
+      return !instance.holder && (instance.done !== undefined || hasGivenUp);
+    });
   },
 };

@@ -8,6 +8,7 @@ import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { Census } from './census.ts';
 import type { Instance } from './instance.ts';
+import { closeFailure } from './reschedule.ts';
 
 /** A node is ready a moment before its agent has said how its allocations fared. */
 const firstReportsMs = 3000;
@@ -29,6 +30,10 @@ export function tendInstances(outlook: Outlook, target: Target, context: Context
     for (const absent of holder?.wasStarted ? instance.absent : []) {
       const reason = 'its node is down, and another allocation has its place';
       whenDue(lostAtMs(state, target, absent, holder), () => stopAllocation(absent, reason, nowMs, { isLost: true }));
+    }
+    // A move that failed says nothing about the instance once there is no move to make.
+    for (const failure of holder && census.judge.isLeaving(holder) ? [] : instance.failures) {
+      if (failure.isMigration && failure.health !== 'healthy') changes.push(closeFailure(failure, nowMs));
     }
     if (holder && rival) {
       const atMs = (state.node(holder.nodeId)?.statusSinceMs ?? 0) + firstReportsMs;

@@ -207,3 +207,22 @@ test('a plan says that a paused job would hold the change', () => {
   cluster.do((transaction) => setJobPaused(transaction, keyOf('web'), true));
   expect(cluster.plan(web('web:2')).notes).toEqual([expect.stringContaining('roost rollout resume web')]);
 });
+
+test('instances that are already missing count as unavailable, and status says what that holds up', () => {
+  const options = { count: 2, group: { constraints: [{ attribute: '', operator: 'distinct_hosts', value: '' }] } };
+  const cluster = running(options, ['a', 'b']);
+  cluster.disconnect('a');
+  cluster.deploy(web('sick', options));
+  expect([cluster.images('web').b, cluster.diagnosis('web').summary]).toEqual([
+    'web:1',
+    expect.stringMatching(/^Too few instances/),
+  ]);
+});
+
+test('a count that cannot be reached is not reverted', () => {
+  const options = { memoryMiB: 1000, autoRevert: true, progressDeadlineMs: 30_000 };
+  const cluster = running({ ...options, count: 1 });
+  cluster.run(web('web:1', { ...options, count: 5 }));
+  cluster.wait(60);
+  expect([cluster.deployment('web').status, tally(cluster)]).toEqual(['failed', { 'web:1': 3 }]);
+});

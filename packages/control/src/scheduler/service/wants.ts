@@ -8,7 +8,7 @@ import type { State } from '../../state/state.ts';
 import { replacesInTurn } from '../data.ts';
 import type { Census } from './census.ts';
 import { cohortOf } from './handover.ts';
-import { canaryFailureOf, failureOf, type Instance } from './instance.ts';
+import { canaryFailureOf, emptyInstance, failureOf, type Instance } from './instance.ts';
 import { rescheduleAtMs } from './reschedule.ts';
 
 /** An allocation that a particular instance needs. */
@@ -30,7 +30,7 @@ export interface Opening {
 }
 
 export function vacanciesOf(state: State, census: Census, target: Target): Want[] {
-  return census.counted().flatMap((instance): Want[] => {
+  return census.counted.flatMap((instance): Want[] => {
     if (instance.holder || instance.done || census.isWaitingForNode(instance)) return [];
     // A canary fills an instance that a higher count has added.
     if ((instance.canary ?? canaryFailureOf(instance, target)) && !instance.last && instance.absent.length === 0)
@@ -44,7 +44,7 @@ export function vacanciesOf(state: State, census: Census, target: Target): Want[
 }
 
 export function migrationsOf(state: State, census: Census, target: Target): Want[] {
-  const leaving = census.counted().filter(({ holder, rival }) => holder && !rival && census.judge.isLeaving(holder));
+  const leaving = census.counted.filter(({ holder, rival }) => holder && !rival && census.judge.isLeaving(holder));
   const started = leaving.filter((instance) => instance.successor ?? failureOf(instance));
   const waiting = leaving.filter((instance) => !(instance.successor ?? failureOf(instance)));
   const free = (target.group.migrate?.maxParallel || Number.POSITIVE_INFINITY) - started.length;
@@ -66,7 +66,7 @@ export function canariesOf(census: Census, target: Target): { wants: Want[]; ope
   const desired = target.progress?.desiredCanaries ?? 0;
   const missing = desired - census.canaries().length - wants.length;
   if (missing <= 0) return { wants };
-  const free = census.counted().filter((instance) => !instance.canary && !canaryFailureOf(instance, target));
+  const free = census.counted.filter((instance) => !instance.canary && !canaryFailureOf(instance, target));
   const isOutdated = ({ holder }: Instance): boolean => holder !== undefined && census.judge.isOutdated(holder);
   const isPaired = (instance: Instance): boolean => isOutdated(instance) && instance.dataNodeId === undefined;
   const paired = free.filter(isPaired);
@@ -74,7 +74,7 @@ export function canariesOf(census: Census, target: Target): { wants: Want[]; ope
   const count = Math.min(paired.length, Math.max(0, missing - vacant.length));
   const rest = [...vacant, ...free.filter((instance) => instance.holder && !isPaired(instance))];
   // Those that will not outlast promotion are placed last, so that the others are well spread by themselves.
-  if (free.length === 0) rest.push(...spareInstances(census, target, desired));
+  if (free.length === 0) rest.push(...spareInstances(census, target, missing));
   const more = rest.slice(0, missing - count).map((instance) => wantOf(target, instance, 'canary', target, undefined));
   return { wants: [...wants, ...more], opening: { purpose: 'canary', count, instances: paired } };
 }
@@ -85,15 +85,13 @@ export function updatesOf(census: Census, target: Target): { wants: Want[]; open
   const isCanary = gate === 'canaries';
   if (gate === 'closed' || (isCanary && !replacesInTurn(target.group))) return { wants: [] };
   const { judge } = census;
-  const outdated = census
-    .counted()
-    .filter(
-      ({ holder, successor, rival }) =>
-        holder && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder),
-    );
+  const outdated = census.counted.filter(
+    ({ holder, successor, rival }) =>
+      holder && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder),
+  );
   if (outdated.length === 0) return { wants: [] };
 
-  const inFlight = new Set(census.counted().filter((instance) => census.isInFlight(instance)));
+  const inFlight = new Set(census.counted.filter((instance) => census.isInFlight(instance)));
   const { surge, unavailable } = limitsOf(target.group, target.group.count);
   const failedCanaries = [...inFlight].filter((instance) => failureOf(instance)?.role === 'canary').length;
   let quota = isCanary
@@ -135,14 +133,13 @@ function urgencyOf(instance: Instance): number {
   return 2 * Number(instance.holder?.role === 'canary') + Number(isBroken(instance));
 }
 
-/** Indexes above the count, for a job with more canaries than that. */
-function spareInstances(census: Census, target: Target, desired: number): Instance[] {
-  const { count } = target.group;
-  const known = new Map(census.instances.slice(count).map((instance) => [instance.index, instance]));
-  const spare = Array.from({ length: Math.max(0, desired - count) }, (_, at): Instance => {
-    return known.get(count + at) ?? { index: count + at, absent: [], unwanted: [], failures: [] };
-  });
-  return spare.filter((instance) => !instance.canary && !canaryFailureOf(instance, target));
+/** Indexes that the count has no room for, for a job with more canaries than that. */
+function spareInstances(census: Census, target: Target, wanted: number): Instance[] {
+  const isTaken = (instance: Instance): boolean => (instance.canary ?? canaryFailureOf(instance, target)) !== undefined;
+  const taken = new Set([...census.counted, ...census.instances.filter(isTaken)].map(({ index }) => index));
+  const spare: Instance[] = [];
+  for (let index = 0; spare.length < wanted; index++) if (!taken.has(index)) spare.push(emptyInstance(index));
+  return spare;
 }
 
 /** A new version or a new deployment does not wait out the delay of what failed before it. */

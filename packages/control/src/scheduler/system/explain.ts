@@ -1,7 +1,7 @@
 import type { Outlook } from '../../rollout/decision.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
 import { awaitsPromotion, isActive } from '../../state/lifecycle.ts';
-import { describeTrouble, type Placement, placementOn, stateOfRunning, whyHeld } from '../placement.ts';
+import { describeTrouble, type Placement, placementOn, stateOfRunning, type Verdict, whyHeld } from '../placement.ts';
 import { failureIn, isLatecomer, type Slot } from './slot.ts';
 
 export function explainSlots(outlook: Outlook, target: Target, only?: Placement['state']): Placement[] {
@@ -10,7 +10,7 @@ export function explainSlots(outlook: Outlook, target: Target, only?: Placement[
     .map((slot) => placementOn(target, slot.node, slot.next ?? slot.serving ?? failureIn(slot), stateOf(target, slot)));
 }
 
-function stateOf(target: Target, slot: Slot): Pick<Placement, 'state' | 'reason'> {
+function stateOf(target: Target, slot: Slot): Verdict {
   const { kind, obstacle, serving, last } = slot;
   const newest = slot.next ?? serving;
   if (obstacle?.kind === 'down')
@@ -18,7 +18,7 @@ function stateOf(target: Target, slot: Slot): Pick<Placement, 'state' | 'reason'
   if (kind === 'done' && last) {
     return last.report.phase === 'complete'
       ? { state: 'complete' }
-      : { state: 'failing', reason: `it ${describeTrouble(last)}` };
+      : { state: 'failing', reason: `it ${describeTrouble(last)}`, hasGivenUp: true };
   }
   if (obstacle) {
     const stays = serving ? `; version ${serving.jobVersion} still runs there` : '';
