@@ -6,7 +6,7 @@ import type { Wake } from './rollout/decision.ts';
 import { drainsKey } from './scheduler/drain.ts';
 import type { Applied } from './state/changes.ts';
 import type { State } from './state/state.ts';
-import type { Outcome, Store } from './store/store.ts';
+import type { Commit, Outcome, Store } from './store/store.ts';
 import { Transaction } from './transaction.ts';
 import { World } from './world.ts';
 
@@ -73,6 +73,20 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     if (changes.length > 0) this.#commit(transaction.index, changes);
     await this.#whenDurable();
     return result;
+  }
+
+  /** Stores records just as they are given, as one transaction, and then starts over from what is stored. */
+  async replace(plan: (state: State) => Commit): Promise<void> {
+    const commit = plan(this.#begin().state);
+    this.#halt('it is restoring a snapshot');
+    this.#durable = this.#parts.store.write({ ...commit, afterIndex: this.state.index });
+    try {
+      await this.#whenDurable();
+      await this.#load();
+    } catch (error) {
+      this.#recover(messageOf(error), 0);
+      throw error;
+    }
   }
 
   /** Runs a command and takes it back. */

@@ -27,7 +27,8 @@ export function createApi(parts: ApiParts): Hono {
       return route.handle({ ...parts, watcher, request, id, query: readQuery(request), hangUp });
     };
     const reply = await answer().catch((error): Reply => ({ kind: 'error', error }));
-    if (reply.kind !== 'stream' || request.method !== 'HEAD') return respond(request, reply, parts.log);
+    if (reply.kind !== 'stream' || request.method !== 'HEAD')
+      return respond(request, reply, parts.log, parts.freshness?.());
     // Hono drops the body of an answer to HEAD unread, which would leave an agent's stream open.
     await reply.body.cancel();
     return respond(request, { ...reply, body: new ReadableStream() }, parts.log);

@@ -2,21 +2,23 @@ import { type ErrorCode, type Notice, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WireError } from '@roost/shared/wire/error';
-import type { Reply } from './route.ts';
+import type { Freshness, Reply } from './route.ts';
 import { noticeText, wireNotice } from './wire/notice.ts';
 
+const leading: Freshness = { hasLeader: true, lastContactMs: 0 };
+
 /** Turns every reply, and every error, into HTTP. */
-export function respond(request: Request, reply: Reply, log: Logger): Response {
+export function respond(request: Request, reply: Reply, log: Logger, freshness = leading): Response {
   const headers = new Headers({ 'X-Content-Type-Options': 'nosniff', 'Cache-Control': 'no-store' });
   if (reply.kind === 'stream') {
     headers.set('Content-Type', reply.contentType);
     headers.set('Transfer-Encoding', 'chunked');
     return new Response(reply.body, { headers });
   }
-  if (reply.index !== undefined) {
-    headers.set('X-Nomad-Index', String(reply.index));
-    headers.set('X-Nomad-KnownLeader', 'true');
-    headers.set('X-Nomad-LastContact', '0');
+  if (reply.index !== undefined) headers.set('X-Nomad-Index', String(reply.index));
+  if (reply.index !== undefined || freshness !== leading) {
+    headers.set('X-Nomad-KnownLeader', String(freshness.hasLeader));
+    headers.set('X-Nomad-LastContact', String(Math.round(freshness.lastContactMs)));
   }
   if (reply.kind === 'error') return errorResponse(request, reply.error, headers, log);
   if (reply.nextToken) headers.set('X-Nomad-NextToken', reply.nextToken);

@@ -1,7 +1,9 @@
 import type { Clock } from '@roost/shared/clock';
 import type { Logger } from '@roost/shared/log';
 import type { StreamRequest } from '@roost/shared/protocol';
+import type { ServerSet } from '../autopilot/server-set.ts';
 import type { Cluster } from '../cluster.ts';
+import type { ReplicaView } from '../servers/leadership.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import type { Watcher } from './blocking/watcher.ts';
 import type { Query } from './query.ts';
@@ -18,7 +20,12 @@ export interface Route {
 }
 
 export interface ApiParts {
-  readonly cluster: Cluster;
+  /** On a server that does not lead, its replica, which refuses every change. */
+  readonly cluster: Pick<Cluster, 'state' | 'read' | 'preview' | 'execute' | 'replace'> & Pick<ReplicaView, 'on'>;
+  /** Absent on the leader. */
+  freshness?(): Freshness;
+  readonly servers: ServerSet;
+  readonly keyFiles: KeyFiles;
   readonly gateway: {
     openStream(nodeId: string, request: StreamRequest, signal: AbortSignal): AsyncIterable<Uint8Array>;
     isConnected(nodeId: string): boolean;
@@ -34,6 +41,19 @@ export interface ApiParts {
     readonly zone?: string;
   };
   readonly access: { readonly isDev: true } | { readonly isDev: false; isAdmin(token: string): boolean };
+}
+
+/** How far an answer from a replica can be trusted. */
+export interface Freshness {
+  readonly hasLeader: boolean;
+  readonly lastContactMs: number;
+}
+
+/** The secrets in this server's data directory, which a snapshot carries. */
+export interface KeyFiles {
+  readonly dataDir: string;
+  /** Makes the running server take up a replaced CA and agents' token, as a restart would. See `Listener.present`. */
+  reload(): Promise<void>;
 }
 
 /** One request that has been let in, and what a handler may use to answer it. */

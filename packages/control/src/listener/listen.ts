@@ -10,6 +10,8 @@ import { refuse } from './refuse.ts';
 export interface Listener {
   readonly server: http.Server;
   readonly port: number;
+  /** Shows this certificate to the connections that come from now on. */
+  present(tls: KeyPair): void;
   /** Cuts every connection: a blocking query or a log stream would otherwise hold the server open. */
   close(): Promise<void>;
 }
@@ -54,7 +56,11 @@ export async function listen(bind: string, port: number, tls: KeyPair | undefine
     for (const socket of sockets) socket.destroy();
     await closed;
   };
-  return { server, port: address.port, close };
+  const present = ({ key, cert }: KeyPair): void => {
+    assert(server instanceof https.Server, 'only a server with TLS has a certificate');
+    server.setSecureContext({ key, cert });
+  };
+  return { server, port: address.port, present, close };
 }
 
 /** Looks at each connection's first byte before TLS does, since OpenSSL would hang up on plain HTTP without a word. */

@@ -14,6 +14,8 @@ export interface Store {
 export interface Commit {
   /** One more than the previous commit's. A store that was never written loads as 0. */
   readonly index: number;
+  /** The previous commit's index, when a restore raises the index by more than one. */
+  readonly afterIndex?: number;
   readonly entries: readonly Entry[];
 }
 

@@ -1,6 +1,6 @@
 import type { Clock } from '@roost/shared/clock';
-import type { Cluster } from '../../cluster.ts';
 import type { Applied } from '../../state/changes.ts';
+import type { ApiParts } from '../route.ts';
 import { topicsOf } from './topics.ts';
 
 export type Wakening = 'changed' | 'reset' | 'gave-up';
@@ -11,14 +11,14 @@ const maxRememberedTopics = 100_000;
 
 /** Knows the index at which each topic last changed, deletions included, and wakes those who wait on it. */
 export class Watcher {
-  readonly #cluster: Cluster;
+  readonly #cluster: ApiParts['cluster'];
   readonly #clock: Clock;
   readonly #indexes = new Map<string, number>();
   readonly #waiters = new Map<string, Set<Waiter>>();
   /** A topic that is not remembered has not changed since this index. */
   #floor: number;
 
-  constructor(cluster: Cluster, clock: Clock) {
+  constructor(cluster: ApiParts['cluster'], clock: Clock) {
     this.#cluster = cluster;
     this.#clock = clock;
     this.#floor = cluster.state.index;

@@ -8,6 +8,7 @@ import { createLogger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { expect, onTestFinished } from 'vitest';
+import { loneServerSet } from '../../autopilot/server-set.ts';
 import { Cluster } from '../../cluster.ts';
 import { registerNode } from '../../commands/nodes.ts';
 import { recordReports } from '../../commands/reports.ts';
@@ -24,7 +25,7 @@ import { call, type Options } from './call.ts';
 export const credentialHash = 'hash-of-a-credential';
 
 /** The API on a loopback port, over a real cluster. The test plays the agents, and moves the clock. */
-export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'>> = {}) {
+export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway' | 'servers'>> = {}) {
   const clock = new CountingClock();
   const store = new MemoryStore();
   const log = createLogger('test', 'silent');
@@ -32,7 +33,20 @@ export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'
   const self = { name: 'one', address: '127.0.0.1', port: 4646, datacenter: 'dc1' };
   const gateway = { isConnected: () => false, openStream: () => expect.unreachable() };
   const keyring = keyringOf(randomBytes(keyBytes));
-  const app = createApi({ cluster, clock, log, keyring, self, gateway, access: { isDev: true }, ...parts });
+  const servers = loneServerSet({ id: randomUUID(), ...self }, clock);
+  const keyFiles = { dataDir: '/nonexistent', reload: () => expect.unreachable() };
+  const app = createApi({
+    cluster,
+    clock,
+    log,
+    keyring,
+    self,
+    servers,
+    keyFiles,
+    gateway,
+    access: { isDev: true },
+    ...parts,
+  });
   const server = createServer(getRequestListener(app.fetch)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(async () => {

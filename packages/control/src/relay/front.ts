@@ -1,0 +1,129 @@
+import type { IncomingMessage, RequestListener } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { RoostError } from '@roost/shared/errors';
+import type { Hono } from 'hono';
+import { createApi } from '../api/app.ts';
+import { respond } from '../api/respond.ts';
+import type { ApiParts } from '../api/route.ts';
+import { refuse } from '../listener/refuse.ts';
+import type { Lead, Leadership, ReplicaView } from '../servers/leadership.ts';
+import { Forwarder } from './forwarder.ts';
+import { acknowledge, isRead, isRelayed, notLeaderStatus } from './handshake.ts';
+import { Hold, noLeader, outcomeUnknown } from './hold.ts';
+import { replicaParts } from './replica-parts.ts';
+import { tunnel } from './tunnel.ts';
+import { whoAnswers } from './who-answers.ts';
+
+export interface FrontParts extends Omit<ApiParts, 'cluster' | 'gateway' | 'freshness'> {
+  readonly leadership: Leadership;
+}
+
+/** What a server's listener hands its requests to. Any server answers any of them: by itself, or through the leader. */
+export class Front {
+  readonly #parts: FrontParts;
+  readonly #forwarder: Forwarder;
+  readonly #leadApis = new WeakMap<Lead, Hono>();
+  #local: { readonly replica: ReplicaView | undefined; readonly api: Hono } | undefined;
+
+  constructor(parts: FrontParts) {
+    this.#parts = parts;
+    this.#forwarder = new Forwarder(parts.leadership, parts.clock);
+  }
+
+  /** For the listener's 'request' event. */
+  readonly request: RequestListener = getRequestListener((request, bindings) =>
+    // The listener speaks only HTTP/1.1.
+    this.#answer(request, bindings as HttpBindings),
+  );
+
+  /** For the listener's 'upgrade' event. */
+  readonly upgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
+    socket.on('error', () => socket.destroy());
+    this.#connect(request, socket, head).catch((error) => socket.destroy(error));
+  };
+
+  close(): void {
+    this.#forwarder.close();
+  }
+
+  async #answer(request: Request, bindings: HttpBindings): Promise<Response> {
+    const { leadership, clock } = this.#parts;
+    const hold = new Hold(leadership, clock);
+    for (;;) {
+      const { leader } = leadership;
+      if (leader.kind === 'self') {
+        const response = await this.#askLead(leader.lead, request, bindings);
+        if (response) return response;
+        hold.startOver();
+        continue;
+      }
+      // One hop at most, so two servers that each take the other for the leader pass nothing back and forth.
+      if (isRelayed(bindings.incoming)) return new Response(null, { status: notLeaderStatus });
+      const who = whoAnswers(request, leadership.replica !== undefined);
+      if (who === 'this-server' || (who === 'leader-if-any' && (leader.kind === 'nobody' || hold.isOver))) {
+        return this.#localApi().fetch(request, bindings);
+      }
+      if (hold.isOver) return this.#fail(request, noLeader(leader));
+      const fate = leader.kind === 'other' ? await this.#forwarder.forward(leader, bindings, hold.leftMs) : 'unsent';
+      if (fate === 'answered' || request.signal.aborted) return RESPONSE_ALREADY_SENT;
+      if (fate === 'lost' && !isRead(request)) return this.#fail(request, outcomeUnknown());
+      if (fate === 'lost') hold.startOver();
+      await hold.pauseAfter(leader);
+    }
+  }
+
+  /** Gives nothing when the term ends under a blocking query, which must then wait on the next leader instead. */
+  async #askLead(lead: Lead, request: Request, bindings: HttpBindings): Promise<Response | undefined> {
+    const api = this.#apiOf(lead);
+    if (isRelayed(bindings.incoming) && !(await acknowledge(bindings))) return RESPONSE_ALREADY_SENT;
+    if (request.method !== 'GET' || !/[?&]index=/.test(request.url)) return api.fetch(request, bindings);
+
+    const { leadership } = this.#parts;
+    const leads = (): boolean => leadership.leader.kind === 'self' && leadership.leader.lead === lead;
+    const waiting = new AbortController();
+    const stopListening = leadership.onChange(() => leads() || waiting.abort());
+    request.signal.addEventListener('abort', () => waiting.abort());
+    try {
+      const { url, headers } = request;
+      const response = await api.fetch(new Request(url, { headers, signal: waiting.signal }), bindings);
+      return leads() ? response : undefined;
+    } finally {
+      stopListening();
+    }
+  }
+
+  async #connect(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const { leadership, clock } = this.#parts;
+    const hold = new Hold(leadership, clock);
+    while (!socket.destroyed) {
+      const { leader } = leadership;
+      if (leader.kind === 'self') return leader.lead.gateway.upgrade(request, socket, head);
+      if (isRelayed(request)) return refuse(socket, notLeaderStatus, 'This server does not lead.');
+      if (hold.isOver) return refuse(socket, 503, noLeader(leader).message);
+      const caller = { request, socket, head };
+      if (leader.kind === 'other' && (await tunnel(this.#parts, leader, caller, hold.leftMs))) return;
+      await hold.pauseAfter(leader);
+    }
+  }
+
+  #apiOf(lead: Lead): Hono {
+    const api = this.#leadApis.get(lead) ?? createApi({ ...this.#parts, cluster: lead.cluster, gateway: lead.gateway });
+    this.#leadApis.set(lead, api);
+    return api;
+  }
+
+  #localApi(): Hono {
+    const { leadership, clock } = this.#parts;
+    const { replica } = leadership;
+    if (!this.#local || this.#local.replica !== replica) {
+      this.#local = { replica, api: createApi({ ...this.#parts, ...replicaParts(leadership, clock) }) };
+    }
+    return this.#local.api;
+  }
+
+  #fail(request: Request, error: RoostError): Response {
+    return respond(request, { kind: 'error', error }, this.#parts.log);
+  }
+}
