@@ -145,12 +145,13 @@ export class Replica extends EventEmitter<ReplicaEvents> {
     }
   }
 
-  /** Throws when the member hangs, is cut off from us or keeps changes from us: its watch would just be quiet. */
+  /** Throws when the member hangs, is cut off or keeps changes from us: its watch would just be quiet. */
   async #probe(endpoint: string, signal: AbortSignal): Promise<never> {
     const { client, clock } = this.#parts;
     for (let stuckAt: number | undefined; ; ) {
       await sleep(clock, probeIntervalMs, signal);
       const status = await client.status({ endpoint, signal, timeoutMs: probeTimeoutMs });
+      if (!status.leaderId) throw new EtcdError('unavailable', `etcd at ${endpoint} has no leader`);
       if (stuckAt === this.revision && status.revision > stuckAt) {
         throw new EtcdError('unavailable', `the watch on ${endpoint} has stalled`);
       }
