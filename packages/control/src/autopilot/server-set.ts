@@ -30,7 +30,7 @@ export interface LoneServer {
 
 /** For a server on the embedded store, and for `roost dev`. */
 export function loneServerSet(self: LoneServer, clock: Clock): ServerSet {
-  const startedAtMs = clock.now();
+  const startedAtMs = clock.nowMs();
   const refuse = async (): Promise<void> => assert.fail('the quorum rule lets nothing be done to the only server');
   const list = (): ObservedServer[] => [
     {
@@ -44,7 +44,7 @@ export function loneServerSet(self: LoneServer, clock: Clock): ServerSet {
       isVoter: true,
       isLeader: true,
       isRebooting: false,
-      health: { lastContactAtMs: clock.now(), isSilent: false, index: 0, lag: 0, healthySinceMs: startedAtMs },
+      health: { lastContactAtMs: clock.nowMs(), isSilent: false, index: 0, lag: 0, healthySinceMs: startedAtMs },
     },
   ];
   return { list, forceLeave: refuse, removePeer: refuse, transferLeadership: refuse };
