@@ -2,7 +2,11 @@ import { open, rename } from 'node:fs/promises';
 import path from 'node:path';
 
 /** Replaces a file so that, even after a power cut, it holds either the old content or the new. */
-export async function writeDurably(file: string, content: string | Iterable<string>, mode = 0o600): Promise<void> {
+export async function writeDurably(
+  file: string,
+  content: string | Iterable<string | Uint8Array>,
+  mode = 0o600,
+): Promise<void> {
   const temporary = `${file}.tmp`;
   const handle = await open(temporary, 'w', mode);
   try {

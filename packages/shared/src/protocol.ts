@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { allocationReportSchema, assignmentSchema } from './allocation.ts';
-import { type Data, milliseconds, uuid, wholeNumber } from './data.ts';
+import { type Data, milliseconds, strings, uuid, wholeNumber } from './data.ts';
 import { RoostError } from './errors.ts';
 import { routeSchema } from './frontend.ts';
 import { nodeFactsSchema } from './node.ts';
@@ -19,6 +19,11 @@ export const streamWindowBytes = 256 * 1024;
 
 const stampSchema = v.object({ clusterId: uuid, generation: wholeNumber, index: wholeNumber });
 export type Stamp = Data<typeof stampSchema>;
+
+export function isOlder(stamp: Stamp, known: Stamp): boolean {
+  if (stamp.clusterId !== known.clusterId) return false;
+  return stamp.generation === known.generation ? stamp.index < known.index : stamp.generation < known.generation;
+}
 
 /** Everything that a node should hold. An allocation that is named nowhere here is stopped and deleted. */
 export const desiredSetSchema = v.object({
@@ -59,6 +64,10 @@ const agentFrameSchema = v.variant('type', [
     credential: v.pipe(v.string(), v.minLength(32), v.maxLength(256)),
     /** The cluster that this agent has joined, if any. */
     clusterId: v.optional(uuid),
+    /** That of the desired set which it holds. It ignores any set that is older. */
+    stamp: v.optional(stampSchema),
+    /** An agent from before the `servers` frame would complain of one. */
+    learnsServers: v.optional(v.boolean()),
     facts: nodeFactsSchema,
   }),
   v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
@@ -74,6 +83,8 @@ export type AgentFrame = Data<typeof agentFrameSchema>;
 const serverFrameSchema = v.variant('type', [
   v.object({ type: v.literal('welcome'), protocol: wholeNumber, clusterId: uuid, pingIntervalMs: milliseconds }),
   v.object({ type: v.literal('desired'), set: desiredSetSchema }),
+  /** Where else to connect, and how long a pong may take if there is to be time for that before the node is down. */
+  v.object({ type: v.literal('servers'), urls: strings, pongDeadlineMs: milliseconds }),
   /** Every route in the cluster. Answered by `routed`. */
   v.object({ type: v.literal('routes'), index: wholeNumber, routes: v.array(routeSchema) }),
   v.object({ type: v.literal('stream-open'), streamId: wholeNumber, request: streamRequestSchema }),

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
 import { parseJoinToken } from '@roost/shared/join-token';
 import { createLogger } from '@roost/shared/log';
 import { type DesiredSet, streamWindowBytes } from '@roost/shared/protocol';
@@ -175,4 +177,28 @@ test('a stream sends one window, as much again as is acknowledged, and closes wh
   await expect.poll(bytes).toBe(streamWindowBytes + 1000);
   server.send({ type: 'stream-cancel', streamId: 1 });
   await expect.poll(() => runner.hasClosedLogs).toBe(true);
+});
+
+test('an agent stores the servers that it is told of, and gets past a hung one to another', async () => {
+  const tls = certificates();
+  const [first, second] = [await scriptedServer(tls), await scriptedServer(tls)];
+  const hung = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.0.1');
+  await once(hung, 'listening');
+  onTestFinished(() => void hung.close());
+  const { link, identity, runner, clock } = await linkTo(first);
+  await link.connected;
+  second.clusterId = first.clusterId;
+  second.accepted.add(identity.current().credential);
+  const urls = [`127.0.0.1:${(hung.address() as AddressInfo).port}`, second.address].map((each) => `https://${each}`);
+  first.send({ type: 'servers', urls, pongDeadlineMs: 2000 });
+  await expect.poll(() => identity.current().membership?.learnedServers).toEqual(urls);
+
+  first.answersPings = false;
+  first.accepted.clear();
+  await clock.advance(10_000);
+  await clock.advance(2000);
+  await expect.poll(() => runner.isConnected).toBe(false);
+  await expect.poll(() => clock.advance(100).then(() => runner.isConnected)).toBe(true);
+  expect(second.received('hello')).toMatchObject([{ learnsServers: true }]);
+  expect(identity.current().membership?.learnedServers).toEqual(urls);
 });

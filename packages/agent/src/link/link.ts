@@ -5,23 +5,30 @@ import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { fetchCa } from '@roost/shared/pinned-ca';
-import { formatServerAddress } from '@roost/shared/server-address';
+import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import type { WebSocket } from 'ws';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { dial } from './dial.ts';
+import { firstToAnswer } from './first-to-answer.ts';
 import { Session } from './session.ts';
 
 export interface LinkOptions {
   readonly servers: readonly URL[];
   readonly token: JoinToken | undefined;
   readonly identity: IdentityFile;
-  readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs'>;
+  readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
   readonly clock: Clock;
   readonly log: Logger;
   facts(): NodeFacts;
+}
+
+interface Opened {
+  readonly server: URL;
+  readonly caPem: string | undefined;
+  readonly socket: WebSocket;
 }
 
 const firstDelayMs = 100;
@@ -39,7 +46,9 @@ export class Link {
   #running: Promise<void> | undefined;
   #session: Session | undefined;
   #reports: readonly AllocationReport[] = [];
-  readonly #lastComplaints = new Map<URL, string>();
+  readonly #lastComplaints = new Map<string, string>();
+  /** The origin of the server that was lost last, which is the least likely to answer. */
+  #lostOrigin: string | undefined;
 
   constructor(options: LinkOptions) {
     this.#options = options;
@@ -74,56 +83,89 @@ export class Link {
   }
 
   async #stayConnected(): Promise<void> {
-    const { servers, clock, identity } = this.#options;
+    const { clock, identity } = this.#options;
     const { signal } = this.#closing;
     for (let round = 0; ; round++) {
-      for (const server of servers) {
-        const error = await this.#converse(server).catch((error: unknown) => error);
-        signal.throwIfAborted();
+      const { opened, failures } = await firstToAnswer(this.#servers(), this.#open, clock, signal);
+      if (opened) {
+        failures.set(opened.server, await this.#converse(opened));
+        this.#lostOrigin = opened.server.origin;
+      }
+      signal.throwIfAborted();
+      for (const [server, error] of failures) {
         const isRefusal = error instanceof RoostError && error.code !== 'unavailable';
         if (isRefusal && !identity.current().membership) throw error;
         this.#complain(server, error);
-        // A server that welcomes us and hangs up at once must not be met with a tight loop.
-        if (this.#session && this.#session.welcomedForMs > longestDelayMs) round = 0;
-        this.#session = undefined;
       }
+      // A server that welcomes us and hangs up at once must not be met with a tight loop.
+      if (this.#session && this.#session.welcomedForMs > longestDelayMs) round = 0;
+      this.#session = undefined;
+      // A leader's agents all lose it at once, and must not all reach the next one at once.
       await sleep(clock, backoffMs(round, firstDelayMs, longestDelayMs) * (0.5 + Math.random() / 2), signal);
     }
   }
 
+  /** The configured servers come first, since a learned address may be one that this site cannot reach. */
+  #servers(): URL[] {
+    const { servers, identity } = this.#options;
+    const learned = (identity.current().membership?.learnedServers ?? []).map((url) => new URL(url));
+    const all = [...new Map([...servers, ...learned].map((server) => [server.origin, server])).values()];
+    const rankOf = ({ origin }: URL): number => (origin === this.#lostOrigin ? 1 : 0);
+    return all.sort((a, b) => rankOf(a) - rankOf(b));
+  }
+
+  readonly #open = async (server: URL, signal: AbortSignal): Promise<Opened> => {
+    const caPem = await this.#trustedCa(server, signal);
+    return { server, caPem, socket: await this.#authenticate(server, caPem, signal) };
+  };
+
   /** Resolves with what ended the conversation. */
-  async #converse(server: URL): Promise<Error> {
+  async #converse({ server, caPem, socket }: Opened): Promise<Error> {
     const { identity, servers, runner, facts, log } = this.#options;
-    const caPem = await this.#trustedCa(server);
-    const socket = await this.#authenticate(server, caPem);
     let isWelcomed = false;
     this.#session = new Session(socket, {
       ...this.#options,
       reports: () => this.#reports,
       onWelcome: async (clusterId) => {
-        await identity.join({ clusterId, caPem, servers: servers.map(formatServerAddress), address: facts().address });
+        const learnedServers = identity.current().membership?.learnedServers;
+        const configured = servers.map(formatServerAddress);
+        await identity.join({ clusterId, caPem, servers: configured, learnedServers, address: facts().address });
         log.info({ nodeId: identity.current().nodeId }, `Connected to ${server.origin}`);
         isWelcomed = true;
         this.#lastComplaints.clear();
         runner.setConnected(true);
         this.#onConnected();
       },
+      onServers: (urls) => this.#learn(urls),
     });
+    const hangUp = (): void => socket.terminate();
+    this.#closing.signal.addEventListener('abort', hangUp);
+    if (this.#closing.signal.aborted) hangUp();
     const ending = await this.#session.ended;
+    this.#closing.signal.removeEventListener('abort', hangUp);
     if (isWelcomed && !this.#closing.signal.aborted) runner.setConnected(false);
     return ending;
   }
 
-  async #trustedCa(server: URL): Promise<string | undefined> {
-    const { identity, token } = this.#options;
-    if (server.protocol === 'http:') return undefined;
-    return identity.current().membership?.caPem ?? fetchCa(server, token?.caFingerprint ?? '', this.#closing.signal);
+  async #learn(urls: readonly string[]): Promise<void> {
+    const { identity } = this.#options;
+    const { membership } = identity.current();
+    if (!membership) return;
+    const usesTls = membership.caPem !== undefined;
+    const learnedServers = urls.map((url) => formatServerAddress(parseServerAddress(url, usesTls)));
+    await identity.join({ ...membership, learnedServers });
   }
 
-  async #authenticate(server: URL, caPem: string | undefined): Promise<WebSocket> {
+  async #trustedCa(server: URL, signal: AbortSignal): Promise<string | undefined> {
+    const { identity, token } = this.#options;
+    if (server.protocol === 'http:') return undefined;
+    return identity.current().membership?.caPem ?? fetchCa(server, token?.caFingerprint ?? '', signal);
+  }
+
+  async #authenticate(server: URL, caPem: string | undefined, signal: AbortSignal): Promise<WebSocket> {
     const { identity, token } = this.#options;
     const { credential, membership } = identity.current();
-    const dialWith = (bearer: string): Promise<WebSocket> => dial(server, caPem, bearer, this.#closing.signal);
+    const dialWith = (bearer: string): Promise<WebSocket> => dial(server, caPem, bearer, signal);
     if (!token) return dialWith(credential);
     if (!membership) return dialWith(token.secret);
     return dialWith(credential).catch((error: unknown) => {
@@ -138,8 +180,8 @@ export class Link {
     const { log } = this.#options;
     const problem = messageOf(error);
     const hint = error instanceof RoostError ? error.hint : undefined;
-    const level = problem === this.#lastComplaints.get(server) ? 'debug' : 'warn';
-    this.#lastComplaints.set(server, problem);
+    const level = problem === this.#lastComplaints.get(server.origin) ? 'debug' : 'warn';
+    this.#lastComplaints.set(server.origin, problem);
     log[level]({ hint }, `Not connected to ${server.origin}, and trying again; tasks keep running: ${problem}`);
   }
 }

@@ -13,7 +13,7 @@ import { Streams } from './streams.ts';
 
 export interface SessionOptions {
   readonly identity: IdentityFile;
-  readonly runner: Pick<NodeRunner, 'apply' | 'logs'>;
+  readonly runner: Pick<NodeRunner, 'apply' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
   readonly clock: Clock;
   readonly log: Logger;
@@ -21,6 +21,7 @@ export interface SessionOptions {
   reports(): readonly AllocationReport[];
   /** No later frame is acted on until this resolves. */
   onWelcome(clusterId: string): Promise<void>;
+  onServers(urls: readonly string[]): Promise<void>;
 }
 
 const welcomeDeadlineMs = 20_000;
@@ -38,6 +39,8 @@ export class Session {
   #handling = Promise.resolve();
   #ending: Error | undefined;
   #welcomedAtMs: number | undefined;
+  /** Finite once there is another server to turn to. */
+  #longestPongDeadlineMs = Infinity;
   #sentFacts: string;
   #sentReports = new Map<string, string>();
   #isSendingReports = false;
@@ -65,6 +68,8 @@ export class Session {
       nodeId,
       credential,
       clusterId: membership?.clusterId,
+      stamp: options.runner.stamp,
+      learnsServers: true,
       facts,
     });
     this.#setDeadline(welcomeDeadlineMs, 'the server did not answer the hello');
@@ -120,6 +125,9 @@ export class Session {
         if (refusal) throw refusal;
         return this.#options.runner.apply(frame.set);
       }
+      case 'servers':
+        this.#longestPongDeadlineMs = frame.urls.length > 1 ? frame.pongDeadlineMs : Infinity;
+        return this.#options.onServers(frame.urls);
       case 'routes':
         // Not awaited, so that a slow firewall holds up no other frame.
         void this.#options.router.apply(frame.routes).then(() => this.#send({ type: 'routed', index: frame.index }));
@@ -167,7 +175,8 @@ export class Session {
     this.#cancelPing?.();
     this.#cancelPing = this.#options.clock.after(intervalMs, () => {
       this.#socket.ping();
-      this.#setDeadline(Math.max(intervalMs, leastPongDeadlineMs), 'the server has stopped answering pings');
+      const deadlineMs = Math.min(Math.max(intervalMs, leastPongDeadlineMs), this.#longestPongDeadlineMs);
+      this.#setDeadline(deadlineMs, 'the server has stopped answering pings');
       this.#pingEvery(intervalMs);
     });
   }

@@ -3,7 +3,7 @@ import type { AllocationReport, Assignment } from '@roost/shared/allocation';
 import { uuid } from '@roost/shared/data';
 import type { DriverName } from '@roost/shared/driver-config';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import type { DesiredSet, LogsRequest, Stamp } from '@roost/shared/protocol';
+import { type DesiredSet, isOlder, type LogsRequest, type Stamp } from '@roost/shared/protocol';
 import * as v from 'valibot';
 import { DriverUnavailable, type TaskRef } from '../drivers/driver.ts';
 import { type AllocationOrder, type AllocationOwner, AllocationRunner } from './allocation-runner.ts';
@@ -68,6 +68,10 @@ export class NodeRunner implements AllocationOwner {
     for (const warning of describeLostConsents(this.#desired.assignments, this.#effects))
       this.#effects.log.error(warning);
     this.#follow(ordersIn(this.#desired));
+  }
+
+  get stamp(): Stamp | undefined {
+    return this.#desired?.stamp;
   }
 
   /** Stores a set and then acts on it, unless a newer one has come before. */
@@ -246,9 +250,4 @@ function ordersIn({ assignments, stopping, retained }: DesiredSet): Map<string, 
   const orders = new Map<string, AllocationOrder>(assignments.map((assignment) => [assignment.id, assignment]));
   for (const id of [...stopping, ...retained]) orders.set(id, 'stop');
   return orders;
-}
-
-function isOlder(stamp: Stamp, known: Stamp): boolean {
-  if (stamp.clusterId !== known.clusterId) return false;
-  return stamp.generation === known.generation ? stamp.index < known.index : stamp.generation < known.generation;
 }

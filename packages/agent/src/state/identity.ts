@@ -9,6 +9,8 @@ const membershipSchema = v.object({
   /** Absent under `roost dev`, which has no TLS. */
   caPem: v.optional(v.string()),
   servers: strings,
+  /** The cluster's servers, as the leader last listed them. */
+  learnedServers: v.optional(strings),
   /** This node's address when it last connected, for a boot at which the network is not up yet. */
   address: v.string(),
 });

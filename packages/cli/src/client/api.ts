@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { errorMediaType } from '@roost/shared/wire/common';
-import { notRoost, refusal, unreachable } from './failures.ts';
+import { notRoost, refusal, unanswered, unreachable } from './failures.ts';
+import { Servers } from './servers.ts';
 import { findTarget, type ServerFlags, type Target } from './target.ts';
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
@@ -19,6 +20,7 @@ export interface Answer<T> {
 /** The server's HTTP API. Its answers are trusted to have the shapes in `@roost/shared/wire`. */
 export interface Api {
   get<T>(route: Route): Promise<T>;
+  /** Bytes are sent as they are, and anything else as JSON. */
   put<T>(route: Route, body?: object): Promise<T>;
   delete<T>(route: Route): Promise<T>;
   /** A blocking query: answers once something is newer than the index, or after a while without news. */
@@ -36,26 +38,32 @@ interface Call {
 }
 
 const silenceMs = 30_000;
-const blockingSeconds = 60;
+/** To connect and shake hands, when there are other servers to try. */
+const greetingMs = 3000;
 
 export async function connect(flags: ServerFlags): Promise<Api> {
   return apiAt(await findTarget(flags, process.env));
 }
 
 export function apiAt(target: Target): Api {
-  const resultOf = async <T>(call: Call): Promise<T> => (await answerTo<T>(target, call)).value;
+  const servers = new Servers(target);
+  const answer = <T>(call: Call): Promise<Answer<T>> =>
+    servers.ask(call.method === 'GET', (server) => answerTo<T>(server, call));
+  const resultOf = async <T>(call: Call): Promise<T> => (await answer<T>(call)).value;
+  // Only silence gives a hung server away, which is worth finding out soon when there is another.
+  const waitSeconds = target.others ? 5 : 60;
   return {
     get: (route) => resultOf({ method: 'GET', route }),
     put: (route, body = {}) => resultOf({ method: 'PUT', route, body }),
     delete: (route) => resultOf({ method: 'DELETE', route }),
     changed: (route, index, signal) =>
-      answerTo(target, {
+      answer({
         method: 'GET',
-        route: withQuery(route, { index, wait: `${blockingSeconds}s` }),
-        deadlineMs: blockingSeconds * 1000 + silenceMs,
+        route: withQuery(route, { index, wait: `${waitSeconds}s` }),
+        deadlineMs: waitSeconds * 1000 + silenceMs,
         signal,
       }),
-    stream: (route) => send(target, { method: 'GET', route }),
+    stream: (route) => servers.ask(true, (server) => send(server, { method: 'GET', route })),
   };
 }
 
@@ -65,7 +73,7 @@ export function withQuery(route: Route, query: Query): Exclude<Route, string> {
 
 async function answerTo<T>(target: Target, call: Call): Promise<Answer<T>> {
   const response = await send(target, call);
-  const body = await readBody(target, response);
+  const body = await readBody(target, call, response);
   try {
     return { value: JSON.parse(body), index: Number(response.headers['x-nomad-index']) || 1 };
   } catch {
@@ -78,7 +86,7 @@ async function send(target: Target, call: Call): Promise<IncomingMessage> {
   const transport = target.url.protocol === 'https:' ? await import('node:https') : http;
   const headers = {
     Accept: `${errorMediaType}, application/json`,
-    ...(body && { 'Content-Type': 'application/json' }),
+    ...(body && { 'Content-Type': body instanceof Uint8Array ? 'application/octet-stream' : 'application/json' }),
     ...(target.token && { 'X-Nomad-Token': target.token }),
   };
   const path = pathOf(target, route);
@@ -93,17 +101,35 @@ async function send(target: Target, call: Call): Promise<IncomingMessage> {
   request.on('timeout', () => request.destroy(new Error(`no answer for ${deadlineMs / 1000}s`)));
   // Once the response has begun, it reports a broken connection itself.
   request.on('error', () => {});
-  request.end(body && JSON.stringify(body));
+  const isConnected = watchConnection(request, target);
+  request.end(body instanceof Uint8Array ? body : body && JSON.stringify(body));
   const [response]: IncomingMessage[] = await once(request, 'response').catch((error) => {
-    throw unreachable(target, error);
+    throw method !== 'GET' && isConnected() ? unanswered(target, error) : unreachable(target, error);
   });
   if (response?.statusCode === 200) return response;
-  throw refusal(target, response?.statusCode ?? 0, response ? await readBody(target, response) : '');
+  throw refusal(target, response?.statusCode ?? 0, response ? await readBody(target, call, response) : '');
 }
 
-function readBody(target: Target, response: IncomingMessage): Promise<string> {
+/** Until the connection is made, nothing of the request has left. */
+function watchConnection(request: ClientRequest, { url, others }: Target): () => boolean {
+  let isConnected = false;
+  const giveUp = (): void => {
+    if (others && !isConnected) request.destroy(new Error(`no answer for ${greetingMs / 1000}s`));
+  };
+  setTimeout(giveUp, greetingMs).unref();
+  request.once('socket', (socket) => {
+    isConnected = request.reusedSocket;
+    if (isConnected) return;
+    socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', () => {
+      isConnected = true;
+    });
+  });
+  return () => isConnected;
+}
+
+function readBody(target: Target, { method }: Call, response: IncomingMessage): Promise<string> {
   return text(response).catch((error) => {
-    throw unreachable(target, error);
+    throw method === 'GET' ? unreachable(target, error) : unanswered(target, error);
   });
 }
 

@@ -34,6 +34,20 @@ export function unreachable({ url }: Target, cause: unknown): RoostError {
   });
 }
 
+/** For a change that was sent. */
+export function unanswered({ url }: Target, cause: unknown): RoostError {
+  const message = `The server at ${url.origin} did not answer (${messageOf(cause)}), so the outcome of this change is unknown.`;
+  return new RoostError('unavailable', message, {
+    hint: 'See whether it took effect, and send it again if not.',
+    cause,
+  });
+}
+
+/** Whether a change that failed as `unavailable` is known not to have been made. */
+export function changedNothing({ message }: RoostError): boolean {
+  return /^(Cannot reach the server|No cluster leader)/.test(message);
+}
+
 export function notRoost({ url }: Target): RoostError {
   return new RoostError('invalid', `What answers at ${url.origin} is not a Roost server.`, { hint: addressHint });
 }

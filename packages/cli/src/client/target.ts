@@ -5,7 +5,7 @@ import { type Environment, findLocalServers } from './local-server.ts';
 
 /** The flags of every command that talks to a server. */
 export const serverFlags = {
-  address: text('url', 'the server (ROOST_ADDR)'),
+  address: text('url', 'the server, or several with commas between (ROOST_ADDR)'),
   token: text('token', 'the token that authorises the call (ROOST_TOKEN)'),
   caCert: text('file', "the server's ca.pem (ROOST_CACERT)"),
   namespace: aliased('n', text('name', 'the namespace, or * for all (ROOST_NAMESPACE)')),
@@ -27,6 +27,8 @@ export interface Target {
   readonly token: string | undefined;
   readonly caCert: string | undefined;
   readonly namespace: string | undefined;
+  /** Further servers of the same cluster, for when this one does not answer. */
+  readonly others?: readonly URL[];
 }
 
 /** Takes each setting from its flag, else from ROOST_*, else from NOMAD_*, else from a server on this host. */
@@ -40,11 +42,16 @@ export async function findTarget(flags: ServerFlags, env: Environment): Promise<
     });
   }
   const locals = address && token && caFile ? [] : await findLocalServers(env);
-  const url = parseAddress(address ?? locals[0]?.address ?? 'https://127.0.0.1:4646');
-  // What was found in a data directory goes to that server's own address and nowhere else.
-  const local = locals.find((each) => new URL(each.address).origin === url.origin);
+  const [first = '', ...rest] = (address ?? locals[0]?.address ?? 'https://127.0.0.1:4646').match(/[^\s,]+/g) ?? [];
+  const [url, others] = [parseAddress(first), rest.map(parseAddress)];
+  // What was found in a data directory goes only to that server, and to others that its own CA vouches for.
+  const local = locals.find((each) => [url, ...others].some(({ origin }) => new URL(each.address).origin === origin));
   const caCert = caFile ? await readCaCert(caFile) : local?.caCert;
-  return { url, token: token || local?.token, caCert, namespace: namespaceOf(flags, env) };
+  const isVouchedFor =
+    caCert?.trim() === local?.caCert && [url, ...others].every(({ protocol }) => protocol === 'https:');
+  const localToken = others.length === 0 || isVouchedFor ? local?.token : undefined;
+  const target = { url, token: token || localToken, caCert, namespace: namespaceOf(flags, env) };
+  return others.length > 0 ? { ...target, others } : target;
 }
 
 export function namespaceOf(flags: ServerFlags, env: Environment): string | undefined {

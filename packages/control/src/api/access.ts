@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { isLoopbackHost } from '../listener/addresses.ts';
 import type { ApiParts, Route } from './route.ts';
 
 /** Looks at headers only, so that a stranger's body is never read. The stock Nomad CLI looks for "Permission denied". */
@@ -16,14 +17,12 @@ function checkToken(headers: Headers, access: { isAdmin(token: string): boolean 
   });
 }
 
-const loopbackHost = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
-
 /** With no token to ask for, any web page could call us: from its own origin, or by pointing its name at loopback. */
 function checkIsLocal(headers: Headers): void {
   const host = headers.get('host') ?? '';
   const origin = headers.get('origin');
   const hint = 'Call it at 127.0.0.1 or localhost. To serve other hosts, use: roost server';
-  if (!loopbackHost.test(host)) {
+  if (!isLoopbackHost(host)) {
     throw new RoostError('forbidden', 'Permission denied: a dev server refuses a foreign Host header.', { hint });
   }
   if (origin !== null && origin.toLowerCase() !== `http://${host.toLowerCase()}`) {

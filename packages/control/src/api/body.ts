@@ -6,7 +6,7 @@ export const maxBodyDepth = 128;
 
 /** Reads a JSON object and checks it. An empty body reads as `{}`. No error quotes the body: it may hold secrets. */
 export async function readBody<Body>(request: Request, schema: v.GenericSchema<unknown, Body>): Promise<Body> {
-  const text = decode(await readBytes(request));
+  const text = decode(await readBytes(request, maxBodyBytes, tooLarge));
   checkDepth(text);
   const body = text.trim() === '' ? {} : parseJson(text);
   if (!isObject(body)) throw new RoostError('invalid', 'The request body should be a JSON object.');
@@ -23,14 +23,14 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export const indexSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
-async function readBytes(request: Request): Promise<Uint8Array> {
-  if (Number(request.headers.get('content-length')) > maxBodyBytes) throw tooLarge();
+export async function readBytes(request: Request, maxBytes: number, refusal: () => RoostError): Promise<Buffer> {
+  if (Number(request.headers.get('content-length')) > maxBytes) throw refusal();
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   // Cancelling would reset the connection before the client has read our answer.
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     bytes += chunk.length;
-    if (bytes > maxBodyBytes) throw tooLarge();
+    if (bytes > maxBytes) throw refusal();
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

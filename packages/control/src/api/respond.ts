@@ -13,6 +13,7 @@ export function respond(request: Request, reply: Reply, log: Logger, freshness =
   if (reply.kind === 'stream') {
     headers.set('Content-Type', reply.contentType);
     headers.set('Transfer-Encoding', 'chunked');
+    for (const [name, value] of Object.entries(reply.headers ?? {})) headers.set(name, value);
     return new Response(reply.body, { headers });
   }
   if (reply.index !== undefined) headers.set('X-Nomad-Index', String(reply.index));

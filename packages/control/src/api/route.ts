@@ -80,7 +80,12 @@ export type Reply =
     }
   /** A read that failed still has an index, so that a client can wait for the thing to appear. */
   | { readonly kind: 'error'; readonly error: unknown; readonly index?: number }
-  | { readonly kind: 'stream'; readonly body: ReadableStream<Uint8Array>; readonly contentType: string };
+  | {
+      readonly kind: 'stream';
+      readonly body: ReadableStream<Uint8Array>;
+      readonly contentType: string;
+      readonly headers?: Readonly<Record<string, string>>;
+    };
 
 export function json(body: unknown, index?: number): Reply {
   return { kind: 'json', body, index };

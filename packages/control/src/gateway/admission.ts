@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { RoostError } from '@roost/shared/errors';
 import { type AgentFrame, agentSocketPath } from '@roost/shared/protocol';
 import { registerNode } from '../commands/nodes.ts';
-import { isLoopback } from '../listener/addresses.ts';
+import { isLoopbackHost } from '../listener/addresses.ts';
 import { identityOf } from '../security/identity.ts';
 import { hashOf, matchesHash } from '../security/secrets.ts';
 import type { Node } from '../state/records.ts';
@@ -43,7 +43,7 @@ export class Admission {
       return refusal(404, `Only agents can upgrade a connection, at ${agentSocketPath}. The API speaks HTTP/1.1.`);
     }
     if (headers.origin !== undefined) return refusal(403, 'This socket is for agents. A web page cannot open it.');
-    if (this.#isDev && !isLocalHost(headers.host ?? '')) {
+    if (this.#isDev && !isLoopbackHost(headers.host ?? '')) {
       return refusal(403, 'A development server answers only as localhost or a loopback address.');
     }
     const secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
@@ -86,11 +86,6 @@ export class Admission {
 
 export function purged(): RoostError {
   return forbidden('This node has been purged from the cluster.', 'It can join again with the join token.');
-}
-
-function isLocalHost(header: string): boolean {
-  const host = header.toLowerCase().replace(/:\d+$/, '');
-  return host === 'localhost' || host === '[::1]' || isLoopback(host);
 }
 
 function refusal(status: number, reason: string): Refusal {

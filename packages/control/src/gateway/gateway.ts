@@ -14,6 +14,7 @@ import type { Keyring } from '../variables/keyring.ts';
 import { Admission, type Caller, purged } from './admission.ts';
 import { AgentSocket } from './agent-socket.ts';
 import { Heartbeats } from './heartbeats.ts';
+import { overtakeStamp } from './overtake-stamp.ts';
 import { Routing } from './routing.ts';
 import { Session } from './session.ts';
 
@@ -85,7 +86,10 @@ export class Gateway {
     const session: Session = new Session(socket, {
       ...this.#parts,
       routing: this.#routing,
-      admit: (transaction, hello) => this.#admission.admit(transaction, caller, hello),
+      admit: (transaction, hello) => {
+        this.#admission.admit(transaction, caller, hello);
+        overtakeStamp(transaction, hello, this.#parts.log);
+      },
       onRegistered: (nodeId) => this.#attach(nodeId, session),
       onHeard: (nodeId) => this.#hear(nodeId, session),
       onClosed: (nodeId) => this.#detach(nodeId, session),
@@ -146,6 +150,9 @@ export class Gateway {
       if (table !== 'nodes') continue;
       this.#admission.update(before, value);
       if (!value) this.#sessionsByNode.get(key)?.close(purged());
+    }
+    if (changes.some(({ table }) => table === 'servers')) {
+      for (const session of this.#sessionsByNode.values()) session.sendServers();
     }
     for (const nodeId of nodesConcernedBy(this.#parts.cluster.state, changes)) {
       this.#sessionsByNode.get(nodeId)?.sendDesiredSet();

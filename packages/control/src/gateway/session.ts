@@ -21,6 +21,7 @@ export interface SessionParts {
   readonly clock: Clock;
   readonly log: Logger;
   readonly pingIntervalMs: number;
+  readonly nodeDownAfterMs: number;
   readonly keyring: Keyring;
   readonly routing: Routing;
   /** Registers the node, or throws. */
@@ -46,6 +47,7 @@ export class Session {
   readonly #parts: SessionParts;
   readonly #cancelHelloDeadline: () => void;
   #stage: Stage = { kind: 'new' };
+  #learnsServers = false;
   #pendingWrites = 0;
   #isDesiredSetStale = false;
   #isSendingDesiredSet = false;
@@ -100,6 +102,16 @@ export class Session {
     });
   }
 
+  /** A server that has always been alone lists none, and its agents keep the addresses that they have. */
+  sendServers(): void {
+    const { cluster, pingIntervalMs, nodeDownAfterMs } = this.#parts;
+    const urls = [...cluster.state.table('servers').values()].map(({ url }) => url).sort();
+    if (!this.#learnsServers || urls.length === 0) return;
+    // Pinging every 10 s and down after 30: a hung server is left by 20 s, with 10 s to find another.
+    const pongDeadlineMs = Math.ceil((nodeDownAfterMs - pingIntervalMs) / 2);
+    this.#socket.sendFrame({ type: 'servers', urls, pongDeadlineMs });
+  }
+
   close(reason: RoostError): void {
     if (this.#stage.kind === 'closed') return;
     this.#socket.sendError(reason);
@@ -152,6 +164,8 @@ export class Session {
     this.#stage = { kind: 'welcomed', nodeId: hello.nodeId };
     const { clusterId } = identityOf(cluster.state);
     this.#socket.sendFrame({ type: 'welcome', protocol: hello.protocol, clusterId, pingIntervalMs });
+    this.#learnsServers = hello.learnsServers ?? false;
+    this.sendServers();
     this.#parts.routing.add(this);
     this.sendDesiredSet();
   }

@@ -34,6 +34,12 @@ export function isLoopback(address: string): boolean {
   return address === '::1' || (isIPv4(address) && address.startsWith('127.'));
 }
 
+/** Whether a Host header names this host in a way that nobody else's DNS can. */
+export function isLoopbackHost(header: string): boolean {
+  const host = header.toLowerCase().replace(/:\d+$/, '');
+  return host === 'localhost' || host === '[::1]' || isLoopback(host);
+}
+
 function checkBind(text: string, isDev: boolean): string {
   if (!isIP(text)) {
     throw new RoostError('invalid', `Cannot listen on ${JSON.stringify(text)}: it is not an IP address.`, {

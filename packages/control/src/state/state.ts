@@ -33,6 +33,13 @@ export class State {
     return this.#tables[table];
   }
 
+  /** Every record, as the change that would make it. */
+  entries(): Applied[] {
+    return Object.entries(this.#tables).flatMap(([table, records]) =>
+      [...records].map(([key, value]) => ({ table, key, value }) as Applied),
+    );
+  }
+
   node(id: string): Node | undefined {
     return this.#tables.nodes.get(id);
   }

@@ -74,9 +74,13 @@ export class WriteQueue {
   async #append(commits: readonly Commit[]): Promise<Outcome> {
     if (this.failure) return { kind: 'refused', reason: this.failure };
     const firstIndex = this.#backing.index() + 1;
-    const stray = commits.find(({ index }, position) => index !== firstIndex + position);
-    if (stray) return { kind: 'refused', reason: `change ${stray.index} is out of order` };
+    let index = firstIndex - 1;
+    for (const commit of commits) {
+      const follows = (commit.afterIndex ?? commit.index - 1) === index && commit.index > index;
+      if (!follows) return { kind: 'refused', reason: `change ${commit.index} is out of order` };
+      index = commit.index;
+    }
     const entries = commits.flatMap((commit) => commit.entries);
-    return this.#backing.append({ firstIndex, index: firstIndex + commits.length - 1, entries });
+    return this.#backing.append({ firstIndex, index, entries });
   }
 }

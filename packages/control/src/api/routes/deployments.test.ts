@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { systemJob, testApi } from '../testing/test-api.ts';
 
-async function canaryPlaced(update: object = {}) {
-  const api = await testApi();
+async function canaryPlaced(update: object = {}, isConnected = () => true) {
+  const api = await testApi({ gateway: { isConnected, openStream: () => expect.unreachable() } });
   for (const name of ['a', 'b', 'c']) await api.join(name);
   const run = (image: string) =>
     api.put('/v1/jobs', { Job: systemJob('dns', { image, update: { Canary: 30, ...update } }) });
@@ -62,4 +62,27 @@ test('a deployment is paused, judged unhealthy by hand, and retried', async () =
     { ID: id, Status: 'failed' },
     { Status: 'successful' },
   ]);
+});
+
+test('a canary is not promoted while its agent is not connected, though its node is still ready', async () => {
+  let isConnected = false;
+  const { api, id } = await canaryPlaced({}, () => isConnected);
+  await api.obey();
+  const promote = () => api.send(`/v1/deployment/promote/${id}`, { body: { All: true } });
+  expect(await promote()).toMatchObject({
+    status: 409,
+    text: expect.stringMatching(/the agent on . is not connected/),
+  });
+  expect((await api.get(`/v1/deployment/${id}`)).TaskGroups.web.Promoted).toBe(false);
+  isConnected = true;
+  expect(await promote()).toMatchObject({ status: 200 });
+});
+
+test("resuming a paused job's deployment resumes the job", async () => {
+  const { api, id } = await canaryPlaced();
+  const isPaused = () => [...api.cluster.state.table('jobs').values()].map((head) => head.isPaused ?? false);
+  await api.put('/v1/job/dns/pause', { Pause: true });
+  expect(isPaused()).toEqual([true]);
+  await api.put(`/v1/deployment/pause/${id}`, { Pause: false });
+  expect(isPaused()).toEqual([false]);
 });

@@ -3,8 +3,10 @@ import { RoostError } from '@roost/shared/errors';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { WireDeploymentUpdateResponse } from '@roost/shared/wire/deployment';
 import * as v from 'valibot';
-import { fail, promote, retry, setAllocationHealth, setPaused } from '../../commands/deployments.ts';
+import { fail, promote, retry, setAllocationHealth } from '../../commands/deployments.ts';
 import type { Receipt } from '../../commands/receipts.ts';
+import { setDeploymentPaused } from '../../commands/rollouts.ts';
+import { isLive } from '../../state/lifecycle.ts';
 import type { Deployment } from '../../state/records.ts';
 import type { Transaction } from '../../transaction.ts';
 import { readList, readOne } from '../blocking/read.ts';
@@ -86,12 +88,39 @@ async function promoteGroups(call: Call): Promise<Reply> {
       hint: 'Send {"All": true}, or a list of "Groups".',
     });
   }
-  return steer(call, (transaction, id) => promote(transaction, id, All ? undefined : [...new Set(Groups)]));
+  const names = All ? undefined : [...new Set(Groups)];
+  return steer(call, (transaction, id) => {
+    const unheard = unheardCanary(call, transaction, names);
+    // Promotion's own refusals say more, so they come first. A throw takes it back.
+    const receipt = promote(transaction, id, names);
+    if (unheard) throw unheard;
+    return receipt;
+  });
+}
+
+/** A node counts as ready for a while after its socket closes, but what it last said of its canary may be past. */
+function unheardCanary({ gateway, id }: Call, { state }: Transaction, groups?: string[]): RoostError | undefined {
+  const { jobKey } = requireRecord(state, 'deployments', id);
+  const canary = [...state.allocationsOf(jobKey)].find(
+    (each) =>
+      each.deploymentId === id &&
+      each.role === 'canary' &&
+      isLive(each) &&
+      (groups?.includes(each.group) ?? true) &&
+      !gateway.isConnected(each.nodeId),
+  );
+  const node = canary && state.node(canary.nodeId);
+  if (node?.status !== 'ready') return undefined;
+  const job = JSON.stringify(partsOfJobKey(jobKey).jobId);
+  const why = `the agent on ${node.name} is not connected, so nobody knows whether its canary is still healthy`;
+  return new RoostError('conflict', `Cannot promote ${job}: ${why}.`, {
+    hint: 'Start that agent or wait for it to return, then promote again.',
+  });
 }
 
 async function pause(call: Call): Promise<Reply> {
   const { Pause } = await readOrders(call, pauseSchema);
-  return steer(call, (transaction, id) => setPaused(transaction, id, Pause));
+  return steer(call, (transaction, id) => setDeploymentPaused(transaction, id, Pause));
 }
 
 async function judge(call: Call): Promise<Reply> {
