@@ -35,7 +35,8 @@ export function firstToAnswer<Opened>(
     const tryNext = (): void => {
       cancelNext();
       const server = untried.shift();
-      if (!server) return pending.size === 0 ? finish() : undefined;
+      if (!server && pending.size === 0) finish();
+      if (!server) return;
       const attempt = new AbortController();
       pending.add(attempt);
       if (untried.length > 0) cancelNext = clock.after(headStartMs, tryNext);
