@@ -32,6 +32,15 @@ export function testStoreContract(newBacking: NewBacking) {
     expect(await afterRestart()).toEqual({ index: 0, records: {} });
   });
 
+  test('a restore skips indexes, and the store loads again and goes on from there', async () => {
+    const { store, afterRestart } = await start();
+    await store.write(put(1, 'a'));
+    expect(await store.write({ ...put(500, 'a'), afterIndex: 1 })).toEqual({ kind: 'committed' });
+    expect((await store.load()).index).toBe(500);
+    await store.write(put(501, 'a'));
+    expect(await afterRestart()).toEqual({ index: 501, records: { 'nodes/a': { index: 501 } } });
+  });
+
   test('puts, replacements and deletions outlast a restart', async () => {
     const { store, afterRestart } = await start();
     await store.write(put(1, 'a'));
