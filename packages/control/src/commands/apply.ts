@@ -100,15 +100,15 @@ function prune(transaction: Transaction, members: readonly ResourceName[], appli
   const kept = new Set(resources.map(nameOf));
   const allowed = new Set((prunable === 'all' ? members : prunable).map(nameOf));
   const inUse = new Set(['default', ...resources.map(({ namespace }) => namespace)]);
-  const gone = members.filter((member) => !kept.has(nameOf(member)) && allowed.has(nameOf(member)));
+  const gone = members.filter((member) => !kept.has(nameOf(member)));
 
-  const removed = gone.filter(({ kind }) => kind !== 'Namespace');
+  const removed = gone.filter((member) => member.kind !== 'Namespace' && allowed.has(nameOf(member)));
   for (const resource of removed) removeResource(transaction, resource);
   const notices: Notice[] = [];
   for (const namespace of gone.filter(({ kind, name }) => kind === 'Namespace' && !inUse.has(name))) {
     const notice = occupiedNotice(transaction.state, namespace);
     if (notice) notices.push(notice);
-    else {
+    else if (allowed.has(nameOf(namespace))) {
       removeResource(transaction, namespace);
       removed.push(namespace);
     }

@@ -121,7 +121,9 @@ function pairUp(instance: Instance, target: Target, judge: Judge, present: Alloc
     (each) => !judge.isLeaving(each) && (!judge.isOutdated(each) || (isMoving && each.isMigration)),
   );
   const [newest] = present;
-  const second = newest?.isStandIn && !isMoving ? newest : heir;
+  const hasReturned = present.some((each) => each.wasStarted && each.createIndex < (newest?.createIndex ?? 0));
+  const rival = newest?.isStandIn && hasReturned && !isMoving ? newest : undefined;
+  const second = rival ?? heir;
   const others = present.filter((each) => each !== second);
   const holder = others.find(isServing) ?? others.find((each) => each.wasStarted) ?? (second ? undefined : others[0]);
   for (const allocation of others) {
@@ -131,7 +133,7 @@ function pairUp(instance: Instance, target: Target, judge: Judge, present: Alloc
   if (!holder || !second) return;
   const isFrozenOut =
     target.deployment?.status === 'failed' && judge.isOutdated(holder) && !isServing(second) && !isMoving;
-  if (second === newest && second.isStandIn && !isMoving) instance.rival = second;
+  if (rival) instance.rival = rival;
   else if (isFrozenOut) instance.unwanted.push({ allocation: second, reason: 'its deployment failed' });
   else instance.successor = second;
 }

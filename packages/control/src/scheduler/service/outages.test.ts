@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { releaseAllocation, stopAllocationByHand } from '../../commands/allocations.ts';
 import { cancelDrain } from '../../commands/drains.ts';
-import { stopJob } from '../../commands/jobs.ts';
-import { setNodeEligibility } from '../../commands/nodes.ts';
+import { stopJob, submitJob } from '../../commands/jobs.ts';
+import { setNodeEligibility, setNodeStatus } from '../../commands/nodes.ts';
 import { serviceJob, systemJob } from '../../testing/samples.ts';
 import { keyOf, SimulatedCluster } from '../../testing/simulated-cluster.ts';
 import { explainDrain } from '../drain.ts';
@@ -311,4 +311,17 @@ test('a service that has given up asks for an operator', () => {
     needsOperator: true,
     hint: expect.stringContaining('roost rollout restart web'),
   });
+});
+
+test('a canary can take the place of a stand-in that was placed in the same moment', () => {
+  const cluster = running(serviceJob('web', { count: 2 }));
+  cluster.do((transaction) => {
+    setNodeStatus(transaction, 'b', 'down');
+    submitJob(transaction, {
+      job: serviceJob('web', { image: 'app:2', count: 2, canary: 2, maxParallel: 2, group: { hasStickyDisk: true } }),
+    });
+  });
+  cluster.agent('b').isConnected = false;
+  cluster.settle();
+  expect(cluster.deployment('web').groups).toMatchObject([{ availableCanaries: 2 }]);
 });
