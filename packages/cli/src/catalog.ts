@@ -1,12 +1,6 @@
 import type { CommandSpec } from './command.ts';
-import * as manifests from './entries/manifests.ts';
-import * as operations from './entries/operations.ts';
-import * as resources from './entries/resources.ts';
-import * as rollouts from './entries/rollouts.ts';
-import * as servers from './entries/servers.ts';
-import * as snapshots from './entries/snapshots.ts';
 
-type Load = () => Promise<{ readonly command: CommandSpec }>;
+export type Load = () => Promise<{ readonly command: CommandSpec }>;
 
 /** Every command, in the order of the help. A call loads only the one that it runs. */
 export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
@@ -35,12 +29,50 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['alloc status', () => import('./commands/alloc/status.ts')],
   ['alloc logs', () => import('./commands/alloc/logs.ts')],
   ['eval status', () => import('./commands/eval/status.ts')],
-  ...manifests.commands,
-  ...resources.commands,
-  ...rollouts.commands,
-  ...operations.commands,
-  ...servers.commands,
-  ...snapshots.commands,
+  ['apply', () => import('./commands/apply.ts')],
+  ['create', () => import('./commands/create.ts')],
+  ['delete', () => import('./commands/delete.ts')],
+  ['namespace apply', () => import('./commands/namespace/apply.ts')],
+  ['namespace list', () => import('./commands/namespace/list.ts')],
+  ['namespace status', () => import('./commands/namespace/status.ts')],
+  ['namespace delete', () => import('./commands/namespace/delete.ts')],
+  ['var put', () => import('./commands/var/put.ts')],
+  ['var get', () => import('./commands/var/get.ts')],
+  ['var list', () => import('./commands/var/list.ts')],
+  ['var purge', () => import('./commands/var/purge.ts')],
+  ['get', () => import('./commands/get.ts')],
+  ['describe', () => import('./commands/describe.ts')],
+  ['edit', () => import('./commands/edit.ts')],
+  ['set image', () => import('./commands/set/image.ts')],
+  ['scale', () => import('./commands/scale.ts')],
+  ['job scale', () => import('./commands/job/scale.ts')],
+  ['rollout status', () => import('./commands/rollout/status.ts')],
+  ['rollout history', () => import('./commands/rollout/history.ts')],
+  ['rollout pause', () => import('./commands/rollout/pause.ts')],
+  ['rollout resume', () => import('./commands/rollout/resume.ts')],
+  ['rollout undo', () => import('./commands/rollout/undo.ts')],
+  ['rollout restart', () => import('./commands/rollout/restart.ts')],
+  ['job allocs', () => import('./commands/job/allocs.ts')],
+  ['job deployments', () => import('./commands/job/deployments.ts')],
+  ['job rebalance', () => import('./commands/job/rebalance.ts')],
+  ['job dispatch', () => import('./commands/job/dispatch.ts')],
+  ['job periodic force', () => import('./commands/job/periodic-force.ts')],
+  ['node drain', () => import('./commands/node/drain.ts')],
+  ['alloc stop', () => import('./commands/alloc/stop.ts')],
+  ['alloc release', () => import('./commands/alloc/release.ts')],
+  ['operator scheduler get-config', () => import('./commands/operator/get-scheduler-config.ts')],
+  ['operator scheduler set-config', () => import('./commands/operator/set-scheduler-config.ts')],
+  ['server members', () => import('./commands/servers/members.ts')],
+  ['server force-leave', () => import('./commands/servers/force-leave.ts')],
+  ['operator raft list-peers', () => import('./commands/operator/list-peers.ts')],
+  ['operator raft remove-peer', () => import('./commands/operator/remove-peer.ts')],
+  ['operator raft transfer-leadership', () => import('./commands/operator/transfer-leadership.ts')],
+  ['operator autopilot get-config', () => import('./commands/operator/get-autopilot-config.ts')],
+  ['operator autopilot set-config', () => import('./commands/operator/set-autopilot-config.ts')],
+  ['operator autopilot health', () => import('./commands/operator/autopilot-health.ts')],
+  ['operator snapshot save', () => import('./commands/operator/save-snapshot.ts')],
+  ['operator snapshot restore', () => import('./commands/operator/restore-snapshot.ts')],
+  ['operator snapshot inspect', () => import('./commands/operator/inspect-snapshot.ts')],
   ['version', () => import('./commands/version.ts')],
 ]);
 
@@ -49,12 +81,16 @@ export const groupSummaries: ReadonlyMap<string, string> = new Map([
   ['deployment', 'Watch and steer the rollout of a job'],
   ['node', 'See and manage the hosts'],
   ['alloc', 'See one instance of a job, and its logs'],
-  ...manifests.groups,
-  ...resources.groups,
-  ...rollouts.groups,
-  ...operations.groups,
-  ...servers.groups,
-  ...snapshots.groups,
+  ['namespace', 'Keep sets of jobs apart'],
+  ['var', 'Store settings and secrets, encrypted'],
+  ['rollout', "Follow, pause and undo a job's revisions"],
+  ['set', 'Change one thing about a job'],
+  ['job periodic', 'Launch periodic jobs by hand'],
+  ['operator', 'Change how the whole cluster behaves'],
+  ['operator scheduler', 'See and change how nodes are chosen'],
+  ['operator raft', 'See and change which servers vote and lead'],
+  ['operator autopilot', 'See and tune how servers are promoted, replaced and upgraded'],
+  ['operator snapshot', "Back up and restore the cluster's state"],
   ['eval', 'See what the scheduler made of a request'],
 ]);
 
@@ -63,10 +99,6 @@ export const shortcuts: ReadonlyMap<string, string> = new Map([
   ...['run', 'plan', 'validate', 'status', 'stop', 'inspect', 'init'].map((verb) => [verb, `job ${verb}`] as const),
   ['logs', 'alloc logs'],
   ['job promote', 'deployment promote'],
-  ...manifests.shortcuts,
-  ...resources.shortcuts,
-  ...rollouts.shortcuts,
-  ...operations.shortcuts,
   ['-v', 'version'],
   ['-version', 'version'],
   ['--version', 'version'],

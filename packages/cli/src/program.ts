@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { Command, CommanderError, Option } from 'commander';
-import { commands, groupSummaries, shortcuts } from './catalog.ts';
+import { commands, groupSummaries, type Load, shortcuts } from './catalog.ts';
 import { type CommandSpec, exitCodes } from './command.ts';
 import { type Flag, flagNameOf, normalizeFlags } from './flags.ts';
 import { disableColor } from './terminal/output.ts';
@@ -13,7 +13,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   let spec: CommandSpec | undefined;
   try {
     const words = expandShortcut(verbsFirst(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv));
-    const found = [...commands].find(([name]) => startsWith(words, name));
+    const found = findCommand(words);
     if (!found) return await showOverview(words);
     const [name, load] = found;
     spec = (await load()).command;
@@ -38,6 +38,17 @@ function verbsFirst(words: readonly string[]): string[] {
     else verbs.push(word);
   }
   return [...verbs, ...flags, ...left];
+}
+
+/** "server" is a command and a group, so the longest name wins, and a stray word after it is a misspelt command. */
+function findCommand(words: readonly string[]): [string, Load] | undefined {
+  const [found] = [...commands].filter(([name]) => startsWith(words, name)).sort(([a], [b]) => b.length - a.length);
+  if (!found) return undefined;
+  const prefix = `${found[0]} `;
+  const next = words[found[0].split(' ').length];
+  const isGroup = [...commands.keys()].some((name) => name.startsWith(prefix));
+  if (isGroup && next !== undefined && !next.startsWith('-')) throw unknownCommand(prefix, next);
+  return found;
 }
 
 function startsWith(words: readonly string[], name: string): boolean {
@@ -74,6 +85,8 @@ function parserFor(name: string, spec: CommandSpec): Command {
     parser.addOption(optionFor(flagNameOf(key), { ...flag, alias }));
   }
   const examples = spec.examples.map((example) => `  ${example}`);
+  const below = [...commands.keys()].map((each) => `roost ${each}`).filter((each) => each.startsWith(`${name} `));
+  if (below.length > 0) examples.push('', `See also: ${below.join(', ')}`);
   return parser
     .helpOption('--help', 'show this help')
     .addHelpText('after', ['', 'Flags take one dash or two.', '', 'Examples:', ...examples].join('\n'))

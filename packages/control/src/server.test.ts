@@ -10,7 +10,8 @@ import { parseJoinToken } from '@roost/shared/join-token';
 import { createLogger } from '@roost/shared/log';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect, helloOf, join } from './gateway/testing/wire-agent.ts';
-import { type ServerSettings, startServer } from './server.ts';
+import { startServer } from './server.ts';
+import type { ServerSettings } from './servers/settings.ts';
 import { scratchFolder } from './testing/scratch-folder.ts';
 
 async function start(settings: Partial<ServerSettings> = {}) {

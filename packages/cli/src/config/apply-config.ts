@@ -7,7 +7,7 @@ import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Input } from '../read-input.ts';
 import type { Config, Role } from './config.ts';
-import { lookalikes, settings } from './settings.ts';
+import { lookalikes, reasonsUnused, settings } from './settings.ts';
 
 export interface Applied {
   readonly config: Config;
@@ -91,7 +91,7 @@ function explainUnused(role: Role, prefix: string, name: string): Notice {
   const other = role === 'server' ? 'agent' : 'server';
   if (hasSettings(role, path)) return { message, hint: `Write it as a block: ${name} { … }` };
   if (hasSettings(other, path)) return { message, hint: `It is for "roost ${other}".` };
-  if (lookalikes.has(path)) return { message };
+  if (lookalikes.has(path) || reasonsUnused.has(path)) return { message, hint: reasonsUnused.get(path) };
   const depth = name.split('.').length;
   const siblings = [...settings.server.keys(), ...settings.agent.keys()]
     .filter((known) => known.startsWith(prefix))

@@ -1,3 +1,4 @@
+import type { AutopilotConfig } from '@roost/control/autopilot/records';
 import type { Consent } from '@roost/shared/consent';
 import type { LogLevel } from '@roost/shared/log';
 
@@ -16,6 +17,15 @@ export interface Config {
   zone?: string;
   pingIntervalMs?: number;
   heartbeatGraceMs?: number;
+  upgradeVersion?: string;
+  etcd?: string;
+  etcdClientPort?: number;
+  etcdPeerPort?: number;
+  sharedSecret?: string;
+  expectedServers?: number;
+  retryIntervalMs?: number;
+  maxRetries?: number;
+  autopilot?: Partial<AutopilotConfig>;
 
   servers?: readonly string[];
   joinToken?: string;

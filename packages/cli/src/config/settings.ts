@@ -2,7 +2,16 @@ import { asBool, asEntries, asItems, asString, type Value } from '@roost/jobspec
 import type { Consent } from '@roost/shared/consent';
 import { RoostError } from '@roost/shared/errors';
 import type { Config, Role } from './config.ts';
-import { asAmount, asDurationMs, asHost, asLogLevel, asPort, asPortList, asServerAddress } from './values.ts';
+import {
+  asAmount,
+  asDurationMs,
+  asHost,
+  asLogLevel,
+  asPort,
+  asPortList,
+  asServerAddress,
+  asSharedSecret,
+} from './values.ts';
 
 /** Gives what one setting adds to the config so far. */
 export type Setting = (value: Value, earlier: Config) => Config;
@@ -15,6 +24,11 @@ const common: Record<string, Setting> = {
   'advertise.http': (value) => ({ advertise: withoutPort(asHost(value)) }),
 };
 
+const addServers: Setting = (value, { servers = [] }) => ({
+  servers: [...servers, ...asItems(value).map(asServerAddress)],
+});
+const setJoinToken: Setting = (value) => ({ joinToken: asString(value) });
+
 const server: Record<string, Setting> = {
   bind_addr: (value) => ({ bind: asHost(value) }),
   'ports.http': (value) => ({ port: asPort(value) }),
@@ -22,11 +36,27 @@ const server: Record<string, Setting> = {
   'server.redundancy_zone': (value) => ({ zone: asString(value) }),
   'server.min_heartbeat_ttl': (value) => ({ pingIntervalMs: asDurationMs(value) }),
   'server.heartbeat_grace': (value) => ({ heartbeatGraceMs: asDurationMs(value) }),
+  'server.upgrade_version': (value) => ({ upgradeVersion: asString(value) }),
+  'server.etcd_path': (value) => ({ etcd: asString(value) }),
+  'ports.etcd_client': (value) => ({ etcdClientPort: asPort(value) }),
+  'ports.etcd_peer': (value) => ({ etcdPeerPort: asPort(value) }),
+  'server.join_token': setJoinToken,
+  'server.encrypt': (value) => ({ sharedSecret: asSharedSecret(value) }),
+  'server.bootstrap_expect': (value) => ({ expectedServers: asAmount(value) }),
+  ...joining('server'),
+  ...joining('server.server_join'),
+  'autopilot.cleanup_dead_servers': autopilot((value) => ({ cleansUpDeadServers: asBool(value) })),
+  'autopilot.last_contact_threshold': autopilot((value) => ({ lastContactThresholdMs: asDurationMs(value) })),
+  'autopilot.max_trailing_logs': autopilot((value) => ({ maxTrailingLogs: asAmount(value) })),
+  'autopilot.server_stabilization_time': autopilot((value) => ({ stabilizationMs: asDurationMs(value, 0) })),
+  'autopilot.failed_server_threshold': autopilot((value) => ({ failedThresholdMs: asDurationMs(value) })),
+  'autopilot.dead_server_threshold': autopilot((value) => ({ deadThresholdMs: asDurationMs(value) })),
+  'autopilot.min_quorum': autopilot((value) => ({ minQuorum: asAmount(value) })),
+  'autopilot.enable_redundancy_zones': autopilot((value) => ({ usesRedundancyZones: asBool(value) })),
+  'autopilot.disable_upgrade_migration': autopilot((value) => ({ disablesUpgradeMigration: asBool(value) })),
+  'autopilot.enable_custom_upgrades': autopilot((value) => ({ usesCustomUpgrades: asBool(value) })),
 };
 
-const addServers: Setting = (value, { servers = [] }) => ({
-  servers: [...servers, ...asItems(value).map(asServerAddress)],
-});
 const setDockerHost: Setting = (value) => ({ dockerHost: asString(value) });
 const setDockerAuth: Setting = (value) => ({ dockerAuthFile: asString(value) });
 
@@ -34,7 +64,7 @@ const agent: Record<string, Setting> = {
   'client.enabled': requireEnabled('agent'),
   'client.servers': addServers,
   'client.server_join.retry_join': addServers,
-  'client.join_token': (value) => ({ joinToken: asString(value) }),
+  'client.join_token': setJoinToken,
   'client.node_pool': (value) => ({ pool: asString(value) }),
   'client.node_class': (value) => ({ class: asString(value) }),
   'client.meta': (value, { meta }) => ({
@@ -81,6 +111,28 @@ export const lookalikes: ReadonlySet<string> = new Set([
   'client.reserved.cores',
   'client.server_join.retry_max',
 ]);
+
+/** Why a setting of Nomad's that a server's file is likely to have is not needed. */
+export const reasonsUnused: ReadonlyMap<string, string> = new Map([
+  ['server.raft_protocol', 'Consensus comes from etcd, and autopilot works whatever this says.'],
+  ['server.non_voting_server', 'Every server joins as a standby, and autopilot chooses which ones vote.'],
+  ['server.rejoin_after_leave', 'A server that comes back always rejoins.'],
+  ['ports.rpc', 'Agents and servers use the HTTP port. For etcd, set ports { etcd_client, etcd_peer }.'],
+  ['ports.serf', 'Agents and servers use the HTTP port. For etcd, set ports { etcd_client, etcd_peer }.'],
+]);
+
+function joining(block: string): Record<string, Setting> {
+  return {
+    [`${block}.retry_join`]: addServers,
+    [`${block}.start_join`]: addServers,
+    [`${block}.retry_interval`]: (value) => ({ retryIntervalMs: asDurationMs(value) }),
+    [`${block}.retry_max`]: (value) => ({ maxRetries: asAmount(value) }),
+  };
+}
+
+function autopilot(read: (value: Value) => Config['autopilot']): Setting {
+  return (value, earlier) => ({ autopilot: { ...earlier.autopilot, ...read(value) } });
+}
 
 function allow(consent: Consent): Setting {
   return (value, { consents = [] }) => {

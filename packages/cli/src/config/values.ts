@@ -28,9 +28,9 @@ export function asPortList(value: Value): number[] {
   return [...ports];
 }
 
-export function asDurationMs(value: Value): number {
-  const nanoseconds = parseDurationNs(asString(value)) ?? 0;
-  if (nanoseconds < 1e6) throw invalid('Expected a duration of at least "1ms", such as "10s".');
+export function asDurationMs(value: Value, leastMs = 1): number {
+  const nanoseconds = parseDurationNs(asString(value)) ?? -1;
+  if (nanoseconds < leastMs * 1e6) throw invalid(`Expected a duration of at least "${leastMs}ms", such as "10s".`);
   return Math.round(nanoseconds / 1e6);
 }
 
@@ -58,10 +58,24 @@ export function asHost(value: Value): string {
   });
 }
 
-/** Nomad's clients name their servers by the RPC port, which Roost does not have. */
+/** Nomad's clients name their servers by the RPC port, and its servers by the gossip port. Roost has neither. */
 export function asServerAddress(value: Value): string {
   const text = asHost(value);
-  return text.includes('://') ? text : text.replace(/:4647$/, ':4646');
+  if (/\bprovider=/.test(text)) {
+    throw new RoostError('unsupported', "Roost does not look servers up in a cloud provider's API.", {
+      hint: 'List their names or addresses.',
+    });
+  }
+  return text.includes('://') ? text : text.replace(/:464[78]$/, ':4646');
+}
+
+/** Whoever guesses it gets the cluster's keys. */
+export function asSharedSecret(value: Value): string {
+  const secret = asString(value);
+  if (secret.length >= 16) return secret;
+  throw new RoostError('invalid', 'Expected a random secret of at least 16 characters.', {
+    hint: 'Make one with: openssl rand -base64 32',
+  });
 }
 
 function checkPort(port: number): number {

@@ -9,6 +9,8 @@ export interface Tokens {
   readonly admin: string;
   /** The join token for agents. */
   readonly agent: string;
+  /** The join token for servers. */
+  readonly server: string;
   readonly hashes: TokenHashes;
 }
 
@@ -26,7 +28,7 @@ export async function ensureTokens(dataDir: string, caFingerprint: string): Prom
   const agent = await ensureSecret(path.join(dataDir, 'agent.token'), joining);
   const server = await ensureSecret(path.join(dataDir, 'server.token'), joining);
   const hashes = { admin: hashOf(admin), agent: hashOf(agent), server: hashOf(server) };
-  return { admin, agent: joining.format(agent), hashes };
+  return { admin, agent: joining.format(agent), server: joining.format(server), hashes };
 }
 
 interface TokenForm {

@@ -1,8 +1,11 @@
 import path from 'node:path';
 import type { Data } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
+import { parseJoinToken } from '@roost/shared/join-token';
 import * as v from 'valibot';
+import type { TokenHashes } from '../security/identity.ts';
 import { keepKeyFile, readKeyFile } from '../security/key-files.ts';
+import { hashOf } from '../security/secrets.ts';
 
 const format = 1;
 
@@ -40,6 +43,15 @@ export async function readClusterKeys(dataDir: string): Promise<ClusterKeys> {
   throw new RoostError('unavailable', `A key or token file is missing from ${dataDir}.`, {
     hint: 'Restart this server: it names the file, or makes it again.',
   });
+}
+
+export function tokenHashesOf(keys: ClusterKeys): TokenHashes {
+  const hashOfJoinToken = (text: string): string => hashOf(parseJoinToken(text).secret);
+  return {
+    admin: hashOf(keys.adminToken.trim()),
+    agent: hashOfJoinToken(keys.agentToken),
+    server: hashOfJoinToken(keys.serverToken),
+  };
 }
 
 /** Replaces the files that are given. Each is whole after a crash, and installing again finishes the rest. */

@@ -17,12 +17,25 @@ export interface WireAgentSelf {
     readonly UI: { readonly Enabled: boolean; readonly ShowCLIHints: boolean };
     readonly ACL: { readonly Enabled: boolean };
   };
-  readonly member: {
-    readonly Name: string;
-    readonly Addr: string;
-    readonly Port: number;
-    readonly Status: 'alive';
-    readonly Tags: Readonly<Record<string, string>>;
-  };
+  readonly member: WireMember;
   readonly stats: Readonly<Record<string, Readonly<Record<string, string>>>>;
+}
+
+/** GET /v1/agent/members */
+export interface WireMembers {
+  readonly ServerName: string;
+  readonly ServerRegion: string;
+  readonly ServerDC: string;
+  readonly Members: readonly WireMember[];
+}
+
+export interface WireMember {
+  /** With the region after it, as in "one.global". */
+  readonly Name: string;
+  readonly Addr: string;
+  readonly Port: number;
+  readonly Status: 'alive' | 'failed';
+  readonly Tags: Readonly<Record<string, string>>;
+  /** Ours. */
+  readonly Role: 'leader' | 'voter' | 'standby';
 }

@@ -1,8 +1,8 @@
-import { isIPv6 } from 'node:net';
 import { roostVersion } from '@roost/shared/version';
-import type { WireAgentHealth, WireAgentSelf } from '@roost/shared/wire/agent';
+import type { WireAgentHealth, WireAgentSelf, WireMembers } from '@roost/shared/wire/agent';
 import { region } from '../query.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
+import { addressOf, wireMember } from '../wire/server.ts';
 
 export const statusRoutes: readonly Route[] = [
   {
@@ -10,14 +10,15 @@ export const statusRoutes: readonly Route[] = [
     path: '/v1/status/leader',
     access: 'public',
     summary: "The leading server's address",
-    handle: async (call) => json(addressOf(call)),
+    handle: async (call) => json(leaderAddress(call)),
   },
   {
     method: 'GET',
     path: '/v1/status/peers',
     access: 'public',
-    summary: "Every server's address",
-    handle: async (call) => json([addressOf(call)]),
+    summary: "Every voter's address",
+    handle: async ({ servers }) =>
+      json(servers.list().flatMap((server) => (server.isVoter ? [addressOf(server)] : []))),
   },
   {
     method: 'GET',
@@ -28,10 +29,24 @@ export const statusRoutes: readonly Route[] = [
   },
   { method: 'GET', path: '/v1/agent/health', access: 'public', summary: 'Whether it can take changes', handle: health },
   { method: 'GET', path: '/v1/agent/self', access: 'read', summary: 'Describe this server', handle: describeSelf },
+  { method: 'GET', path: '/v1/agent/members', access: 'read', summary: 'List the servers', handle: listMembers },
 ];
 
-function addressOf({ self }: Call): string {
-  return `${isIPv6(self.address) ? `[${self.address}]` : self.address}:${self.port}`;
+/** Empty while nobody leads. */
+function leaderAddress({ servers }: Call): string {
+  const leader = servers.list().find(({ isLeader }) => isLeader);
+  return leader ? addressOf(leader) : '';
+}
+
+async function listMembers({ self, servers }: Call): Promise<Reply> {
+  const Members = servers.list().map(wireMember);
+  Members.sort((a, b) => a.Name.localeCompare(b.Name, 'en'));
+  return json({
+    ServerName: self.name,
+    ServerRegion: region,
+    ServerDC: self.datacenter,
+    Members,
+  } satisfies WireMembers);
 }
 
 async function health({ cluster }: Call): Promise<Reply> {
@@ -41,7 +56,9 @@ async function health({ cluster }: Call): Promise<Reply> {
 }
 
 async function describeSelf(call: Call): Promise<Reply> {
-  const { self, access } = call;
+  const { self, access, servers } = call;
+  // A server that is still joining is not on the list.
+  const listed = servers.list().find(({ name }) => name === self.name);
   const tags = { role: 'nomad', region, dc: self.datacenter, build: roostVersion, zone: self.zone ?? '' };
   return json({
     config: {
@@ -54,7 +71,14 @@ async function describeSelf(call: Call): Promise<Reply> {
       UI: { Enabled: false, ShowCLIHints: false },
       ACL: { Enabled: !access.isDev },
     },
-    member: { Name: `${self.name}.${region}`, Addr: self.address, Port: self.port, Status: 'alive', Tags: tags },
-    stats: { nomad: { server: 'true', leader: 'true', leader_addr: addressOf(call) } },
+    member: {
+      Name: `${self.name}.${region}`,
+      Addr: self.address,
+      Port: self.port,
+      Status: 'alive',
+      Tags: tags,
+      Role: listed ? wireMember(listed).Role : 'standby',
+    },
+    stats: { nomad: { server: 'true', leader: String(listed?.isLeader ?? false), leader_addr: leaderAddress(call) } },
   } satisfies WireAgentSelf);
 }

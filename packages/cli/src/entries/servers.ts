@@ -1,4 +1,0 @@
-import type { CommandSpec } from '../command.ts';
-
-export const commands: [string, () => Promise<{ readonly command: CommandSpec }>][] = [];
-export const groups: [string, string][] = [];

@@ -1,0 +1,15 @@
+import type { Clock } from '@roost/shared/clock';
+import type { Logger } from '@roost/shared/log';
+import type { Seat } from './seat.ts';
+import type { Plan } from './settings.ts';
+
+/** A server that listens, for the parts that make it one of several. */
+export interface Host {
+  readonly plan: Plan;
+  /** The API's, also when the plan left it open. */
+  readonly port: number;
+  readonly url: string;
+  readonly seat: Seat;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
