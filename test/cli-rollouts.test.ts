@@ -90,8 +90,8 @@ test('-wait follows through a restart of the server and a promotion from elsewhe
   await follower.says('roost deployment promote');
   await cluster.kill('server');
   await follower.says('Lost the server');
-  await cluster.startServer();
-  await cluster.cli('deployment', 'promote', '-detach', 'dns');
+  await (await cluster.startServer()).says('A node has connected');
+  expect(await cluster.cli('deployment', 'promote', '-detach', 'dns')).toMatchObject({ code: 0 });
   expect(await follower.done).toMatchObject(ending(0, 'successful'));
 });
 

@@ -40,7 +40,8 @@ test('a process runs on through a restart of its agent, which needs neither serv
   server.frames.length = 0;
   const again = await start(dataDir, { name: 'pi-1' });
   await expect.poll(() => server.report(dns)).toEqual(report);
-  expect(server.received('hello')).toEqual([{ ...hello, clusterId: server.clusterId }]);
+  const { clusterId } = server;
+  expect(server.received('hello')).toEqual([{ ...hello, clusterId, stamp: { clusterId, generation: 0, index: 1 } }]);
   expect([readFileSync(pidsFile, 'utf8'), inodes()]).toEqual([pids, written]);
   expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
 

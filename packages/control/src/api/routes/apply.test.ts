@@ -134,6 +134,8 @@ test('a prune spares a namespace with other things in it, and deleting one takes
   expect(await prunable('apps', [deployment('web')])).toEqual(['Secret db pruned', 'Namespace lab pruned']);
   await apply([deployment('guest', { metadata }), service('guest', 8080, metadata)]);
   expect(await prunable('apps', [deployment('web')])).toEqual(['Secret db pruned']);
+  const pruned = await apply([deployment('web')], { Set: 'apps', Prune: true, PruneOnly: [] });
+  expect(pruned.Notices).toContainEqual(expect.objectContaining({ Message: expect.stringContaining('"lab"') }));
 
   const Resources = [
     { Kind: 'Namespace', Namespace: 'lab', Name: 'lab' },
