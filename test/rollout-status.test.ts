@@ -42,3 +42,11 @@ test('rollout status of a DaemonSet waits for promotion, and fails a rollout tha
   await expect.poll(releases).toEqual(['2', '2']);
   expect(await cluster.cli(...status)).toMatchObject(failed);
 });
+
+test('a plan for a paused job counts as a change, and says that it would wait', async () => {
+  const cluster = await localCluster([]);
+  await submit(cluster, systemJob());
+  await cluster.cli('rollout', 'pause', 'dns');
+  const plan = await cluster.cli('job', 'plan', cluster.write('next.hcl', systemJob({ release: '2' })));
+  expect(plan).toMatchObject({ code: 1, stdout: expect.stringMatching(/Version 0 stays for now[^]*rollout resume/) });
+});

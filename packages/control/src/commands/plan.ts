@@ -13,6 +13,8 @@ export interface Plan {
   readonly jobModifyIndex: number;
   readonly version: number;
   readonly isNewVersion: boolean;
+  /** The job is paused, and would keep the change for later. */
+  readonly isHeld: boolean;
   readonly groups: readonly GroupForecast[];
   readonly shortfalls: readonly Shortfall[];
   readonly notes: readonly string[];
@@ -31,6 +33,7 @@ export function planJob(transaction: Transaction, submission: Submission): Plan 
     jobModifyIndex: head?.modifyIndex ?? 0,
     version,
     isNewVersion,
+    isHeld,
     groups: forecastJob(world, jobKey, transaction.index),
     shortfalls,
     notes: [...(isHeld ? [heldNote(submission.job)] : []), ...notesOn(world, jobKey)],

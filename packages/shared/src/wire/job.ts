@@ -157,6 +157,8 @@ export interface WirePlanResponse {
   readonly Version: number;
   /** Ours. */
   readonly IsNewVersion: boolean;
+  /** Ours. The job is paused, so all but the counts would wait for `rollout resume`. */
+  readonly IsHeld: boolean;
   /** Ours. The nodes that would not run a group, and why. */
   readonly LeftOut: readonly WirePlacement[];
   /** Ours. What to know about how the rollout would go. `Warnings` has them too. */

@@ -40,7 +40,7 @@ export const command = defineCommand({
     const run = ['roost', 'job', 'run', '-check-index', String(plan.JobModifyIndex), ...sameFlags, path];
     print([
       ...(plan.Diff ? [...describeDiff(plan.Diff, flags.verbose), ''] : []),
-      plan.IsNewVersion ? `This would be version ${plan.Version}.` : `No changes: version ${plan.Version} stays.`,
+      describeOutcome(plan),
       ...groups.map(([name, updates]) => `  Group ${JSON.stringify(name)}: ${describeUpdates(updates)}`),
       ...plan.Notes.map((note) => styled('yellow', note)),
       ...describeShortfalls(plan.FailedTGAllocs),
@@ -51,9 +51,14 @@ export const command = defineCommand({
       `To run this only if nobody has changed the job since${flags.var ? ', add your -var flags to' : ''}:`,
       `  ${run.map(shellWord).join(' ')}`,
     ]);
-    return plan.IsNewVersion ? 1 : 0;
+    return plan.IsNewVersion || plan.IsHeld ? 1 : 0;
   },
 });
+
+function describeOutcome({ IsNewVersion, IsHeld, Version }: WirePlanResponse): string {
+  if (IsHeld) return `Version ${Version} stays for now.`;
+  return IsNewVersion ? `This would be version ${Version}.` : `No changes: version ${Version} stays.`;
+}
 
 function describeUpdates(updates: WireDesiredUpdates): string {
   const steps: readonly (readonly [number, string])[] = [

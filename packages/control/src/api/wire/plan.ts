@@ -14,6 +14,7 @@ export function wirePlan(plan: Plan): Omit<WirePlanResponse, 'Diff' | 'Warnings'
     FailedTGAllocs: wireShortfalls(plan.shortfalls),
     Version: plan.version,
     IsNewVersion: plan.isNewVersion,
+    IsHeld: plan.isHeld,
     LeftOut: plan.leftOut.map(wirePlacement),
     Notes: plan.notes,
   };
