@@ -14,15 +14,20 @@ export const quickAutopilot = {
 
 /** A first server, called "server", whose config seeds autopilot. It is cleaned up when the running test ends. */
 export async function serverGroup(autopilot: object = {}, flags: string[] = []) {
+  const group = unstartedGroup();
+  const settings = Object.entries({ ...quickAutopilot, ...autopilot });
+  const config = `autopilot {\n${settings.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join('')}}`;
+  await group.boot('server', ['--config', group.write('first.hcl', config), ...flags]);
+  group.url = group.urlOf('server');
+  return group;
+}
+
+export function unstartedGroup() {
   const group = new ServerGroup();
   onTestFinished(() => group.close());
   onTestFailed(() => {
     for (const [name, { output }] of group.daemons) console.error(`--- ${name}\n${output.slice(-4000)}`);
   });
-  const settings = Object.entries({ ...quickAutopilot, ...autopilot });
-  const config = `autopilot {\n${settings.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join('')}}`;
-  await group.boot('server', ['--config', group.write('first.hcl', config), ...flags]);
-  group.url = group.urlOf('server');
   return group;
 }
 
@@ -90,6 +95,11 @@ export class ServerGroup extends LocalCluster {
     };
   }
 
+  async roles(through = this.running[0]) {
+    const { Servers } = await this.health(through);
+    return Object.fromEntries(Servers.map(({ Name, Voter }) => [Name, Voter ? 'voter' : 'standby']));
+  }
+
   async leader(through = this.running[0]): Promise<string> {
     return (await this.health(through)).Servers.find((server) => server.Leader).Name;
   }
@@ -110,14 +120,14 @@ export class ServerGroup extends LocalCluster {
   }
 
   /** Writes through each running server in turn, until `verify` finds every acknowledged write. */
-  startWriting() {
+  startWriting(targets = () => this.running) {
     const acknowledged: string[] = [];
     let isOn = true;
     const writing = (async () => {
       for (let turn = 0; isOn; turn++, await sleep(50)) {
         const Path = `written/${turn}`;
         try {
-          await this.apiOf(this.running[turn % this.running.length]).put(`/var/${Path}`, {
+          await this.apiOf(targets()[turn % targets().length]).put(`/var/${Path}`, {
             Path,
             Items: { turn: 'x' },
           });

@@ -19,7 +19,7 @@ const serverFlags = {
   advertise: repeated(text('host', 'a name or address by which other hosts reach it')),
   zone: text('name', 'its redundancy zone'),
   join: repeated(text('url', 'a server of the cluster to join')),
-  token: text('token', "that cluster's server token"),
+  token: text('token', "that cluster's server token (ROOST_SERVER_TOKEN); needed only for the first start"),
   upgradeVersion: text('version', 'its version, for custom upgrades'),
   etcd: text('path', 'the etcd program, if it is not on PATH'),
   etcdClientPort: count('port', "etcd's client port; the one after --port by default", 65_535),
@@ -84,7 +84,7 @@ function settingsOf(flags: FlagValues<typeof serverFlags>, config: Config): Serv
     isRecovering: flags.recover,
     join: {
       addresses: flags.join ?? config.servers,
-      token: flags.token ?? config.joinToken,
+      token: flags.token ?? (process.env.ROOST_SERVER_TOKEN || config.joinToken),
       secret: config.sharedSecret,
       expectedServers: config.expectedServers,
       retryIntervalMs: config.retryIntervalMs,

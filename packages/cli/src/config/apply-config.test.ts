@@ -54,15 +54,29 @@ test('a later file overrides an earlier one, and can take a consent back', () =>
 
 test('whatever has no effect is named with its line', () => {
   const text =
-    'datacentre = "a"\nconsul {\n address = "x"\n}\nserver {\n heartbeat_grace = "5s"\n bootstrap_expect = 1\n}\nclient {}';
+    'datacentre = "a"\nconsul {\n address = "x"\n}\nserver {\n heartbeat_grace = "5s"\n raft_protocol = 3\n}\nclient {}';
   const { config, notices } = apply('server', text);
   expect(config).toEqual({ heartbeatGraceMs: 5000 });
   expect(notices.map(({ message, place, hint }) => [place.line, message.split('"')[1], hint])).toEqual([
     [1, 'datacentre', 'Did you mean "datacenter"?'],
     [2, 'consul', undefined],
-    [7, 'server.bootstrap_expect', undefined],
+    [7, 'server.raft_protocol', 'Consensus comes from etcd, and autopilot works whatever this says.'],
     [9, 'client', 'It is for "roost agent".'],
   ]);
+});
+
+test("a Nomad server's ways to join are read, with its gossip port as ours", () => {
+  const join = 'server_join {\n retry_join = ["a:4648", "b"]\n retry_interval = "15s"\n retry_max = 3\n}';
+  expect(apply('server', `server {\n bootstrap_expect = 3\n encrypt = "0123456789abcdef"\n ${join}\n}`)).toEqual({
+    config: {
+      expectedServers: 3,
+      sharedSecret: '0123456789abcdef',
+      servers: ['a:4646', 'b'],
+      retryIntervalMs: 15_000,
+      maxRetries: 3,
+    },
+    notices: [],
+  });
 });
 
 test('a line with a secret is not quoted', () => {
@@ -75,6 +89,8 @@ test.each([
   ['server', 'ports {\n http = 70000\n}', 'Expected a port'],
   ['server', '\nbind_addr = "{{ GetPrivateIP }}"', 'address templates'],
   ['server', 'server {\n heartbeat_grace = 5\n}', 'Expected a duration'],
+  ['server', 'server {\n encrypt = "short"\n}', 'at least 16 characters'],
+  ['server', 'server {\n retry_join = ["provider=aws tag_key=a"]\n}', 'cloud provider'],
   ['agent', 'client {\n servers = "a"\n}', 'Expected a list'],
   ['agent', 'client {\n reserved { reserved_ports = "9-1" }\n}', 'ranges of ports'],
   ['agent', 'client {\n enabled = false\n}', 'turns off'],

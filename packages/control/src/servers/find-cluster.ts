@@ -19,7 +19,12 @@ export async function findCluster(plan: Plan, log: Logger, stop: AbortSignal): P
   const { store, membership } = pathsOf(dataDir);
   if ([store, membership, path.join(dataDir, 'ca-key.pem')].some(existsSync)) {
     if (token) await checkIsOwnCluster(dataDir, token);
-    else if (urls.length > 0) log.info('The data directory holds a cluster already, so this server joins no other');
+    if (urls.length > 0 && !existsSync(membership)) {
+      log.warn(
+        { hint: 'Others can join it. To join them instead, give it an empty data directory.' },
+        'The data directory holds a cluster already, so this server joins no other',
+      );
+    }
     return;
   }
   const joined = await (token ? joinWithToken(plan, urls, token, log, stop) : joinWithoutToken(plan, urls, log, stop));
@@ -62,23 +67,38 @@ async function joinWithoutToken(
   stop: AbortSignal,
 ): Promise<Membership | undefined> {
   const { secret, expectedServers = 0 } = plan.join;
+  if (expectedServers === 1 && urls.length > 0) {
+    log.warn(
+      { hint: 'On every other server, leave bootstrap_expect out, or each founds a cluster of its own.' },
+      'With bootstrap_expect = 1, this server founds a cluster and does not call the servers in retry_join',
+    );
+  }
   if (expectedServers === 1 || (expectedServers === 0 && urls.length === 0)) return undefined;
   if (secret === undefined && urls.length === 0) {
     log.warn('With no retry_join, bootstrap_expect waits for nobody: this server founds a cluster for others to join');
     return undefined;
   }
-  if (secret === undefined) {
-    throw new RoostError(
-      'invalid',
-      'This server has nothing with which to prove itself to the servers that it is to join.',
-      {
-        hint: 'Add --token, or join_token in the server block, with the content of the cluster\'s server.token. For a new cluster, give every server the same encrypt = "…" there, from: openssl rand -base64 32',
-      },
-    );
-  }
+  if (secret === undefined) throw noCredentials(expectedServers);
   await findEtcd(plan.etcd);
   const outcome = await bootstrap(plan, urls, secret, log, stop);
   if (outcome.kind === 'join') return join([outcome.url], parseServerToken(outcome.token), plan.join, log, stop);
   log.info({ servers: expectedServers }, 'The servers have met, and this one founds their cluster');
   return undefined;
+}
+
+/** A server that joins is given every key of the cluster, so being reachable can never be enough. */
+function noCredentials(expectedServers: number): RoostError {
+  const withToken = "give --token, or join_token in the server block, the content of that cluster's server.token.";
+  if (expectedServers === 0) {
+    return new RoostError('invalid', 'There is a server to join, but no token to join it with.', {
+      hint: `To join a running cluster, ${withToken}`,
+    });
+  }
+  return new RoostError(
+    'invalid',
+    'retry_join and bootstrap_expect need "encrypt" too. Without a shared secret, any host that reaches this port could join as a server and get every key of the cluster.',
+    {
+      hint: `Run "openssl rand -base64 32" once, and put the result in the server block of every server: encrypt = "…". A Nomad gossip key will do. To join a cluster that runs already, ${withToken}`,
+    },
+  );
 }

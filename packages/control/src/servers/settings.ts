@@ -56,6 +56,16 @@ export function planOf(settings: ServerSettings, remembered: Membership['setting
     throw new RoostError('invalid', message, { hint: 'Allow a silence of about three pings.' });
   }
   if (settings.autopilot) checkAutopilotConfig(settings.autopilot);
+  // Autopilot would take it for no version at all, and never start the upgrade.
+  if (settings.upgradeVersion && !/^v?\d/.test(settings.upgradeVersion)) {
+    throw new RoostError(
+      'invalid',
+      `The upgrade version ${JSON.stringify(settings.upgradeVersion)} is not a version.`,
+      {
+        hint: 'Give --upgrade-version or upgrade_version numbers that rise with each image, such as 1.8.0.',
+      },
+    );
+  }
   const advertise = settings.advertise ?? remembered?.advertise ?? [];
   return {
     ...settings,
