@@ -48,5 +48,5 @@ test('a plan for a paused job counts as a change, and says that it would wait', 
   await submit(cluster, systemJob());
   await cluster.cli('rollout', 'pause', 'dns');
   const plan = await cluster.cli('job', 'plan', cluster.write('next.hcl', systemJob({ release: '2' })));
-  expect(plan).toMatchObject({ code: 1, stdout: expect.stringMatching(/Version 0 stays for now[^]*rollout resume/) });
+  expect(plan).toMatchObject({ code: 1, stdout: expect.stringMatching(/Version 0 stays for now.*rollout resume/s) });
 });
