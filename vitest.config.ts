@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const slowdown = Number(process.env.SLOWDOWN ?? 1);
 const dockerTests = '**/*.docker.test.ts';
+const globalSetup = 'test/support/build-once.ts';
 
 export default defineConfig({
   test: {
@@ -12,9 +13,12 @@ export default defineConfig({
       { extends: true, test: { name: 'unit', include: ['packages/**/*.test.ts'], exclude: [dockerTests] } },
       {
         extends: true,
-        test: { name: 'e2e', include: ['test/**/*.test.ts'], globalSetup: 'test/support/build-once.ts' },
+        test: { name: 'e2e', include: ['test/**/*.test.ts'], exclude: [dockerTests], globalSetup },
       },
-      { extends: true, test: { name: 'docker', include: [`packages/${dockerTests}`], fileParallelism: false } },
+      {
+        extends: true,
+        test: { name: 'docker', include: [`{packages,test}/${dockerTests}`], fileParallelism: false, globalSetup },
+      },
     ],
   },
 });

@@ -108,8 +108,8 @@ export class LocalCluster {
   }
 
   spawn(args: string[], { env, input }: RunOptions = {}) {
-    // No test may change this machine's firewall.
-    const guard = args[0] === 'agent' || args[0] === 'dev' ? ['--routing', 'off'] : [];
+    // No test may change this machine's firewall by accident.
+    const guard = ['agent', 'dev'].includes(args[0]) && !args.includes('--routing') ? ['--routing', 'off'] : [];
     const child = spawn(process.execPath, [inject('roost'), ...args, ...guard], {
       cwd: this.folder,
       env: { ...this.env, ...env },
