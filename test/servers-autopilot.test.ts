@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { hasEtcd } from '../packages/control/src/etcd/testing/has-etcd.ts';
 import { serverGroup, unstartedGroup } from './support/server-group.ts';
 import { systemJob } from './support/system-job.ts';
 
 const configRoute = '/operator/autopilot/configuration';
+/** Time for autopilot to do what it must not. */
+const twoRoundsMs = 1000;
 const defaults = {
   CleanupDeadServers: true,
   LastContactThreshold: '200ms',
@@ -98,9 +101,9 @@ describe.skipIf(!(await hasEtcd()))('autopilot', { timeout: 180_000 }, () => {
     await group.kill('b1');
     await group.votersAre(['server', 'b2', 'c1']);
     await expect.poll(async () => (await group.health()).Notes.join()).toMatch(/b1 is dead.*min_quorum \(5\)/);
-    // Autopilot has had its turn by the time that a further write has gone round.
-    await writer.resumes();
+    await sleep(twoRoundsMs);
     await group.api.put(configRoute, { MinQuorum: 3, CleanupDeadServers: false });
+    await sleep(twoRoundsMs);
     expect((await group.health()).Notes.join()).toMatch(/b1 has failed, and cleanup_dead_servers is off/);
     await group.api.put(configRoute, { CleanupDeadServers: true });
     await expect.poll(() => seen('b1')).toBeUndefined();

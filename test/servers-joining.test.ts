@@ -66,7 +66,7 @@ describe.skipIf(!(await hasEtcd()))('joining servers', () => {
       [
         'foreign',
         join(readFileSync(`${group.dataDir('stranger')}/server.token`, 'utf8').trim()),
-        /fingerprint|another cluster|does not match/,
+        /does not have the CA/,
       ],
       ['stranger', join(token), /another cluster.*Nothing was changed.*empty --data-dir/s],
       ['tokenless', ['--join', group.urlOf('server')], /no token.*server\.token/s],

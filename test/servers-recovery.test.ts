@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { hasEtcd } from '../packages/control/src/etcd/testing/has-etcd.ts';
@@ -38,6 +38,7 @@ describe.skipIf(!(await hasEtcd()))("an operator's tools for several servers", {
     const refused = await group.cliAt('two', 'server', 'force-leave', await group.leader());
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('transfer-leadership') });
 
+    // This comes within the 5 s for which etcd refuses after a promotion, unless the host is slow.
     // With a long stabilization, the one that loses its vote does not get it straight back.
     await ours('operator autopilot set-config -server-stabilization-time=1h');
     await ours('operator raft remove-peer three');
@@ -91,17 +92,23 @@ describe.skipIf(!(await hasEtcd()))("an operator's tools for several servers", {
     expect(tokenAt('three')).not.toBe(oldToken);
     await expect.poll(() => names.map(tokenAt)).toEqual(Array(3).fill(tokenAt('three')));
     await before.verify();
-    // The survivor has only what reached it, so the last write must have.
-    const stale = { path: `/var/${before.acknowledged.at(-1)}`, query: { stale: true } };
-    await expect.poll(() => group.apiOf('three').get(stale)).toBeDefined();
+    // A member's disk learns that a write is committed only with a later one.
+    await group.api.put('/var/last', { Path: 'last', Items: { a: 'b' } });
+    await expect.poll(() => group.apiOf('three').get({ path: '/var/last', query: { stale: true } })).toBeDefined();
 
-    await Promise.all([group.kill('server'), group.kill('two')]);
-    expect((await group.cliAt('three', 'operator', 'raft', 'list-peers', '-stale')).stdout).toMatch(/^three .* true/m);
-    expect(await group.cliAt('three', 'operator', 'snapshot', 'save', '-stale', 'last.snap')).toMatchObject({
-      code: 0,
-    });
-    await group.kill('three', 'SIGTERM');
-    await group.boot('three', ['--recover']);
+    await Promise.all([group.kill('server'), group.kill('three')]);
+    await expect.poll(() => group.apiOf('two').get('/status/leader')).toBe('');
+    expect((await group.spawnServer('three', ['--recover']).done).stderr).toContain('and two are most of');
+    expect((await group.cliAt('two', 'operator', 'raft', 'list-peers', '-stale')).stdout).toMatch(/^three .* true/m);
+    expect((await group.cliAt('two', 'operator', 'snapshot', 'save', '-stale', 'last.snap')).code).toBe(0);
+    await group.kill('two');
+    const ruinous = `${group.folder}/ruinous-etcd`;
+    const script = `[ "$1" = --version ] && exec etcd "$@"; rm -r ${group.dataDir('three')}/etcd/member/snap; sleep 1; exit 2`;
+    writeFileSync(ruinous, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    const failed = await group.spawnServer('three', ['--recover', '--etcd', ruinous]).done;
+    expect(failed).toMatchObject({ code: 1, stderr: expect.stringMatching(/put the data back.*status 2/) });
+    expect(existsSync(`${group.dataDir('three')}/etcd/member/snap/db`)).toBe(true);
+    await group.boot('three', ['--recover', '--etcd', 'etcd']);
     await group.votersAre(['three']);
     await before.verify();
     await expect

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import { autopilotConfigIn } from '../autopilot/config.ts';
 import { decide } from '../autopilot/decide.ts';
@@ -9,6 +10,10 @@ import { forgetServer } from './commands.ts';
 import type { GroupParts } from './group-parts.ts';
 import { nextRepair, type Repair, type Sighting } from './repairs.ts';
 import type { RollCall } from './roll-call.ts';
+
+/** etcd refuses to change its members for 5 s after one of them has connected. An operator's request outwaits that. */
+const settlingMs = 8000;
+const settlingRetryMs = 500;
 
 export interface SteeringParts extends GroupParts {
   readonly cluster: Cluster;
@@ -58,13 +63,24 @@ export class Steering {
       }
       await this.#take(kind, sighting, 'an operator asked for it');
     };
-    await this.#inTurn(work).catch((cause) => {
+    await this.#onceSettled(work).catch((cause) => {
       if (cause instanceof RoostError) throw cause;
       throw new RoostError('unavailable', `etcd did not make the change: ${messageOf(cause)}.`, {
-        hint: 'It refuses for a few seconds after a server has started. Try again.',
+        hint: 'It refuses while the voters cannot all reach each other. See: roost operator autopilot health',
         cause,
       });
     });
+  }
+
+  async #onceSettled(work: () => Promise<void>): Promise<void> {
+    const { clock, signal } = this.#parts;
+    for (const untilMs = clock.monotonicMs() + settlingMs; ; await sleep(clock, settlingRetryMs, signal)) {
+      try {
+        return await this.#inTurn(work);
+      } catch (error) {
+        if (!messageOf(error).includes('unhealthy cluster') || clock.monotonicMs() > untilMs) throw error;
+      }
+    }
   }
 
   /** The members are listed only in turn, so that no ping can carry an older list than the one before it. */
