@@ -25,7 +25,9 @@ describe.skipIf(!(await hasEtcd()))('servers that fail', { timeout: 180_000 }, (
     await group.votersAre(voters);
 
     // Its etcd member stays up, and goes on leading until another server asks it not to.
+    let ask: Awaited<ReturnType<typeof group.prepareRead>>;
     const hung = await group.inMidRollout(async (leader, others) => {
+      ask = await group.prepareRead(leader, '/v1/vars?prefix=while');
       group.daemons.get(leader).child.kill('SIGSTOP');
       await writes.resumeThrough(others);
     });
@@ -36,7 +38,10 @@ describe.skipIf(!(await hasEtcd()))('servers that fail', { timeout: 180_000 }, (
       deployments: await group.apiOf(witness).get('/deployments'),
     });
     const before = await world();
+    await group.put(witness, 'while-it-hung');
+    const answer = await ask();
     group.daemons.get(hung.leader).child.kill('SIGCONT');
+    expect(await answer.text).toContain('while-it-hung');
     await writes.resumeThrough(voters);
     await group.votersAre(voters, witness);
     await group.expectLogsAt(hung.leader);

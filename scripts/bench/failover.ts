@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@roost/shared/errors';
 import { percentile } from './fleet.ts';
 import { type Server, ServerProcesses } from './server-processes.ts';
 
@@ -45,7 +46,7 @@ async function measureIdle(cluster: ServerProcesses, standby: Server): Promise<v
 /** A client writes through a follower without a break. The outage is its longest wait between two successes. */
 async function measureOutages(cluster: ServerProcesses, signal: NodeJS.Signals, what: string): Promise<void> {
   const outagesMs: number[] = [];
-  let failures = 0;
+  const failures: string[] = [];
   for (let round = 0; round < rounds; round++) {
     const { leader, followers } = await cluster.whenSteady();
     const api = cluster.apiOf(followers[round % followers.length] ?? leader);
@@ -63,7 +64,7 @@ async function measureOutages(cluster: ServerProcesses, signal: NodeJS.Signals, 
         if (isGone) successesSince++;
       } catch (error) {
         if (performance.now() - lastMs > 60_000) throw error;
-        failures++;
+        failures.push(messageOf(error));
       }
     }
     outagesMs.push(longestMs);
@@ -71,7 +72,10 @@ async function measureOutages(cluster: ServerProcesses, signal: NodeJS.Signals, 
     await cluster.start(leader.name);
   }
   const [median, worst] = [50, 100].map((percent) => percentile(outagesMs, percent).toFixed(0));
-  console.log(`  writes resume after ${what}: median ${median} ms, worst ${worst} ms of ${rounds}; ${failures} failed`);
+  console.log(
+    `  writes resume after ${what}: median ${median} ms, worst ${worst} ms of ${rounds}; ${failures.length} failed`,
+  );
+  for (const failure of new Set(failures)) console.log(`    ${failure}`);
 }
 
 function memoryOf(server: Server): string {

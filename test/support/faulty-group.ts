@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from 'node:tls';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { ServerGroup } from './server-group.ts';
 import { systemJob } from './system-job.ts';
@@ -81,6 +84,18 @@ export class FaultyGroup extends ServerGroup {
 
   async paths(name: string, query = '') {
     return (await this.apiOf(name).get<any[]>(`/vars${query}`)).map(({ Path }) => Path);
+  }
+
+  /** Connects now and asks later, so that a server that hangs meanwhile finds the request as soon as it wakes. */
+  async prepareRead(name: string, route: string) {
+    const { hostname: host, port } = new URL(this.urlOf(name));
+    const socket = connect({ host, port: Number(port), ca: this.serverFile('ca.pem') });
+    await once(socket, 'session');
+    const head = `GET ${route} HTTP/1.0\r\nHost: ${host}\r\nX-Nomad-Token: ${this.serverFile('admin.token')}\r\n\r\n`;
+    return async () => {
+      await new Promise((resolve) => socket.write(head, resolve));
+      return { text: text(socket) };
+    };
   }
 
   /** Writes through every server at once, so that one that hangs or is cut off holds up no other. */

@@ -40,6 +40,8 @@ interface Call {
 const silenceMs = 30_000;
 /** To connect and shake hands, when there are other servers to try. */
 const greetingMs = 3000;
+/** A server that has no leader says so within this time. */
+const leaderWaitMs = 8000;
 
 export async function connect(flags: ServerFlags): Promise<Api> {
   return apiAt(await findTarget(flags, process.env));
@@ -51,7 +53,7 @@ export function apiAt(target: Target): Api {
     servers.ask(call.method === 'GET', (server) => answerTo<T>(server, call));
   const resultOf = async <T>(call: Call): Promise<T> => (await answer<T>(call)).value;
   // Only silence gives a hung server away, which is worth finding out soon when there is another.
-  const waitSeconds = target.others ? 5 : 60;
+  const [waitSeconds, graceMs] = target.others ? [2, leaderWaitMs] : [60, silenceMs];
   return {
     get: (route) => resultOf({ method: 'GET', route }),
     put: (route, body = {}) => resultOf({ method: 'PUT', route, body }),
@@ -60,7 +62,7 @@ export function apiAt(target: Target): Api {
       answer({
         method: 'GET',
         route: withQuery(route, { index, wait: `${waitSeconds}s` }),
-        deadlineMs: waitSeconds * 1000 + silenceMs,
+        deadlineMs: waitSeconds * 1000 + graceMs,
         signal,
       }),
     stream: (route) => servers.ask(true, (server) => send(server, { method: 'GET', route })),

@@ -53,6 +53,8 @@ export function memberArguments(settings: MemberSettings, start: MemberStart): s
     // A host with several addresses may call from one that its certificate does not name. The CA is the check.
     [`${experimental}peer-skip-client-san-verification`]: true,
     'pre-vote': true,
+    // An election starts after one to two times this. The default, 1000, can keep writes waiting for over 2 s.
+    'election-timeout': 800,
     // The default keeps 100,000 entries in memory.
     'snapshot-count': 1000,
     'max-snapshots': 2,

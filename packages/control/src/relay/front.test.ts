@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
+import { RoostError } from '@roost/shared/errors';
+import { expect, test, vi } from 'vitest';
 import { joinSecret } from '../gateway/testing/test-gateway.ts';
 import { connect, helloOf, join } from '../gateway/testing/wire-agent.ts';
 import { lastAnswerMs } from './forwarder.ts';
@@ -76,6 +78,35 @@ test('a write that the leader took is never repeated, and its outcome is called 
   await clock.advance(lastAnswerMs);
   expect(await answer).toMatchObject({ status: 503, text: expect.stringContaining('is unknown') });
   expect(cluster.state.table('namespaces').has('lab')).toBe(false);
+});
+
+test('a waiting change is dropped when its caller gives up', async () => {
+  const { a, b, ca, clock, cluster, write } = await leaderAndFollower();
+  await write();
+  a.follow({ kind: 'nobody' });
+  const caller = https.request(`${a.url}/v1/namespace/lab`, {
+    ca,
+    method: 'DELETE',
+    headers: { 'x-nomad-token': 'admin' },
+  });
+  caller.on('error', () => {}).end();
+  const [, response] = await once(a.http, 'request');
+  caller.destroy();
+  await once(response, 'close');
+  a.follow({ kind: 'self', lead: { cluster, gateway: undefined } });
+  await clock.advance(holdMs);
+  expect(await b.send('/v1/namespace/lab')).toMatchObject({ status: 200 });
+});
+
+test('a read that fails with the end of a term goes to the next leader', async () => {
+  const { a, b, server, cluster } = await leaderAndFollower();
+  const next = await server('next');
+  await next.lead();
+  vi.spyOn(cluster, 'read').mockImplementation(async () => {
+    for (const each of [a, b]) each.follow(next.asLeader);
+    throw new RoostError('unavailable', 'The server could not store its state.');
+  });
+  expect(await a.send('/v1/namespaces')).toMatchObject({ status: 200 });
 });
 
 test('two servers that each take the other for the leader say that there is none', async () => {

@@ -9,6 +9,7 @@ import { respond } from '../api/respond.ts';
 import type { ApiParts } from '../api/route.ts';
 import { refuse } from '../listener/refuse.ts';
 import type { Lead, Leadership, ReplicaView } from '../servers/leadership.ts';
+import type { Seat } from '../servers/seat.ts';
 import { Forwarder } from './forwarder.ts';
 import { acknowledge, isRead, isRelayed, notLeaderStatus } from './handshake.ts';
 import { Hold, noLeader, outcomeUnknown } from './hold.ts';
@@ -17,7 +18,7 @@ import { tunnel } from './tunnel.ts';
 import { whoAnswers } from './who-answers.ts';
 
 export interface FrontParts extends Omit<ApiParts, 'cluster' | 'gateway' | 'freshness'> {
-  readonly leadership: Leadership;
+  readonly leadership: Leadership & Pick<Seat, 'seeThrough'>;
 }
 
 /** What a server's listener hands its requests to. Any server answers any of them: by itself, or through the leader. */
@@ -51,10 +52,12 @@ export class Front {
   async #answer(request: Request, bindings: HttpBindings): Promise<Response> {
     const { leadership, clock } = this.#parts;
     const hold = new Hold(leadership, clock);
-    for (;;) {
+    // A change whose caller has given up waiting is not made behind their back.
+    while (!bindings.outgoing.destroyed) {
       const { leader } = leadership;
       if (leader.kind === 'self') {
-        const response = await this.#askLead(leader.lead, request, bindings);
+        const asking = this.#askLead(leader.lead, request, bindings);
+        const response = await (isRead(request) ? asking : leadership.seeThrough(asking));
         if (response) return response;
         hold.startOver();
         continue;
@@ -72,16 +75,21 @@ export class Front {
       if (fate === 'lost') hold.startOver();
       await hold.pauseAfter(leader);
     }
+    return RESPONSE_ALREADY_SENT;
   }
 
-  /** Gives nothing when the term ends under a blocking query, which must then wait on the next leader instead. */
+  /** Gives nothing when the term ends under a blocking query or fails a read, which must then go to the next leader. */
   async #askLead(lead: Lead, request: Request, bindings: HttpBindings): Promise<Response | undefined> {
     const api = this.#apiOf(lead);
     if (isRelayed(bindings.incoming) && !(await acknowledge(bindings))) return RESPONSE_ALREADY_SENT;
-    if (request.method !== 'GET' || !/[?&]index=/.test(request.url)) return api.fetch(request, bindings);
+    if (request.method !== 'GET') return api.fetch(request, bindings);
 
     const { leadership } = this.#parts;
     const leads = (): boolean => leadership.leader.kind === 'self' && leadership.leader.lead === lead;
+    if (!/[?&]index=/.test(request.url)) {
+      const response = await api.fetch(request, bindings);
+      return response.status === 503 && !leads() ? undefined : response;
+    }
     const waiting = new AbortController();
     const stopListening = leadership.onChange(() => leads() || waiting.abort());
     request.signal.addEventListener('abort', () => waiting.abort());

@@ -12,6 +12,10 @@ import type { Keyring } from '../variables/keyring.ts';
 import type { Lead, Leader, Leadership, PeerAccess, ReplicaView } from './leadership.ts';
 import type { Plan } from './settings.ts';
 
+const nobody: Leader = { kind: 'nobody' };
+/** For a change to arrive whole and be stored. A slower caller must not hold up a handover. */
+export const lastChangesMs = 250;
+
 /** A server's place in its cluster: what stays put while leaders and stores change, and so what the API is given. */
 export class Seat implements Leadership {
   replica: ReplicaView | undefined;
@@ -21,7 +25,9 @@ export class Seat implements Leadership {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #listeners = new Set<() => void>();
-  #leader: Leader = { kind: 'nobody' };
+  readonly #changesUnderWay = new Set<Promise<unknown>>();
+  #leader = nobody;
+  #vouchedUntilMs = Number.POSITIVE_INFINITY;
   #keyring: Keyring | undefined;
 
   constructor(plan: Plan, clock: Clock, log: Logger) {
@@ -30,8 +36,15 @@ export class Seat implements Leadership {
     this.#log = log;
   }
 
+  /** A leader that wakes from a hang may have been replaced, and must not answer from what it remembers. */
   get leader(): Leader {
-    return this.#leader;
+    const isInDoubt = this.#leader.kind === 'self' && this.#clock.monotonicMs() > this.#vouchedUntilMs;
+    return isInDoubt ? nobody : this.#leader;
+  }
+
+  /** After this moment, requests wait until the lead is vouched for again, or is another's. */
+  vouchUntil(monotonicMs: number): void {
+    this.#vouchedUntilMs = monotonicMs;
   }
 
   /** The freshest that this server has. */
@@ -86,12 +99,22 @@ export class Seat implements Leadership {
     this.#set({ kind: 'self', lead });
   }
 
+  /** A change that the leader has begun to read cannot go to the next one, so `resign` lets it finish. */
+  seeThrough<Result>(change: Promise<Result>): Promise<Result> {
+    this.#changesUnderWay.add(change);
+    return change.finally(() => this.#changesUnderWay.delete(change));
+  }
+
   /** New requests wait for the next leader from now on. Resolves once the writes under way have their answers. */
   async resign(): Promise<void> {
     const leader = this.#leader;
     if (leader.kind !== 'self') return;
-    this.#set({ kind: 'nobody' });
+    this.#set(nobody);
     leader.lead.gateway.close();
+    await new Promise<void>((resolve) => {
+      const cancel = this.#clock.after(lastChangesMs, resolve);
+      void Promise.allSettled(this.#changesUnderWay).then(cancel).then(resolve);
+    });
     await leader.lead.cluster.close();
   }
 

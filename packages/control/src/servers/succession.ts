@@ -7,10 +7,12 @@ import { Pause } from './pause.ts';
 import { nothingSchema } from './peer-protocol.ts';
 import { pingIntervalMs, Term } from './term.ts';
 
-/** A ping is overdue. No election ends sooner than a second after the leader's last word. */
+/** A ping is overdue. No election ends much sooner than this after the leader's last word. */
 export const overdueMs = pingIntervalMs + 250;
 /** A member has led for this long and its server has said nothing. */
 const hangMs = 3000;
+/** Ends before `hangMs` can have passed for the others, who may have had their last ping a little earlier. */
+const vouchMs = hangMs - 2 * pingIntervalMs;
 /** After this, requests wait here for a leader rather than go to the silent one. */
 const forgetLeaderMs = 5000;
 const eagerForMs = 15_000;
@@ -90,7 +92,8 @@ export class Succession {
   }
 
   async #look(): Promise<void> {
-    const { etcd, seat } = this.#parts;
+    const { etcd, seat, clock } = this.#parts;
+    const askedAtMs = clock.monotonicMs();
     if (this.#follower.silenceMs > forgetLeaderMs) seat.follow({ kind: 'nobody' });
     if (etcd.member.state !== 'serving') return this.stepDown('its etcd member has stopped');
     const status = await etcd.client.status({ timeoutMs: statusDeadlineMs }).catch(() => undefined);
@@ -103,6 +106,7 @@ export class Succession {
     }
     // Another may have led in between, and a claim settles that.
     if (this.#term?.rollCall.raftTerm !== status.raftTerm) this.stepDown('there was an election');
+    seat.vouchUntil(askedAtMs + vouchMs);
     if (!this.#term && !this.#closing.signal.aborted) await this.#open(status.raftTerm);
   }
 
@@ -116,6 +120,8 @@ export class Succession {
     };
     this.#term = await Term.open(parts, raftTerm);
     this.#term.begin();
+    // The claim may have outlasted what was vouched for.
+    this.hurry();
     this.#lastFailure = '';
     this.#parts.log.info({ term: raftTerm }, 'This server leads');
   }

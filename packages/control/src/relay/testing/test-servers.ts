@@ -47,6 +47,7 @@ export async function testServers() {
       leader: { kind: 'nobody' } as Leader,
       replica: Object.assign(new EventEmitter(), { world: new World(), lastContactMs: 1234 }),
       peers: { tls: { ca }, headers: {}, isPeer: () => false },
+      seeThrough: <Result>(change: Promise<Result>) => change,
       onChange(listener: () => void) {
         changes.on('change', listener);
         return () => void changes.off('change', listener);
