@@ -21,6 +21,20 @@ const spellings = {
   Secret: ['secret', 'secret'],
   Namespace: ['namespace', 'namespace', 'ns'],
   Node: ['node', 'node', 'no'],
+  MachineConfigPool: [
+    'machineconfigpool.machineconfiguration.openshift.io',
+    'machineconfigpool',
+    'mcp',
+    'pool',
+    'pools',
+  ],
+  MachineConfig: [
+    'machineconfig.machineconfiguration.openshift.io',
+    'machineconfig',
+    'mc',
+    'host-config',
+    'host-configs',
+  ],
 } as const;
 
 const kinds = Object.keys(spellings) as Kind[];
@@ -48,7 +62,9 @@ export function parseNamedResources(words: readonly string[]): Required<Resource
 
 /** Takes an API group after a dot, as in `deployments.`, `deployment.apps` and `deployments.v1.apps`. */
 export function kindOf(word: string): Kind | undefined {
-  const bare = word.toLowerCase().replace(/\.(v\d\w*\.?)?(apps|extensions|batch)?$/, '');
+  const bare = word
+    .toLowerCase()
+    .replace(/\.(v\d\w*\.?)?(apps|extensions|batch|machineconfiguration\.openshift\.io)?$/, '');
   return kinds.find((kind) => `${nounOf(kind)}s` === bare || spellings[kind].some((each) => each === bare));
 }
 

@@ -1,6 +1,7 @@
 import type { Notice, Place } from '@roost/shared/errors';
 import type { Frontend } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
+import type { HostConfig, Pool } from '@roost/shared/pool';
 import type { ResourceKind } from '@roost/shared/wire/apply';
 
 /** All that a set of manifests describes, in our model. It is applied whole or not at all. */
@@ -21,14 +22,16 @@ export type Resource = Described &
         /** The manifest gives no `replicas`, so a job that exists keeps its count. */
         readonly preservesCounts?: boolean;
       }
+    | { readonly type: 'pool'; readonly pool: Pool }
+    | { readonly type: 'host-config'; readonly config: HostConfig }
     | { readonly type: 'frontend'; readonly frontend: Frontend }
     | { readonly type: 'variable'; readonly path: string; readonly items: Readonly<Record<string, string>> }
   );
 
 interface Described {
-  /** As the manifest has it: Deployment, DaemonSet, Service, ConfigMap, Secret or Namespace. */
+  /** As the manifest has it. HCL's node_pool is a MachineConfigPool, and its host_config a MachineConfig. */
   readonly kind: ResourceKind;
-  /** A Namespace's is its own name. */
+  /** A Namespace's is its own name. Empty for a pool or a host config. */
   readonly namespace: string;
   readonly name: string;
   readonly place: Place;

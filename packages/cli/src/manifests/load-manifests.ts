@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Bundle, Resource } from '@roost/jobspec/bundle';
 import { checkTotalSize, readManifests } from '@roost/jobspec/kubernetes/read-manifests';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import type { WireFile } from '@roost/shared/wire/apply';
 import { namespaceOf, type ServerFlags } from '../client/target.ts';
 import { aliased, type FlagValues, repeated, text, toggle } from '../flags.ts';
 import { type Input, readInput } from '../read-input.ts';
@@ -37,6 +38,11 @@ export async function loadManifests(flags: FileFlags): Promise<Manifests> {
     checkTotalSize(sizeBytes);
   }
   return checkManifests(inputs, flags);
+}
+
+/** The `Files` of a request. */
+export function wireFilesOf({ inputs }: Manifests): WireFile[] {
+  return inputs.map(({ file, text: Text }) => ({ Name: file, Text }));
 }
 
 export function checkManifests(inputs: readonly Input[], flags: ServerFlags): Manifests {

@@ -11,7 +11,7 @@ import { inform, print } from '../terminal/output.ts';
 import { reportNotices } from '../terminal/problems.ts';
 import { describeShortfalls } from '../views/shortfalls.ts';
 import { type DryRun, dryRunFlag, dryRunSuffix } from './dry-run.ts';
-import { fileFlags, type Manifests, setNameOf } from './load-manifests.ts';
+import { fileFlags, type Manifests, setNameOf, wireFilesOf } from './load-manifests.ts';
 
 export const submitFlags = {
   ...fileFlags,
@@ -28,10 +28,11 @@ type SubmitFlags = FlagValues<typeof submitFlags> & {
 
 /** Returns the exit code once the server has stored them, without waiting for a rollout. */
 export async function submitManifests(
-  { inputs, bundle }: Manifests,
+  manifests: Manifests,
   mode: WireApplyRequest['Mode'],
   flags: SubmitFlags,
 ): Promise<number> {
+  const { bundle } = manifests;
   reportNotices(bundle.notices);
   // Only the server knows what there is to prune.
   if (flags.dryRun === 'client' && !flags.prune) {
@@ -41,7 +42,7 @@ export async function submitManifests(
     return exitCodes.ok;
   }
   const request: WireApplyRequest = {
-    Files: inputs.map(({ file, text: Text }) => ({ Name: file, Text })),
+    Files: wireFilesOf(manifests),
     Mode: mode,
     DryRun: flags.dryRun !== undefined,
     ChangeCause: flags.changeCause,

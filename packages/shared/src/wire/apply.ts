@@ -3,7 +3,7 @@ import type { WireEvaluation } from './evaluation.ts';
 
 /** Ours. PUT /v1/apply applies manifests, whole or not at all. `?namespace=` is for those that name none. */
 export interface WireApplyRequest {
-  readonly Files: readonly { readonly Name: string; readonly Text: string }[];
+  readonly Files: readonly WireFile[];
   /** `create` refuses what exists already. Absent is `apply`. */
   readonly Mode?: 'apply' | 'create';
   /** Answers the same, and changes nothing. */
@@ -21,6 +21,16 @@ export interface WireApplyRequest {
   readonly PruneOnly?: readonly WireResourceName[];
 }
 
+/** YAML, JSON, or HCL with pools and host configs. The rest is for HCL, so that the server reads what the sender did. */
+export interface WireFile {
+  readonly Name: string;
+  readonly Text: string;
+  readonly VariableFlags?: Readonly<Record<string, string>>;
+  readonly VariableFiles?: readonly { readonly Name: string; readonly Text: string }[];
+  /** What `file()` and its kin gave on the sender's machine, by call: `file("motd")`. */
+  readonly Reads?: Readonly<Record<string, string | boolean | readonly string[]>>;
+}
+
 /** Ours. PUT /v1/apply/delete removes all of these, or none. A Namespace takes what is in it along. */
 export interface WireDeleteRequest {
   readonly Resources: readonly WireResourceName[];
@@ -29,13 +39,28 @@ export interface WireDeleteRequest {
   readonly DryRun?: boolean;
 }
 
-export const resourceKinds = ['Namespace', 'ConfigMap', 'Secret', 'Service', 'Deployment', 'DaemonSet', 'Job'] as const;
+export const resourceKinds = [
+  'Namespace',
+  'ConfigMap',
+  'Secret',
+  'Service',
+  'Deployment',
+  'DaemonSet',
+  'Job',
+  'MachineConfigPool',
+  'MachineConfig',
+] as const;
 /** `Job` is a job of any type. A Deployment is a service job, and a DaemonSet a system job. */
 export type ResourceKind = (typeof resourceKinds)[number];
 
+/** Pools and host configs belong to the whole cluster. */
+export function isClusterWide(kind: string): boolean {
+  return kind === 'MachineConfigPool' || kind === 'MachineConfig';
+}
+
 export interface WireResourceName {
   readonly Kind: ResourceKind;
-  /** A Namespace's is its own name. */
+  /** A Namespace's is its own name. Empty for a pool or a host config. */
   readonly Namespace: string;
   readonly Name: string;
 }
