@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import type { Data } from './data.ts';
 import type { DockerConfig, DriverConfig } from './driver-config.ts';
 
-/** Powers over a host that a task gets only when the agent's own config grants them. */
-export const consentSchema = v.picklist(['raw_exec', 'privileged', 'host_paths']);
+/** Powers over a host that a task or a pool gets only when the agent's own config grants them. */
+export const consentSchema = v.picklist(['raw_exec', 'privileged', 'host_paths', 'host_updates']);
 export type Consent = Data<typeof consentSchema>;
 
 export function consentsNeededBy(config: DriverConfig): Consent[] {
@@ -30,6 +30,7 @@ const wording: Readonly<Record<Consent, { readonly what: string; readonly settin
   raw_exec: { what: 'raw_exec', setting: 'plugin "raw_exec" { config { enabled = true } }' },
   privileged: { what: 'privileged containers', setting: 'plugin "docker" { config { allow_privileged = true } }' },
   host_paths: { what: 'mounting host paths', setting: 'plugin "docker" { config { volumes { enabled = true } } }' },
+  host_updates: { what: 'host updates', setting: 'client { host_updates { enabled = true } }' },
 };
 
 /** A relative source starts in the task's folder, and may go up one level, to the allocation's. */

@@ -28,6 +28,8 @@ export const nodeFactsSchema = v.object({
   reserved: resourcesSchema,
   reservedPorts: v.array(portNumber),
   dynamicPorts: v.object({ min: portNumber, max: portNumber }),
+  /** The same for every process on one host, which tells a server that it shares this node's. */
+  machineId: v.optional(v.string()),
 });
 export type NodeFacts = Data<typeof nodeFactsSchema>;
 

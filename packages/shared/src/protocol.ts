@@ -3,6 +3,7 @@ import { allocationReportSchema, assignmentSchema } from './allocation.ts';
 import { type Data, milliseconds, strings, uuid, wholeNumber } from './data.ts';
 import { RoostError } from './errors.ts';
 import { routeSchema } from './frontend.ts';
+import { hostOrderSchema, hostReportSchema } from './host-update.ts';
 import { nodeFactsSchema } from './node.ts';
 
 /**
@@ -33,6 +34,7 @@ export const desiredSetSchema = v.object({
   stopping: v.array(uuid),
   /** Finished, and kept for their logs. */
   retained: v.array(uuid),
+  hostOrder: v.optional(hostOrderSchema),
 });
 export type DesiredSet = Data<typeof desiredSetSchema>;
 
@@ -72,6 +74,7 @@ const agentFrameSchema = v.variant('type', [
   }),
   v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
   v.object({ type: v.literal('reports'), reports: v.array(allocationReportSchema) }),
+  v.object({ type: v.literal('host-report'), report: hostReportSchema }),
   /** New connections on this host now follow the routes with this index, or the host routes nothing. */
   v.object({ type: v.literal('routed'), index: wholeNumber }),
   v.object({ type: v.literal('stream-data'), streamId: wholeNumber, base64: v.string() }),

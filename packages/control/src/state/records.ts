@@ -3,6 +3,7 @@ import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
 import type { AutopilotRecord } from '../autopilot/records.ts';
 import type { LaunchRecord } from '../launch/records.ts';
+import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
 import type { ServerRecord } from '../servers/records.ts';
 import type { ApplySetRecord, FrontendRecord, NamespaceRecord, VariableRecord } from './resource-records.ts';
 import type { Stamped } from './stamped.ts';
@@ -24,6 +25,10 @@ export interface Records {
   readonly applySets: ApplySetRecord;
   readonly servers: ServerRecord;
   readonly autopilot: AutopilotRecord;
+  readonly pools: PoolRecord;
+  readonly poolCourses: PoolCourse;
+  readonly hostConfigs: HostConfigRecord;
+  readonly hostContents: HostContentRecord;
 }
 export type Table = keyof Records;
 
@@ -43,7 +48,7 @@ export interface ClusterIdentity extends Stamped {
   readonly hasHadFrontends?: boolean;
 }
 
-export interface Node extends NodeFacts, Stamped {
+export interface Node extends NodeFacts, PoolMember, Stamped {
   readonly id: string;
   readonly credentialHash: string;
   readonly status: 'ready' | 'down';

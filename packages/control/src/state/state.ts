@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { Rosters } from '../pools/roster.ts';
 import { type Applied, versionKeyOf } from './changes.ts';
 import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table } from './records.ts';
 
@@ -6,6 +7,7 @@ import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table 
 export class State {
   /** The index of the latest transaction. */
   index = 0;
+  readonly rosters = new Rosters();
   readonly #tables: { readonly [T in Table]: Map<string, Records[T]> } = {
     cluster: new Map(),
     nodes: new Map(),
@@ -22,6 +24,10 @@ export class State {
     applySets: new Map(),
     servers: new Map(),
     autopilot: new Map(),
+    pools: new Map(),
+    poolCourses: new Map(),
+    hostConfigs: new Map(),
+    hostContents: new Map(),
   };
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();
@@ -89,6 +95,9 @@ export class State {
 
   /** Only a transaction, or the loading of a store, calls this. */
   write(change: Applied): void {
+    if (change.table === 'nodes') this.rosters.write(this.node(change.key), change.value);
+    else if (change.table === 'poolCourses') this.rosters.aim(change.key, change.value?.targetHash);
+
     const table: Map<string, unknown> = this.#tables[change.table];
     if (change.value) table.set(change.key, change.value);
     else table.delete(change.key);

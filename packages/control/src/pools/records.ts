@@ -1,0 +1,70 @@
+import type { HostContent, HostReport } from '@roost/shared/host-update';
+import type { HostConfig, Pool } from '@roost/shared/pool';
+import type { Stamped } from '../state/stamped.ts';
+
+/** `default`, and a pool that only agents name, have no record until someone changes their settings. */
+export interface PoolRecord extends Pool, Stamped {}
+
+export interface HostConfigRecord extends HostConfig, Stamped {
+  readonly createdAtMs: number;
+}
+
+/** Keyed by its hash. Kept while a pool's history or a node refers to it. */
+export interface HostContentRecord extends Stamped {
+  readonly content: HostContent;
+}
+
+/** Where a pool is going and has been, keyed by its name. */
+export interface PoolCourse extends Stamped {
+  readonly createdAtMs: number;
+  readonly serial: number;
+  /** Newest first. The first is what its host configs come to now. */
+  readonly history: readonly Rendering[];
+  /** The first of the history, or an earlier one from a rollback until the pool renders something else. */
+  readonly targetHash: string;
+  readonly reachedHash: string;
+  /** Absent while it has nodes to update. */
+  readonly updatedSinceMs?: number;
+  /** How long its latest nodes took. */
+  readonly durationsMs: readonly number[];
+}
+
+export interface Rendering {
+  readonly hash: string;
+  readonly sources: readonly string[];
+  readonly createdAtMs: number;
+}
+
+/** What pools add to a node's record. */
+export interface PoolMember {
+  /** An operator's, over the agent's meta. Null hides a key of that meta. */
+  readonly labels?: Readonly<Record<string, string | null>>;
+  /** The pool that has selected it by label. */
+  readonly labelPool?: { readonly name: string; readonly parent: string };
+  /** The pools that select it, when there are several. */
+  readonly contestedBy?: readonly string[];
+  /** Of the rendered config that it has. Absent for the empty one. */
+  readonly configHash?: string;
+  /** It is left out for as long as this is its pool's target. */
+  readonly skippedHash?: string;
+  readonly update?: HostUpdate;
+}
+
+/** It cordons and drains the node by itself, so an operator's own drain and eligibility are never touched. */
+export interface HostUpdate {
+  readonly attemptId: string;
+  readonly hash: string;
+  /** What the node has again if its agent reports a failure. */
+  readonly fromHash: string;
+  readonly isRollback: boolean;
+  readonly step: 'drain' | HostReport['step'] | 'await-system-jobs';
+  readonly startedAtMs: number;
+  readonly stepSinceMs: number;
+  /** Makes the node degraded. */
+  readonly failure?: {
+    readonly reason: string;
+    readonly output: string;
+    /** An operator has asked for another attempt, which has yet to start. */
+    readonly isRetried?: boolean;
+  };
+}
