@@ -6,6 +6,7 @@ import { startAgent } from './agent.ts';
 import type { AgentSettings } from './settings.ts';
 import { assignment, shellTask, task } from './testing/assignments.ts';
 import { scratchFolder } from './testing/scratch-folder.ts';
+import { file, order } from './testing/scratch-host.ts';
 import { certificates, scriptedServer } from './testing/scripted-server.ts';
 
 async function start(dataDir: string, settings: Partial<AgentSettings> = {}) {
@@ -99,6 +100,25 @@ test('an agent with routing switched off says so, and still answers routes', asy
   await expect.poll(() => server.received('routed')).toEqual([{ type: 'routed', index: 7 }]);
   expect(server.received('hello')[0].facts.attributes['network.routing.problem']).toContain('--routing on');
   expect(readdirSync(dataDir)).not.toContain('routes.json');
+});
+
+test('a host order is carried out once, reported after each welcome, and ignored in a stale set', async () => {
+  const root = scratchFolder();
+  const { server, dataDir } = await joined({ consents: ['host_updates'], hostUpdates: { root } });
+  expect(readdirSync(dataDir)).not.toContain('host');
+  const hostOrder = order({ files: [file('/etc/motd', 'new')] });
+  const done = { attemptId: hostOrder.attemptId, outcome: 'succeeded' };
+  server.desire([], { hostOrder });
+  await expect.poll(() => server.received('host-report').at(-1)?.report).toMatchObject(done);
+
+  server.frames.length = 0;
+  server.hangUp();
+  await expect.poll(() => server.received('host-report')).toMatchObject([{ report: done }]);
+  server.desire([], { hostOrder });
+  const stamp = { clusterId: server.clusterId, generation: 0, index: 0 };
+  server.desire([], { stamp, hostOrder: order({ files: [file('/etc/motd', 'stale')] }) });
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  expect([server.received('host-report').length, readFileSync(`${root}/etc/motd`, 'utf8')]).toEqual([1, 'new']);
 });
 
 test('a second agent on a data directory is refused', async () => {

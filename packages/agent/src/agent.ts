@@ -11,6 +11,7 @@ import { RawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
 import { probe } from './health/probe.ts';
 import { chooseAddress } from './host/address.ts';
 import { nodeFacts, nodeNameOf } from './host/facts.ts';
+import { openHostOrders } from './host/host-orders.ts';
 import { surveyHost } from './host/survey.ts';
 import { Link } from './link/link.ts';
 import { runHostTool } from './network/host-tools.ts';
@@ -59,6 +60,14 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     chooseAddress(settings, servers, membership?.address),
   ]);
 
+  const hostOrders = await openHostOrders({
+    folder: path.join(dataDir, 'host'),
+    isAllowed: settings.consents?.includes('host_updates') ?? false,
+    settings: settings.hostUpdates ?? {},
+    clock,
+    log,
+    onReport: (report) => link.reportHost(report),
+  });
   const docker = {
     host: settings.dockerHost,
     authFile: settings.dockerAuthFile,
@@ -99,9 +108,10 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     },
     onFingerprintChange: () => link.sendFacts(),
   });
-  const link: Link = new Link({ servers, token, identity, facts, runner, router, clock, log });
+  const link: Link = new Link({ servers, token, identity, facts, runner, router, hostOrders, clock, log });
   await runner.open();
   void router.refresh();
+  await hostOrders.follow(undefined);
   link.open();
 
   return {
@@ -110,6 +120,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     failed: link.failed,
     async close(options): Promise<void> {
       await link.close();
+      await hostOrders.close();
       if (options?.stopTasks) await Promise.all([runner.removeAll(), router.apply([])]);
       await router.close();
       await runner.close();

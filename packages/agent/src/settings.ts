@@ -27,4 +27,17 @@ export interface AgentSettings {
   readonly dockerHost?: string;
   /** Docker's config.json, for registry credentials. */
   readonly dockerAuthFile?: string;
+  /** Of no effect without the consent `host_updates`. */
+  readonly hostUpdates?: HostUpdateSettings;
+}
+
+export interface HostUpdateSettings {
+  /** The folder that a host config's paths start in. */
+  readonly root?: string;
+  /** For /bin/sh, like the next. */
+  readonly rebootCommand?: string;
+  readonly systemctlCommand?: string;
+  /** How long the host may take to go down. */
+  readonly rebootTimeoutMs?: number;
+  readonly bootIdFile?: string;
 }

@@ -51,6 +51,7 @@ export function nodeFacts(
     reserved,
     reservedPorts: settings.reservedPorts ?? [],
     dynamicPorts: { min: settings.dynamicPorts?.min ?? 20_000, max: settings.dynamicPorts?.max ?? 32_000 },
+    machineId: host.machineId,
   };
 }
 

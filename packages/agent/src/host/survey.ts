@@ -1,5 +1,6 @@
 import { readFile, statfs } from 'node:fs/promises';
 import os from 'node:os';
+import { readMachineId } from '@roost/shared/machine-id';
 import type { Resources } from '@roost/shared/node';
 import si from 'systeminformation';
 
@@ -8,6 +9,7 @@ export interface HostSurvey {
   readonly attributes: Readonly<Record<string, string>>;
   readonly total: Resources;
   readonly diskMiB: number;
+  readonly machineId?: string;
 }
 
 const bytesPerMiB = 1024 * 1024;
@@ -38,7 +40,7 @@ export async function surveyHost(dataDir: string): Promise<HostSurvey> {
     'unique.storage.bytestotal': String(diskBytes),
   };
   const total = { cpuMhz: cores * coreMhz, memoryMiB: Math.floor(memory.total / bytesPerMiB) };
-  return { attributes, total, diskMiB: Math.floor(diskBytes / bytesPerMiB) };
+  return { attributes, total, diskMiB: Math.floor(diskBytes / bytesPerMiB), machineId: await readMachineId() };
 }
 
 /** systeminformation's `osInfo` would do, but it runs `hostname -f`, which can wait on DNS. */

@@ -38,7 +38,8 @@ async function linkTo(server: Server, tokenText = server.token) {
   const servers = [parseServerAddress(server.address, token.caFingerprint !== '')];
   const log = createLogger('test', 'silent');
   const router = { apply: async () => {} };
-  const link = new Link({ servers, token, identity, runner, router, clock, log, facts: () => piNode });
+  const hostOrders = { follow: async () => {} };
+  const link = new Link({ servers, token, identity, runner, router, hostOrders, clock, log, facts: () => piNode });
   onTestFinished(() => link.close());
   link.open();
   /** Lets time pass until the agent's backoff has brought about what is asked. */

@@ -1,12 +1,14 @@
 import type { AllocationReport } from '@roost/shared/allocation';
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import type { HostReport } from '@roost/shared/host-update';
 import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { fetchCa } from '@roost/shared/pinned-ca';
 import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import type { WebSocket } from 'ws';
+import type { HostOrders } from '../host/host-orders.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
@@ -20,6 +22,7 @@ export interface LinkOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
+  readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
   facts(): NodeFacts;
@@ -46,6 +49,7 @@ export class Link {
   #running: Promise<void> | undefined;
   #session: Session | undefined;
   #reports: readonly AllocationReport[] = [];
+  #hostReport: HostReport | undefined;
   readonly #lastComplaints = new Map<string, string>();
   /** The origin of the server that was lost last, which is the least likely to answer. */
   #lostOrigin: string | undefined;
@@ -71,6 +75,11 @@ export class Link {
   report(reports: readonly AllocationReport[]): void {
     this.#reports = reports;
     this.#session?.sendReports();
+  }
+
+  reportHost(report: HostReport): void {
+    this.#hostReport = report;
+    this.#session?.sendHostReport();
   }
 
   sendFacts(): void {
@@ -126,6 +135,7 @@ export class Link {
     this.#session = new Session(socket, {
       ...this.#options,
       reports: () => this.#reports,
+      hostReport: () => this.#hostReport,
       onWelcome: async (clusterId) => {
         const learnedServers = identity.current().membership?.learnedServers;
         const configured = servers.map(formatServerAddress);

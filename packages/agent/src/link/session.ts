@@ -1,10 +1,12 @@
 import type { AllocationReport } from '@roost/shared/allocation';
 import type { Clock } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import type { HostReport } from '@roost/shared/host-update';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
-import { type AgentFrame, parseServerFrame, protocolVersion, type ServerFrame } from '@roost/shared/protocol';
+import { type AgentFrame, isOlder, parseServerFrame, protocolVersion, type ServerFrame } from '@roost/shared/protocol';
 import type { WebSocket } from 'ws';
+import type { HostOrders } from '../host/host-orders.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
@@ -15,10 +17,12 @@ export interface SessionOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
+  readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
   facts(): NodeFacts;
   reports(): readonly AllocationReport[];
+  hostReport(): HostReport | undefined;
   /** No later frame is acted on until this resolves. */
   onWelcome(clusterId: string): Promise<void>;
   onServers(urls: readonly string[]): Promise<void>;
@@ -86,6 +90,11 @@ export class Session {
     this.#send({ type: 'facts', facts });
   }
 
+  sendHostReport(): void {
+    const report = this.#options.hostReport();
+    if (this.#welcomedAtMs !== undefined && report) this.#send({ type: 'host-report', report });
+  }
+
   /** Sends the reports that have changed. While one batch is on its way, later changes gather for the next. */
   sendReports(): void {
     if (this.#welcomedAtMs === undefined || this.#isSendingReports) return;
@@ -123,7 +132,11 @@ export class Session {
       case 'desired': {
         const refusal = this.#refusalOf(frame.set.stamp.clusterId);
         if (refusal) throw refusal;
-        return this.#options.runner.apply(frame.set);
+        const { runner, hostOrders } = this.#options;
+        const { hostOrder, ...set } = frame.set;
+        const isStale = runner.stamp !== undefined && isOlder(set.stamp, runner.stamp);
+        await runner.apply(set);
+        return isStale ? undefined : hostOrders.follow(hostOrder);
       }
       case 'servers':
         this.#longestPongDeadlineMs = frame.urls.length > 1 ? frame.pongDeadlineMs : Infinity;
@@ -155,6 +168,7 @@ export class Session {
     this.#sentReports.clear();
     this.sendFacts();
     this.sendReports();
+    this.sendHostReport();
   }
 
   #refusalOf(clusterId: string): RoostError | undefined {

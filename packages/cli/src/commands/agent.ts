@@ -4,7 +4,7 @@ import type { AgentSettings } from '@roost/agent/settings';
 import { defaultDataDir } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
-import { configFlag, configFrom, consents, daemonFlags, nodeFlags } from '../daemon/flags.ts';
+import { configFlag, configFrom, daemonFlags, jobConsents, nodeFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { choice, type FlagValues, repeated, text } from '../flags.ts';
 
@@ -14,7 +14,9 @@ const agentFlags = {
   ...daemonFlags,
   advertise: text('ip', "the address at which other hosts reach this one's ports"),
   ...nodeFlags,
-  allow: repeated(choice('power', consents, 'a power over this host that jobs may use')),
+  allow: repeated(
+    choice('power', [...jobConsents, 'host_updates'], 'a power over this host that jobs or its pool may use'),
+  ),
   config: configFlag,
 };
 
@@ -59,5 +61,6 @@ function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): Agent
     isRouting: flags.routing ? flags.routing === 'on' : (config.isRouting ?? true),
     dockerHost: config.dockerHost,
     dockerAuthFile: config.dockerAuthFile,
+    hostUpdates: config.hostUpdates,
   };
 }

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { leavePointer, removeDevPointer } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
-import { consents, daemonFlags, nodeFlags } from '../daemon/flags.ts';
+import { daemonFlags, jobConsents, nodeFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { count, type FlagValues, text } from '../flags.ts';
 import { print } from '../terminal/output.ts';
@@ -57,7 +57,7 @@ async function runServerAndAgent(
     };
     const link = { servers: [server.localUrl], joinToken: server.joinToken, advertise: bind };
     const agent = await startAgent(
-      { dataDir: path.join(dataDir, 'agent'), consents, ...node, ...link },
+      { dataDir: path.join(dataDir, 'agent'), consents: jobConsents, ...node, ...link },
       createLogger('agent', logLevel),
     );
     try {

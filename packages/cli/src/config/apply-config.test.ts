@@ -99,3 +99,19 @@ test.each([
     expect.objectContaining({ message: expect.stringContaining(message), place: expect.objectContaining({ line: 2 }) }),
   );
 });
+
+test('host updates take their settings, and only `enabled` gives consent', () => {
+  const block = 'client {\n host_updates {\n root = "/mnt"\n reboot_command = "halt"\n reboot_timeout = "1m"\n }\n}';
+  const hostUpdates = { root: '/mnt', rebootCommand: 'halt', rebootTimeoutMs: 60_000 };
+  expect(apply('agent', block).config).toEqual({ hostUpdates });
+  const enabled = 'client {\n host_updates { enabled = true }\n}';
+  expect(apply('agent', block, enabled).config).toEqual({ hostUpdates, consents: ['host_updates'] });
+});
+
+test.each([
+  ['rooot = "/mnt"', 'host_updates has no setting "rooot"'],
+  ['root = ""', 'starts with "/"'],
+  ['systemctl_command = " "', 'Expected a command'],
+])('host_updates { %s } is refused', (setting, message) => {
+  expect(() => apply('agent', `client {\n host_updates { ${setting} }\n}`)).toThrow(message);
+});

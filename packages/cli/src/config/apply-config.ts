@@ -28,6 +28,7 @@ export function applyConfig(inputs: readonly Input[], role: Role): Applied {
         at(entry.range, () => setting(entry.value(), config)),
       );
     else if (entry.children && hasSettings(role, path)) for (const child of entry.children) visit(child, `${path}.`);
+    else if (prefix === 'client.host_updates.') throw unknownHostSetting(role, prefix, entry);
     else notices.push({ ...explainUnused(role, prefix, entry.name), place: withoutSecret(placeOf(entry.range)) });
   };
   try {
@@ -97,6 +98,15 @@ function explainUnused(role: Role, prefix: string, name: string): Notice {
     .filter((known) => known.startsWith(prefix))
     .map((known) => known.slice(prefix.length).split('.').slice(0, depth).join('.'));
   return { message, hint: didYouMean(name, siblings) };
+}
+
+/** Ignoring a misspelt `root` would send updates to the real host. */
+function unknownHostSetting(role: Role, prefix: string, { name, range }: Entry): RoostError {
+  const hint = explainUnused(role, prefix, name).hint ?? 'Remove it.';
+  return new RoostError('invalid', `host_updates has no setting ${JSON.stringify(name)}.`, {
+    hint,
+    place: placeOf(range),
+  });
 }
 
 /** What a daemon prints at its start ends up in a log. */

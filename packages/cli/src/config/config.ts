@@ -1,3 +1,4 @@
+import type { HostUpdateSettings } from '@roost/agent/settings';
 import type { AutopilotConfig } from '@roost/control/autopilot/records';
 import type { Consent } from '@roost/shared/consent';
 import type { LogLevel } from '@roost/shared/log';
@@ -44,4 +45,5 @@ export interface Config {
   maxDynamicPort?: number;
   dockerHost?: string;
   dockerAuthFile?: string;
+  hostUpdates?: HostUpdateSettings;
 }

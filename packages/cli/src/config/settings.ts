@@ -3,7 +3,9 @@ import type { Consent } from '@roost/shared/consent';
 import { RoostError } from '@roost/shared/errors';
 import type { Config, Role } from './config.ts';
 import {
+  asAbsolutePath,
   asAmount,
+  asCommand,
   asDurationMs,
   asHost,
   asLogLevel,
@@ -80,6 +82,12 @@ const agent: Record<string, Setting> = {
   'client.reserved.cpu': (value) => ({ reservedCpuMhz: asAmount(value) }),
   'client.reserved.memory': (value) => ({ reservedMemoryMiB: asAmount(value) }),
   'client.reserved.reserved_ports': (value) => ({ reservedPorts: asPortList(value) }),
+  'client.host_updates.enabled': allow('host_updates'),
+  'client.host_updates.root': hostUpdates((value) => ({ root: asAbsolutePath(value) })),
+  'client.host_updates.reboot_command': hostUpdates((value) => ({ rebootCommand: asCommand(value) })),
+  'client.host_updates.reboot_timeout': hostUpdates((value) => ({ rebootTimeoutMs: asDurationMs(value) })),
+  'client.host_updates.systemctl_command': hostUpdates((value) => ({ systemctlCommand: asCommand(value) })),
+  'client.host_updates.boot_id_file': hostUpdates((value) => ({ bootIdFile: asAbsolutePath(value) })),
   'client.options.driver.raw_exec.enable': allow('raw_exec'),
   'client.options.docker.privileged.enabled': allow('privileged'),
   'client.options.docker.volumes.enabled': allow('host_paths'),
@@ -132,6 +140,10 @@ function joining(block: string): Record<string, Setting> {
 
 function autopilot(read: (value: Value) => Config['autopilot']): Setting {
   return (value, earlier) => ({ autopilot: { ...earlier.autopilot, ...read(value) } });
+}
+
+function hostUpdates(read: (value: Value) => Config['hostUpdates']): Setting {
+  return (value, earlier) => ({ hostUpdates: { ...earlier.hostUpdates, ...read(value) } });
 }
 
 function allow(consent: Consent): Setting {

@@ -78,6 +78,18 @@ export function asSharedSecret(value: Value): string {
   });
 }
 
+export function asAbsolutePath(value: Value): string {
+  const path = asString(value);
+  if (!path.startsWith('/')) throw invalid('Expected a path that starts with "/".');
+  return path;
+}
+
+export function asCommand(value: Value): string {
+  const command = asString(value);
+  if (command.trim() === '') throw invalid('Expected a command for /bin/sh.');
+  return command;
+}
+
 function checkPort(port: number): number {
   if (port < 0 || port > 65_535) throw invalid('Expected a port, from 0 to 65535.');
   return port;

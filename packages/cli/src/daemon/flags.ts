@@ -2,7 +2,7 @@ import type { Consent } from '@roost/shared/consent';
 import type { Config, Role } from '../config/config.ts';
 import { choice, pair, repeated, text } from '../flags.ts';
 
-export const consents = ['raw_exec', 'privileged', 'host_paths'] as const satisfies Consent[];
+export const jobConsents = ['raw_exec', 'privileged', 'host_paths'] as const satisfies Consent[];
 
 export const daemonFlags = {
   dataDir: text('folder', 'where it keeps its state'),
