@@ -4,7 +4,7 @@ import { loadManifests } from '../manifests/load-manifests.ts';
 import { submitFlags, submitManifests } from '../manifests/submit-manifests.ts';
 
 export const command = defineCommand({
-  summary: 'Create or update what Kubernetes manifests describe',
+  summary: 'Create or update what manifests, pool files and host configs describe',
   details: 'All the files apply, or none does. It returns at once: follow a rollout with "roost rollout status".',
   flags: {
     ...submitFlags,

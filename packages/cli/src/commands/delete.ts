@@ -9,9 +9,10 @@ import { type DryRun, dryRunFlag, dryRunSuffix } from '../manifests/dry-run.ts';
 import { type FileFlags, fileFlags, loadManifests, oneNamespaceOf } from '../manifests/load-manifests.ts';
 import { formatResourceName, type Kind, parseNamedResources } from '../resource-name.ts';
 import { print } from '../terminal/output.ts';
+import { reportNotices } from '../terminal/problems.ts';
 
 export const command = defineCommand({
-  summary: 'Delete jobs, pods, Services, ConfigMaps, Secrets and namespaces',
+  summary: 'Delete jobs, pods, Services, ConfigMaps, Secrets, namespaces, pools and host configs',
   details:
     'All are deleted, or none is. A job loses its history, a pod is replaced, and a namespace takes all that is in it along.',
   args: '[resource...]',
@@ -73,7 +74,8 @@ async function deleteAll(api: Api, named: readonly Named[], flags: DeleteFlags):
     if (found) pods.set(found.ID, pod);
   }
   const request = { Resources, IgnoreNotFound: flags.ignoreNotFound, DryRun: isDry };
-  const { Results } = await api.put<WireApplyResponse>('/apply/delete', request);
+  const { Results, Notices } = await api.put<WireApplyResponse>('/apply/delete', request);
+  reportNotices(Notices.map(({ Message, Hint }) => ({ message: Message, hint: Hint })));
   if (!isDry) for (const id of pods.keys()) await api.put(`/allocation/${id}/stop`);
   return [
     ...Results.map(({ Kind, Namespace, Name }) => ({ kind: Kind, namespace: Namespace, name: Name })),

@@ -70,7 +70,7 @@ async function agreeOnPruning(api: Api, request: WireApplyRequest, isAgreed = fa
   inform([
     'These are no longer in the files, so -prune removes them:',
     ...doomed.map(({ Kind, Name, Namespace }) => {
-      return `  ${formatResourceName(Kind, Name)}${Kind === 'Namespace' ? '' : ` in the namespace ${Namespace}`}`;
+      return `  ${formatResourceName(Kind, Name)}${Kind === 'Namespace' || Namespace === '' ? '' : ` in the namespace ${Namespace}`}`;
     }),
   ]);
   if (isAgreed || (await askYesOrNo(`Remove ${counted(doomed.length, 'resource')}?`))) {

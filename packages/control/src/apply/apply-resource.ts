@@ -8,27 +8,37 @@ import { type Submitted, submitJob } from '../commands/jobs.ts';
 import { findNamespace, putNamespace } from '../commands/namespaces.ts';
 import { setJobPaused } from '../commands/rollouts.ts';
 import { putVariable } from '../commands/variables.ts';
+import { putHostConfig, putPool } from '../pools/commands.ts';
 import { keysIn } from '../state/namespaced.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Keyring } from '../variables/keyring.ts';
 
 type JobResource = Extract<Resource, { type: 'job' }>;
 
-/** Says what became of a job, and nothing of other resources. */
-export function applyResource(transaction: Transaction, keyring: Keyring, resource: Resource): Submitted | undefined {
+export interface Applied {
+  /** What became of a job. */
+  readonly submitted?: Submitted;
+  readonly notices?: readonly Notice[];
+}
+
+export function applyResource(transaction: Transaction, keyring: Keyring, resource: Resource): Applied {
   const { name } = resource;
   switch (resource.type) {
     case 'namespace':
       if (!findNamespace(transaction.state, name)) putNamespace(transaction, { name, description: '', meta: {} });
-      return undefined;
+      return {};
     case 'variable':
       putVariable(transaction, keyring, resource, resource.items);
-      return undefined;
+      return {};
     case 'frontend':
       putFrontend(transaction, resource.frontend);
-      return undefined;
+      return {};
     case 'job':
-      return applyJob(transaction, resource);
+      return { submitted: applyJob(transaction, resource) };
+    case 'pool':
+      return { notices: putPool(transaction, resource.pool) };
+    case 'host-config':
+      return { notices: putHostConfig(transaction, resource.config) };
   }
 }
 

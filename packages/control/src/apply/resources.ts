@@ -5,6 +5,7 @@ import type { ResourceKind } from '@roost/shared/wire/apply';
 import { deleteNamespaceWithContents } from '../commands/delete-namespace.ts';
 import { stopJob } from '../commands/jobs.ts';
 import { findNamespace } from '../commands/namespaces.ts';
+import { deleteHostConfig, deletePool } from '../pools/commands.ts';
 import { remove } from '../state/changes.ts';
 import { type ResourceName, scopedKeyOf } from '../state/resource-records.ts';
 import type { Stamped } from '../state/stamped.ts';
@@ -12,7 +13,7 @@ import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 
 interface Location {
-  readonly table: 'namespaces' | 'variables' | 'frontends' | 'jobs';
+  readonly table: 'namespaces' | 'variables' | 'frontends' | 'jobs' | 'pools' | 'hostConfigs';
   readonly key: string;
 }
 
@@ -21,6 +22,10 @@ export function locationOf({ kind, namespace, name }: ResourceName): Location {
   switch (kind) {
     case 'Namespace':
       return { table: 'namespaces', key: name };
+    case 'MachineConfigPool':
+      return { table: 'pools', key: name };
+    case 'MachineConfig':
+      return { table: 'hostConfigs', key: name };
     case 'ConfigMap':
     case 'Secret':
       return { table: 'variables', key: scopedKeyOf(namespace, variablePathOf(kind, name)) };
@@ -54,12 +59,22 @@ export function removeResource(transaction: Transaction, resource: ResourceName)
   const { table, key } = locationOf(resource);
   if (table === 'namespaces') deleteNamespaceWithContents(transaction, key);
   else if (table === 'jobs') stopJob(transaction, key, { purges: true });
+  else if (table === 'pools') deletePool(transaction, key);
+  else if (table === 'hostConfigs') deleteHostConfig(transaction, key);
   else transaction.apply([remove(table, key)]);
+}
+
+/** It exists before any file describes it, and after. */
+export function isDefaultPool({ kind, name }: ResourceName): boolean {
+  return kind === 'MachineConfigPool' && name === 'default';
 }
 
 /** `Deployment "web"`, with its namespace unless that goes without saying. */
 export function describeResource({ kind, namespace, name }: ResourceName): string {
-  const where = kind === 'Namespace' || namespace === 'default' ? '' : ` in the namespace ${JSON.stringify(namespace)}`;
+  const where =
+    kind === 'Namespace' || namespace === 'default' || namespace === ''
+      ? ''
+      : ` in the namespace ${JSON.stringify(namespace)}`;
   return `${kind} ${JSON.stringify(name)}${where}`;
 }
 

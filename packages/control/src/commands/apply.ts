@@ -2,15 +2,21 @@ import type { Resource } from '@roost/jobspec/bundle';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import type { WireResourceResult } from '@roost/shared/wire/apply';
 import { jobWords } from '@roost/shared/words';
-import { applyResource, openFrontendPorts } from '../apply/apply-resource.ts';
+import { type Applied, applyResource, openFrontendPorts } from '../apply/apply-resource.ts';
 import { membersOf, occupiedNotice, overlapNotices, recordSet } from '../apply/apply-sets.ts';
-import { describeResource, findResource, identityOfResource, refuseAll, removeResource } from '../apply/resources.ts';
+import {
+  describeResource,
+  findResource,
+  identityOfResource,
+  isDefaultPool,
+  refuseAll,
+  removeResource,
+} from '../apply/resources.ts';
 import { isSameData } from '../state/canonical.ts';
 import type { ResourceName } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Keyring } from '../variables/keyring.ts';
-import type { Submitted } from './jobs.ts';
 
 export interface Application {
   readonly resources: readonly Resource[];
@@ -25,14 +31,19 @@ export interface Outcomes {
   readonly notices: readonly Notice[];
 }
 
-export interface ResourceResult {
+export interface ResourceResult extends Applied {
   readonly resource: ResourceName;
   readonly outcome: WireResourceResult['Outcome'];
-  readonly submitted?: Submitted;
 }
 
 /** Each comes after all that it may depend on. */
-const order: readonly Resource['type'][] = ['namespace', 'variable', 'frontend', 'job'];
+const order: readonly Resource['type'][] = ['namespace', 'pool', 'host-config', 'variable', 'frontend', 'job'];
+
+/** Without its windows and its order, it would start at once on every update that is waiting. */
+const defaultPoolNotice: Notice = {
+  message: 'The pool "default" is built in, so it stays, with the settings that it has.',
+  hint: 'To reset them, apply: node_pool "default" {}',
+};
 
 export function applyResources(transaction: Transaction, keyring: Keyring, application: Application): Outcomes {
   const { state } = transaction;
@@ -49,29 +60,60 @@ export function applyResources(transaction: Transaction, keyring: Keyring, appli
   const reopened = [...withFrontends].flatMap((namespace) => openFrontendPorts(transaction, namespace));
   return {
     results: [...results, ...pruned.results],
-    notices: [...results.flatMap(heldNotice), ...reopened, ...pruned.notices, ...overlaps],
+    notices: [
+      ...results.flatMap((result) => result.notices ?? []),
+      ...results.flatMap(heldNotice),
+      ...reopened,
+      ...pruned.notices,
+      ...overlaps,
+    ],
   };
 }
 
 export function deleteResources(
   transaction: Transaction,
-  resources: readonly ResourceName[],
+  named: readonly ResourceName[],
   options: { readonly ignoresMissing: boolean },
 ): Outcomes {
+  const resources = named.filter((resource) => !isDefaultPool(resource));
+  const notices = resources.length < named.length ? [defaultPoolNotice] : [];
+  if (resources.length === 0 && notices.length > 0) {
+    throw new RoostError('conflict', 'The pool "default" is built in, and cannot be deleted.', defaultPoolNotice);
+  }
   const exists = (resource: ResourceName): boolean => findResource(transaction.state, resource) !== undefined;
   if (!options.ignoresMissing) refuseAll(resources.filter((resource) => !exists(resource)).map(notFound));
   const found = new Map(resources.filter(exists).map((resource) => [identityOfResource(resource), resource]));
   // One may have gone already, with its namespace.
-  for (const resource of found.values()) if (exists(resource)) removeResource(transaction, resource);
-  return { results: [...found.values()].map((resource) => ({ resource, outcome: 'deleted' })), notices: [] };
+  for (const resource of poolsLast([...found.values()])) if (exists(resource)) removeResource(transaction, resource);
+  return { results: [...found.values()].map((resource) => ({ resource, outcome: 'deleted' })), notices };
+}
+
+/** A pool cannot go while a job asks for it. */
+function poolsLast(resources: readonly ResourceName[]): ResourceName[] {
+  return resources.toSorted((a, b) => Number(a.kind === 'MachineConfigPool') - Number(b.kind === 'MachineConfigPool'));
+}
+
+/** Each pool follows those that it waits for, or turning their order around would look like a cycle halfway. */
+function inWaitingOrder(resources: readonly Resource[]): [at: number, Resource][] {
+  const pools = new Map(resources.flatMap(({ type, name }, at) => (type === 'pool' ? [[name, at] as const] : [])));
+  const seen = new Set<number>();
+  const visit = (at: number): [number, Resource][] => {
+    const resource = resources[at];
+    if (!resource || seen.has(at)) return [];
+    seen.add(at);
+    const earlier = resource.type === 'pool' ? resource.pool.after : [];
+    return [...earlier.flatMap((name) => visit(pools.get(name) ?? -1)), [at, resource]];
+  };
+  return [...resources.keys()].flatMap(visit);
 }
 
 /** The results keep the order of the documents. */
 function applyInOrder(transaction: Transaction, keyring: Keyring, resources: readonly Resource[]): ResourceResult[] {
   const results: ResourceResult[] = [];
   const problems: RoostError[] = [];
+  const entries = inWaitingOrder(resources);
   for (const type of order) {
-    for (const [at, resource] of resources.entries()) {
+    for (const [at, resource] of entries) {
       if (resource.type !== type) continue;
       try {
         results[at] = applyOne(transaction, keyring, resource);
@@ -87,10 +129,12 @@ function applyInOrder(transaction: Transaction, keyring: Keyring, resources: rea
 
 function applyOne(transaction: Transaction, keyring: Keyring, resource: Resource): ResourceResult {
   const before = findResource(transaction.state, resource);
-  const submitted = applyResource(transaction, keyring, resource);
-  if (!before) return { resource, outcome: 'created', submitted };
+  const applied = applyResource(transaction, keyring, resource);
+  const notices = applied.notices?.map((notice) => ({ place: resource.place, ...notice }));
+  const result = { ...applied, resource, notices };
+  if (!before) return { ...result, outcome: isDefaultPool(resource) ? 'configured' : 'created' };
   const isSame = isSameData(before, findResource(transaction.state, resource));
-  return { resource, outcome: isSame ? 'unchanged' : 'configured', submitted };
+  return { ...result, outcome: isSame ? 'unchanged' : 'configured' };
 }
 
 function prune(transaction: Transaction, members: readonly ResourceName[], application: Application): Outcomes {
@@ -102,9 +146,11 @@ function prune(transaction: Transaction, members: readonly ResourceName[], appli
   const inUse = new Set(['default', ...resources.map(({ namespace }) => namespace)]);
   const gone = members.filter((member) => !kept.has(nameOf(member)));
 
-  const removed = gone.filter((member) => member.kind !== 'Namespace' && allowed.has(nameOf(member)));
-  for (const resource of removed) removeResource(transaction, resource);
-  const notices: Notice[] = [];
+  const removed = gone.filter(
+    (member) => member.kind !== 'Namespace' && !isDefaultPool(member) && allowed.has(nameOf(member)),
+  );
+  for (const resource of poolsLast(removed)) removeResource(transaction, resource);
+  const notices = gone.some(isDefaultPool) ? [defaultPoolNotice] : [];
   for (const namespace of gone.filter(({ kind, name }) => kind === 'Namespace' && !inUse.has(name))) {
     const notice = occupiedNotice(transaction.state, namespace);
     if (notice) notices.push(notice);

@@ -14,6 +14,8 @@ export interface Reading {
   readonly origin: Origin;
   /** Such as `Deployment "web"`. */
   readonly title: string;
+  /** Misspelt keys have been reported already, and `finish` will not be called. */
+  readonly hasKnownKeys?: boolean;
 }
 
 export const maxInt32 = 2 ** 31 - 1;
@@ -113,7 +115,7 @@ export class Fields {
   missing(key: string, hint?: string): undefined {
     if (this.#troubledKeys.has(key)) return;
     const lookalike = [...this.#entries.keys()].find((other) => !this.#readKeys.has(other) && didYouMean(other, [key]));
-    if (lookalike === undefined) return this.invalid(key, 'is missing.', hint);
+    if (lookalike === undefined || this.#reading.hasKnownKeys) return this.invalid(key, 'is missing.', hint);
     this.#lookalikes.set(key, lookalike);
   }
 
@@ -134,7 +136,7 @@ export class Fields {
   }
 
   notice(key: string, remark: string): void {
-    this.#reading.findings.addNotice(this.#noticeAt(key, `${this.#pathOf(key)} ${remark}`, undefined));
+    this.#reading.findings.addNotice(this.#noticeAt(key, `${this.#pathOf(key)} ${remark}`.trimStart(), undefined));
   }
 
   /** Says that a field has no effect, and leaves what is inside it unread. */

@@ -1,4 +1,6 @@
 import type { Resource } from '../bundle.ts';
+import { readMachineConfig } from '../pools/machine-config.ts';
+import { readMachineConfigPool } from '../pools/machine-config-pool.ts';
 import { readConfigMap, readSecret } from './config-data.ts';
 import type { Manifest } from './manifest.ts';
 import { dnsLabel, dnsName, type NameForm } from './names.ts';
@@ -15,6 +17,7 @@ export interface Kind {
 }
 
 const core = ['v1'];
+const machines = ['machineconfiguration.openshift.io/v1'];
 const apps = ['apps/v1', 'apps/v1beta2', 'apps/v1beta1', 'extensions/v1beta1'];
 
 /** The kinds that Roost runs. `refusedKinds` has advice for the others. */
@@ -25,6 +28,8 @@ export const kinds: Readonly<Record<string, Kind>> = {
   ConfigMap: { apiVersions: core, nameForm: dnsName, rules: configMapRules, read: readConfigMap },
   Secret: { apiVersions: core, nameForm: dnsName, rules: secretRules, read: readSecret },
   Namespace: { apiVersions: core, nameForm: dnsLabel, rules: resourceRules, read: readNamespace },
+  MachineConfigPool: { apiVersions: machines, nameForm: dnsName, rules: resourceRules, read: readMachineConfigPool },
+  MachineConfig: { apiVersions: machines, nameForm: dnsName, rules: resourceRules, read: readMachineConfig },
 };
 
 function readNamespace({ fields, described }: Manifest): Resource {

@@ -7,7 +7,11 @@ export interface Manifest {
   readonly fields: Fields;
   readonly apiVersion: string;
   readonly described: Pick<Resource, 'kind' | 'namespace' | 'name' | 'place'>;
+  readonly labels: Labels;
   readonly annotations: Labels;
+  /** The same, for a kind that takes settings from them. */
+  readonly annotationFields: Fields;
+  readonly nowMs: number;
   /** It came out of a Kubernetes server, which filled in values that nobody chose. */
   readonly isExported: boolean;
   /** Its YAML, and no other object's. */

@@ -68,8 +68,7 @@ export function readLabels(owner: Fields, key: string): Labels {
   });
 }
 
-export function readAnnotations(metadata: Fields): Labels {
-  const annotations = metadata.child('annotations');
+export function readAnnotations(annotations: Fields): Labels {
   return mapOf(annotations, (name) => annotations.text(name));
 }
 

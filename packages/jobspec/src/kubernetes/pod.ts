@@ -19,7 +19,7 @@ const defaultShutdownDelayMs = 1000;
 export function readPodTemplate(template: Fields): PodGroup {
   const metadata = template.child('metadata', templateMetadataRules);
   const labels = readLabels(metadata, 'labels');
-  const annotations = readAnnotations(metadata);
+  const annotations = readAnnotations(metadata.child('annotations'));
   if (!template.has('spec')) template.missing('spec');
   const group = readPod(template.child('spec', podRules), labels, annotations);
   template.finish();

@@ -1,12 +1,18 @@
 import { ownValue } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
-import { resourceKinds } from '@roost/shared/wire/apply';
+import { isClusterWide, resourceKinds } from '@roost/shared/wire/apply';
 import { someOf } from '@roost/shared/words';
 import { stringify } from 'yaml';
 import type { Bundle, Resource } from '../bundle.ts';
+import { Budget } from '../hcl/scope.ts';
 import { sourceOf } from '../hcl/source.ts';
 import { quote } from '../nomad/model/wording.ts';
+import { evaluateHcl, isHcl, type SealedFile } from '../pools/hcl-file.ts';
+import { readSection } from '../pools/hcl-resources.ts';
+import { sizeOfConfig } from '../pools/host-parts.ts';
+import { limits as hostLimits } from '../pools/limits.ts';
+import { isNomadPool, readNomadPool } from '../pools/nomad-pool.ts';
 import { Fields } from './fields.ts';
 import { Findings, type Origin, placeIn } from './findings.ts';
 import { kinds } from './kinds.ts';
@@ -16,30 +22,41 @@ import { parseDocuments } from './parse-documents.ts';
 import { jsonOf, scalarOf, type Tree } from './tree.ts';
 import { listRules, metadataRules, refusedKinds } from './unused-fields.ts';
 
-export interface ManifestFile {
-  readonly file: string;
-  readonly text: string;
+interface Options {
+  /** For objects that name none. */
+  readonly namespace?: string;
+  /** A window must open after this. */
+  readonly nowMs?: number;
 }
 
-/** Reads files whole or not at all: one error names every problem. `namespace` is for objects that name none. */
-export function readManifests(files: readonly ManifestFile[], options: { readonly namespace?: string } = {}): Bundle {
+/** Reads files whole or not at all: one error names every problem. They are YAML or JSON, or HCL with pools and host configs. */
+export function readManifests(files: readonly SealedFile[], options: Options = {}): Bundle {
   checkTotalSize(files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0));
   const names = files.map(({ file }) => file);
   const findings = new Findings(names);
-  const objects = files
-    .flatMap(({ file, text }) => parseDocuments(sourceOf(withCleanLines(text), file), findings))
-    .flatMap((document) => objectsIn(document, findings));
+  const settled = { namespace: options.namespace || 'default', nowMs: options.nowMs ?? Date.now() };
+  const budget = new Budget();
+  const objects = files.flatMap((file): (() => Resource | undefined)[] => {
+    if (isHcl(file)) {
+      const { sections, notices } = evaluateHcl(file, budget);
+      for (const notice of notices) findings.addNotice(notice);
+      return sections.map((section) => () => readSection(section, findings, settled.nowMs));
+    }
+    return parseDocuments(sourceOf(withCleanLines(file.text), file.file), findings)
+      .flatMap((document) => objectsIn(document, findings))
+      .map((object) => () => readObject(object, settled, findings));
+  });
   if (objects.length > limits.resources) {
     throw new RoostError('too-large', `There are ${objects.length} objects, and the limit is ${limits.resources}.`, {
       hint: 'Apply them in parts.',
     });
   }
-  const resources = objects.flatMap((object) => readObject(object, options.namespace || 'default', findings) ?? []);
+  const resources = readAll(objects);
   checkDistinct(resources, findings);
   findings.throwProblems();
   if (resources.length === 0) {
     throw new RoostError('invalid', `There is no manifest in ${someOf(names, 3) || 'the request'}.`, {
-      hint: 'A manifest has an apiVersion, a kind and a metadata.name.',
+      hint: 'A manifest has an apiVersion, a kind and a metadata.name. HCL has node_pool and host_config blocks.',
     });
   }
   return { resources, notices: findings.notices() };
@@ -49,6 +66,18 @@ export function checkTotalSize(sizeBytes: number): void {
   if (sizeBytes <= limits.totalBytes) return;
   throw new RoostError('too-large', `The manifests are larger than the limit of ${limits.totalBytes / 2 ** 20} MiB.`, {
     hint: 'Apply them in parts.',
+  });
+}
+
+/** Counts as it goes, since a few packed files can stand for far more than they take up. */
+function readAll(readers: readonly (() => Resource | undefined)[]): Resource[] {
+  let unpackedBytes = 0;
+  return readers.flatMap((read) => {
+    const resource = read();
+    if (resource?.type === 'host-config') unpackedBytes += sizeOfConfig(resource.config);
+    if (unpackedBytes <= hostLimits.totalBytes) return resource ?? [];
+    const message = `Unpacked, the host configs are larger than the limit of ${hostLimits.totalBytes / 2 ** 20} MiB.`;
+    throw new RoostError('too-large', message, { place: resource?.place, hint: 'Apply them in parts.' });
   });
 }
 
@@ -75,8 +104,14 @@ function objectsIn(object: Written, findings: Findings): Written[] {
   return items?.kind === 'list' ? items.items.flatMap((item) => objectsIn({ origin, root: item }, findings)) : [];
 }
 
-function readObject(object: Written, defaultNamespace: string, findings: Findings): Resource | undefined {
+function readObject(object: Written, options: Required<Options>, findings: Findings): Resource | undefined {
   const { root } = object;
+  if (isNomadPool(root)) {
+    const pool = new Fields({ findings, origin: object.origin, title: 'Node pool' }, root, root);
+    const resource = readNomadPool(pool);
+    pool.finish();
+    return resource;
+  }
   const written = textAt(root, 'kind') ?? '';
   const kindName = resourceKinds.find((each) => each === written);
   const kind = ownValue(kinds, written);
@@ -92,18 +127,27 @@ function readObject(object: Written, defaultNamespace: string, findings: Finding
   }
   const metadata = fields.child('metadata', metadataRules);
   const name = readName(metadata, 'name', kind.nameForm);
-  const namespace = readOptionalName(metadata, 'namespace', dnsLabel) ?? defaultNamespace;
-  readLabels(metadata, 'labels');
+  const namespace = readNamespaceOf(kindName, metadata, options.namespace);
+  const annotationFields = metadata.child('annotations');
   const resource = kind.read({
     fields,
     apiVersion,
     described: { kind: kindName, namespace, name, place },
-    annotations: readAnnotations(metadata),
+    labels: readLabels(metadata, 'labels'),
+    annotations: readAnnotations(annotationFields),
+    annotationFields,
+    nowMs: options.nowMs,
     isExported: metadata.has('uid') || fields.has('status'),
     text: () => object.text ?? stringify(jsonOf(root), { version: '1.1', lineWidth: 0 }),
   });
   fields.finish();
   return resource;
+}
+
+function readNamespaceOf(kind: string, metadata: Fields, byDefault: string): string {
+  if (!isClusterWide(kind)) return readOptionalName(metadata, 'namespace', dnsLabel) ?? byDefault;
+  if (metadata.text('namespace')) metadata.ignore('namespace', `a ${kind} belongs to the whole cluster`);
+  return '';
 }
 
 function refuseKind({ origin, root }: Written, kind: string, findings: Findings): undefined {

@@ -64,7 +64,7 @@ function readPace(rolling: Fields, surge: Quantity, unavailable: Quantity): Reco
 
 type Side = 'Surge' | 'Unavailable';
 
-function readShare(fields: Fields, key: string): Quantity | undefined {
+export function readShare(fields: Fields, key: string): Quantity | undefined {
   const value = scalarOf(fields.take(key));
   if (typeof value === 'string') {
     if (/^\d{1,9}%$/.test(value)) return { amount: Number.parseInt(value, 10), unit: 'percent' };

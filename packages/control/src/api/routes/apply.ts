@@ -1,11 +1,14 @@
 import { RoostError } from '@roost/shared/errors';
+import { poolNameOf } from '@roost/shared/pool';
 import {
+  isClusterWide,
   resourceKinds,
   type WireApplyResponse,
   type WireResourceName,
   type WireResourceResult,
 } from '@roost/shared/wire/apply';
 import * as v from 'valibot';
+import { filesSchema, readFiles } from '../../apply/read-files.ts';
 import {
   type Application,
   applyResources,
@@ -23,7 +26,7 @@ import { wireShortfalls } from '../wire/evaluation.ts';
 import { wireNotice } from '../wire/notice.ts';
 
 export const applyRoutes: readonly Route[] = [
-  { method: 'PUT', path: '/v1/apply', access: 'write', summary: 'Apply Kubernetes manifests', handle: apply },
+  { method: 'PUT', path: '/v1/apply', access: 'write', summary: 'Apply manifests and host configs', handle: apply },
   { method: 'PUT', path: '/v1/apply/delete', access: 'write', summary: 'Delete resources by name', handle: drop },
 ];
 
@@ -32,7 +35,7 @@ const namesSchema = v.array(
   v.object({ Kind: v.picklist(resourceKinds), Namespace: v.pipe(v.string(), v.excludes('/')), Name: v.string() }),
 );
 const applySchema = v.object({
-  Files: v.array(v.object({ Name: v.string(), Text: v.string() })),
+  Files: filesSchema,
   Mode: v.nullish(v.picklist(['apply', 'create']), 'apply'),
   DryRun: flag,
   ChangeCause: v.nullish(v.string()),
@@ -45,11 +48,8 @@ const deleteSchema = v.object({ Resources: namesSchema, IgnoreNotFound: flag, Dr
 async function apply(call: Call): Promise<Reply> {
   const body = await readBody(call.request, applySchema);
   const prunable = prunableIn(body);
-  // A server that is never sent a manifest never loads the YAML reader.
-  const { readManifests } = await import('@roost/jobspec/kubernetes/read-manifests');
   const namespace = call.query.text('namespace') && oneNamespaceIn(call.query, 'manifest');
-  const files = body.Files.map(({ Name, Text }) => ({ file: Name, text: Text }));
-  const bundle = readManifests(files, { namespace });
+  const bundle = await readFiles(body.Files, namespace);
   const resources = bundle.resources.map((each) =>
     each.type === 'job' ? { ...each, changeCause: each.changeCause ?? (body.ChangeCause || undefined) } : each,
   );
@@ -95,6 +95,8 @@ function prunableIn(body: v.InferOutput<typeof applySchema>): Application['pruna
 }
 
 function resourceNameOf({ Kind, Namespace, Name }: WireResourceName): ResourceName {
+  if (isClusterWide(Kind))
+    return { kind: Kind, namespace: '', name: Kind === 'MachineConfigPool' ? poolNameOf(Name) : Name };
   return { kind: Kind, namespace: Namespace || 'default', name: Name };
 }
 

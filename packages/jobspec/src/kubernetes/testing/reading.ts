@@ -4,13 +4,13 @@ import * as v from 'valibot';
 import { stringify } from 'yaml';
 import { readManifests } from '../read-manifests.ts';
 
-export function read(text: string, namespace?: string) {
-  return readManifests([{ file: 'app.yaml', text }], { namespace });
+export function read(text: string, namespace?: string, file = 'app.yaml') {
+  return readManifests([{ file, text }], { namespace });
 }
 
-export function errorOf(text: string): RoostError {
+export function errorOf(text: string, file?: string): RoostError {
   try {
-    read(text);
+    read(text, undefined, file);
   } catch (error) {
     if (error instanceof RoostError) return error;
     throw error;
@@ -19,8 +19,8 @@ export function errorOf(text: string): RoostError {
 }
 
 /** Each as "line: message hint". */
-export function problemsOf(text: string) {
-  const error = errorOf(text);
+export function problemsOf(text: string, file?: string) {
+  const error = errorOf(text, file);
   return [error, ...error.others].map(({ place, message, hint }) => `${place?.line}: ${message} ${hint ?? ''}`.trim());
 }
 
