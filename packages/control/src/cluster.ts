@@ -2,8 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Clock } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
-import type { Wake } from './rollout/decision.ts';
-import { drainsKey } from './scheduler/drain.ts';
+import type { Context, Wake } from './rollout/decision.ts';
 import type { Applied } from './state/changes.ts';
 import type { State } from './state/state.ts';
 import type { Commit, Outcome, Store } from './store/store.ts';
@@ -15,6 +14,7 @@ export interface ClusterParts {
   readonly clock: Clock;
   readonly log: Logger;
   newId(): string;
+  readonly servers?: Context['servers'];
 }
 
 interface ClusterEvents {
@@ -90,9 +90,12 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   /** Runs a command and takes it back. */
-  preview<Result>(command: (transaction: Transaction) => Result): Promise<Result> {
+  preview<Result>(
+    command: (transaction: Transaction) => Result,
+    terms?: Pick<Context, 'startsNoUpdates'>,
+  ): Promise<Result> {
     return this.read(() => {
-      const transaction = this.#begin();
+      const transaction = this.#begin(terms);
       try {
         return command(transaction);
       } finally {
@@ -115,10 +118,16 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     await this.#parts.store.close();
   }
 
-  #begin(): Transaction {
+  #begin(terms?: Partial<Context>): Transaction {
     if (this.#outage) throw unavailable(`The server cannot take changes now: ${this.#outage}.`);
-    const { clock, newId } = this.#parts;
-    return new Transaction(this.#world, { nowMs: clock.nowMs(), leadingSinceMs: this.#leadingSinceMs, newId });
+    const { clock, newId, servers } = this.#parts;
+    return new Transaction(this.#world, {
+      nowMs: clock.nowMs(),
+      leadingSinceMs: this.#leadingSinceMs,
+      newId,
+      servers,
+      ...terms,
+    });
   }
 
   #commit(index: number, changes: readonly Applied[]): void {
@@ -163,7 +172,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.#durable = Promise.resolve({ kind: 'committed' });
     this.#outage = undefined;
     this.#leadingSinceMs = this.#parts.clock.nowMs();
-    for (const jobKey of [...world.state.table('jobs').keys(), drainsKey]) {
+    for (const jobKey of world.subjects()) {
       this.#setAlarm({ jobKey, scope: 'all', atMs: this.#leadingSinceMs + delayMs });
     }
     this.emit('reset');

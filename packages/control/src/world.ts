@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { jobKeyOf } from '@roost/shared/job';
+import { poolScopesOf, poolsKey, reconcilePools } from './pools/reconcile.ts';
 import type { Context, Scope, Wake } from './rollout/decision.ts';
 import { reconcileJob } from './rollout/reconcile.ts';
 import type { Target } from './rollout/target.ts';
@@ -14,6 +15,12 @@ import type { Commit } from './store/store.ts';
 
 /** Far more than any job needs: a few rounds for each group. */
 const maxRounds = 10_000;
+
+/** What is reconciled besides jobs. */
+const clusterWide = new Map([
+  [drainsKey, reconcileDrains],
+  [poolsKey, reconcilePools],
+]);
 
 /**
  * The state, with what follows from it: each group's survey or census, and which jobs a change may concern.
@@ -50,6 +57,7 @@ export class World {
 
   write(change: Applied): void {
     this.state.write(change);
+    for (const scope of poolScopesOf(this.state, change)) this.revisit(poolsKey, scope);
     switch (change.table) {
       case 'nodes':
         this.#noteNode(change.key);
@@ -87,6 +95,11 @@ export class World {
     }
   }
 
+  /** What a server that has just begun to lead must look at. */
+  subjects(): string[] {
+    return [...this.state.table('jobs').keys(), ...clusterWide.keys()];
+  }
+
   takeWakes(): Wake[] {
     return this.#wakes.splice(0);
   }
@@ -98,10 +111,11 @@ export class World {
 
   #settleJob(jobKey: string, context: Context, apply: (changes: readonly Change[]) => void): void {
     for (let round = 0; ; round++) {
-      assert(round < maxRounds, `reconciling ${jobKey} comes to an end`);
+      // Each node of a pool takes its steps in rounds of its own.
+      assert(round < maxRounds + 4 * this.state.table('nodes').size, `reconciling ${jobKey} comes to an end`);
       const scope: Scope = this.#pending.get(jobKey) ?? 'all';
-      const { changes, wakes = [] } =
-        jobKey === drainsKey ? reconcileDrains(this, scope, context) : reconcileJob(this, jobKey, scope, context);
+      const reconcile = clusterWide.get(jobKey);
+      const { changes, wakes = [] } = reconcile?.(this, scope, context) ?? reconcileJob(this, jobKey, scope, context);
       if (changes.length === 0) {
         for (const wake of wakes) this.#wakes.push(wake);
         this.#pending.delete(jobKey);

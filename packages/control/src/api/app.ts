@@ -36,7 +36,9 @@ export function createApi(parts: ApiParts): Hono {
 
   // A job's id may have slashes, so longer paths go first, and Nomad's other routes must not pass for part of an id.
   app.all(`/v1/job/:job{.+}/:missing{(?:${missingJobRoutes().join('|')})}`, (context) => serve(context, []));
-  for (const path of [...new Set(routes.map((route) => route.path))].sort((a, b) => b.length - a.length)) {
+  // And a pool named "drain" must not pass for the drain of a node named "pool".
+  const rankOf = (path: string): number => path.length + (path.startsWith('/v1/node/pool') ? 1000 : 0);
+  for (const path of [...new Set(routes.map((route) => route.path))].sort((a, b) => rankOf(b) - rankOf(a))) {
     const choices = routes.filter((route) => route.path === path);
     app.all(path.replace(/:job|:path/, '$&{.+}'), (context) => serve(context, choices));
   }

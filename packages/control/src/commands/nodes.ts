@@ -1,9 +1,10 @@
 import { RoostError } from '@roost/shared/errors';
 import type { NodeFacts } from '@roost/shared/node';
 import { shellWord } from '@roost/shared/words';
+import { isCordoned, poolOf } from '../pools/member.ts';
+import { withMembership } from '../pools/membership.ts';
 import { isSameData } from '../state/canonical.ts';
 import { putNode, remove } from '../state/changes.ts';
-import { isDraining } from '../state/lifecycle.ts';
 import type { Node } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
 
@@ -12,7 +13,7 @@ export function registerNode(transaction: Transaction, id: string, credentialHas
   const known = transaction.state.node(id);
   const statusSinceMs = known?.status === 'ready' ? known.statusSinceMs : transaction.context.nowMs;
   const node = { isEligible: true, ...known, ...facts, id, credentialHash, status: 'ready', statusSinceMs } as const;
-  if (!isSameData(known, node)) transaction.apply([putNode(node)]);
+  if (!isSameData(known, node)) transaction.apply([putNode(withMembership(transaction.state, node))]);
 }
 
 export function setNodeStatus(transaction: Transaction, id: string, status: Node['status']): void {
@@ -23,9 +24,14 @@ export function setNodeStatus(transaction: Transaction, id: string, status: Node
 
 export function setNodeEligibility(transaction: Transaction, id: string, isEligible: boolean): void {
   const node = requireNode(transaction, id);
-  if (isEligible && isDraining(node)) {
+  if (isEligible && node.drain?.status === 'draining') {
     throw new RoostError('conflict', `Cannot make ${JSON.stringify(node.name)} eligible while it is being drained.`, {
       hint: `End the drain: roost node drain -disable ${shellWord(node.name)}`,
+    });
+  }
+  if (isEligible && node.isEligible && isCordoned(node)) {
+    throw new RoostError('conflict', `${JSON.stringify(node.name)} is cordoned for a host update.`, {
+      hint: `See: roost pool status ${shellWord(poolOf(node))}`,
     });
   }
   if (node.isEligible !== isEligible) transaction.apply([putNode({ ...node, isEligible })]);

@@ -7,6 +7,7 @@ import * as v from 'valibot';
 import type { Cluster } from '../cluster.ts';
 import { registerNode } from '../commands/nodes.ts';
 import { recordReports } from '../commands/reports.ts';
+import { recordHostReport } from '../pools/reports.ts';
 import { identityOf } from '../security/identity.ts';
 import { desiredSetFor } from '../state/desired-set.ts';
 import type { Transaction } from '../transaction.ts';
@@ -148,6 +149,8 @@ export class Session {
       if (frame.type === 'facts') this.execute((transaction) => updateFacts(transaction, nodeId, frame.facts));
       else if (frame.type === 'reports')
         this.execute((transaction) => recordReports(transaction, nodeId, frame.reports));
+      else if (frame.type === 'host-report')
+        this.execute((transaction) => recordHostReport(transaction, nodeId, frame.report));
       else if (frame.type === 'routed') this.#parts.routing.confirm(this, frame.index);
       else this.streams.receive(frame);
       this.#hear();

@@ -1,3 +1,4 @@
+import type { ObservedServer } from '../autopilot/observe.ts';
 import type { Census } from '../scheduler/service/census.ts';
 import type { Survey } from '../scheduler/system/survey.ts';
 import type { Change } from '../state/changes.ts';
@@ -16,7 +17,11 @@ export interface Context {
   readonly nowMs: number;
   /** When this server began to lead. Its own absence is not held against a rollout. */
   readonly leadingSinceMs: number;
+  /** For a plan, which shows the nodes as they are before any has its turn. */
+  readonly startsNoUpdates?: boolean;
   newId(): string;
+  /** As the leader's pings have shown them. */
+  servers?(): readonly ObservedServer[];
 }
 
 export interface Decision {

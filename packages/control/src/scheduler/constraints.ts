@@ -1,6 +1,7 @@
 import type { Constraint } from '@roost/shared/job';
 import { nodeProperty } from '@roost/shared/node';
 import { RE2JS } from 're2js';
+import { labelsOf, poolOf } from '../pools/member.ts';
 import type { Node } from '../state/records.ts';
 import { satisfiesVersion } from './version-constraint.ts';
 
@@ -25,7 +26,9 @@ export function meetsConstraint(node: Node, constraint: Constraint): boolean {
 }
 
 export function resolveOperand(node: Node, operand: string): string | undefined {
-  return operand.startsWith('${') && operand.endsWith('}') ? nodeProperty(node, operand.slice(2, -1)) : operand;
+  if (!operand.startsWith('${') || !operand.endsWith('}')) return operand;
+  const seen = node.labels || node.labelPool ? { ...node, meta: labelsOf(node), pool: poolOf(node) } : node;
+  return nodeProperty(seen, operand.slice(2, -1));
 }
 
 export function describeConstraint({ attribute, operator, value }: Constraint): string {

@@ -2,7 +2,7 @@ import { isBatch, isSystem } from '@roost/shared/job';
 import { stopAllocation } from '../rollout/allocations.ts';
 import type { Context, Decision, Outlook, Scope, Wake } from '../rollout/decision.ts';
 import { type Change, putNode } from '../state/changes.ts';
-import { isDraining, isLive, isOccupying } from '../state/lifecycle.ts';
+import { isDraining, isDrainingSystemJobs, isLive, isOccupying } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { activeTargets } from './explain.ts';
@@ -47,13 +47,13 @@ export function explainDrain(outlook: Outlook, nodeId: string): { allocationId: 
   return [...other, ...system].map((allocation) => ({ allocationId: allocation.id, reason: reasonFor(allocation) }));
 }
 
-function remainingOn(state: State, node: Node): { system: Allocation[]; other: Allocation[] } {
+export function remainingOn(state: State, node: Node): { system: Allocation[]; other: Allocation[] } {
   const occupying = state.allocationsOn(node.id).filter(isOccupying);
   const isOfSystemJob = ({ jobKey, jobVersion }: Allocation): boolean => {
     const type = state.version(jobKey, jobVersion)?.job.type;
     return type !== undefined && isSystem(type);
   };
-  const system = node.drain?.ignoresSystemJobs ? [] : occupying.filter(isOfSystemJob);
+  const system = isDrainingSystemJobs(node) ? occupying.filter(isOfSystemJob) : [];
   return { system, other: occupying.filter((allocation) => !isOfSystemJob(allocation)) };
 }
 

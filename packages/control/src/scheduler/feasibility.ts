@@ -1,6 +1,7 @@
 import { type Consent, consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
 import type { DriverName } from '@roost/shared/driver-config';
 import type { Constraint, Group, Job } from '@roost/shared/job';
+import { isCordoned, poolOf } from '../pools/member.ts';
 import { isDraining } from '../state/lifecycle.ts';
 import type { Node, Obstacle } from '../state/records.ts';
 import { describeConstraint, meetsConstraint, resolveOperand } from './constraints.ts';
@@ -11,8 +12,8 @@ export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undef
     const reason = `it is in the datacenter "${node.datacenter}", and the job asks for ${job.datacenters.join(', ')}`;
     return { kind: 'datacenter', reason };
   }
-  if (job.nodePool !== 'all' && job.nodePool !== node.pool) {
-    return { kind: 'pool', reason: `it is in the pool "${node.pool}", and the job asks for "${job.nodePool}"` };
+  if (job.nodePool !== 'all' && job.nodePool !== poolOf(node) && job.nodePool !== node.labelPool?.parent) {
+    return { kind: 'pool', reason: `it is in the pool "${poolOf(node)}", and the job asks for "${job.nodePool}"` };
   }
   const needs = needsOf(job, group);
   for (const consent of needs.consents) {
@@ -40,11 +41,13 @@ export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undef
 /** Why a node takes no new work of any kind. */
 export function whyClosed(node: Node): Obstacle | undefined {
   if (node.status === 'down') return down;
+  if (isCordoned(node)) return cordoned;
   if (node.isEligible) return undefined;
   return isDraining(node) ? draining : ineligible;
 }
 
 const down: Obstacle = { kind: 'down', reason: 'it is down' };
+const cordoned: Obstacle = { kind: 'ineligible', reason: 'it is cordoned for a host update' };
 const draining: Obstacle = { kind: 'ineligible', reason: 'it is being drained' };
 const ineligible: Obstacle = { kind: 'ineligible', reason: 'it is marked ineligible for new work' };
 

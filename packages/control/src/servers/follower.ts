@@ -7,6 +7,8 @@ import { type Contact, outlookSchema, type Ping, type Pong, type Stamp } from '.
 
 /** Takes the leader's pings, which the leader also sends to itself, and looks for the leader when they stop. */
 export class Follower {
+  /** The servers that answer: as the leader last said, or as this one found when it last announced itself. */
+  aliveUrls = new Set<string>();
   readonly #parts: GroupParts;
   readonly #keeper: MemberKeeper;
   #latest: Stamp;
@@ -70,6 +72,8 @@ export class Follower {
       await Promise.all(
         fresh.map(async (url) => {
           const [outlook] = await peers.callAll([{ url }], call);
+          if (outlook) this.aliveUrls.add(url);
+          else this.aliveUrls.delete(url);
           await ask(outlook?.servers.map((server) => server.url) ?? []);
         }),
       );

@@ -1,4 +1,5 @@
 import { messageOf, RoostError } from '@roost/shared/errors';
+import { readMachineId } from '@roost/shared/machine-id';
 import { roostVersion } from '@roost/shared/version';
 import { type ObservedServer, unobserved } from '../autopilot/observe.ts';
 import type { ServerSet } from '../autopilot/server-set.ts';
@@ -41,8 +42,8 @@ export class Group implements ServerSet {
     else if (membership.member && etcd.member.state === 'stopped') await etcd.member.start({ kind: 'existing' });
 
     const { name, datacenter, zone, upgradeVersion } = plan;
-    const versions = { version: roostVersion, upgradeVersion };
-    const facts = { id: membership.id, name, url, datacenter, zone, ...versions, etcdPeerUrl: etcd.member.peerUrl };
+    const details = { version: roostVersion, upgradeVersion, machineId: await readMachineId() };
+    const facts = { id: membership.id, name, url, datacenter, zone, ...details, etcdPeerUrl: etcd.member.peerUrl };
     const anyMember = new EtcdClient([], etcd.credentials);
     const replica = new Replica({ client: anyMember, clock, log });
     const keys = new KeySync(host, file, peers, clusterKeys);
@@ -79,6 +80,10 @@ export class Group implements ServerSet {
 
   hear(ping: Ping): Pong {
     const pong = this.#follower.hear(ping);
+    this.#follower.aliveUrls = new Set([
+      ...(ping.aliveUrls ?? []),
+      ...ping.servers.filter(({ id }) => id === ping.from).map(({ url }) => url),
+    ]);
     this.#succession.stepDown('another server leads');
     const leader = ping.servers.find(({ id }) => id === ping.from);
     if (leader) this.#parts.seat.follow({ kind: 'other', id: leader.id, name: leader.name, url: leader.url });
@@ -101,7 +106,7 @@ export class Group implements ServerSet {
   list(): readonly ObservedServer[] {
     const { term } = this.#succession;
     if (term) return term.rollCall.sightings.map(({ server }) => server);
-    // Only the leader knows how the others are.
+    // Only the leader knows how healthy the others are.
     const { seat, file, facts, clock } = this.#parts;
     const leaderId = seat.leader.kind === 'other' ? seat.leader.id : undefined;
     const nowMs = clock.nowMs();
@@ -109,7 +114,10 @@ export class Group implements ServerSet {
       const unknown = { datacenter: '', zone: '', version: '', upgradeVersion: '' };
       const record = contact.id === facts.id ? facts : (seat.state?.table('servers').get(contact.id) ?? unknown);
       const role = { isVoter: etcdUrl !== undefined, isLeader: contact.id === leaderId, isRebooting: false };
-      const health = { ...unobserved(nowMs), isSilent: contact.id !== facts.id && !role.isLeader };
+      const health = {
+        ...unobserved(nowMs),
+        isSilent: contact.id !== facts.id && !this.#follower.aliveUrls.has(contact.url),
+      };
       return { ...contact, ...record, ...role, health };
     });
   }

@@ -22,6 +22,7 @@ export const factsSchema = v.object({
   zone: v.string(),
   version: v.string(),
   upgradeVersion: v.string(),
+  machineId: v.optional(v.string()),
   etcdPeerUrl: v.string(),
 });
 export type Facts = Data<typeof factsSchema>;
@@ -42,6 +43,8 @@ export const pingSchema = v.object({
   from: v.string(),
   stamp: stampSchema,
   servers: v.array(contactSchema),
+  /** Of the servers that answer the leader. */
+  aliveUrls: v.optional(strings),
   /** Absent to run no etcd member. */
   member: v.optional(memberOrderSchema),
   variablesKeyHash: v.string(),

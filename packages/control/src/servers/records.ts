@@ -12,4 +12,6 @@ export interface ServerRecord extends Stamped {
   readonly version: string;
   /** For custom upgrades, or empty. */
   readonly upgradeVersion: string;
+  /** A node with the same one is its host. */
+  readonly machineId?: string;
 }

@@ -3,6 +3,7 @@ import { autopilotConfigIn } from '../autopilot/config.ts';
 import { type Answer, type Health, observe, unobserved } from '../autopilot/observe.ts';
 import type { Cluster } from '../cluster.ts';
 import type { EtcdMember } from '../etcd/messages.ts';
+import { isRebooting } from '../pools/voters.ts';
 import { identityOf } from '../security/identity.ts';
 import { compareText } from '../state/canonical.ts';
 import { isRecorded, recordServer, rotateToken } from './commands.ts';
@@ -58,7 +59,11 @@ export class RollCall {
         name === '' ? peerUrl === pong?.facts.etcdPeerUrl : name === record.id,
       );
       const role = { isVoter: member?.isLearner === false, isLeader: record.id === this.#parts.facts.id };
-      return { server: { ...record, ...role, isRebooting: false, health }, member, pong };
+      return {
+        server: { ...record, ...role, isRebooting: isRebooting(this.#cluster.state, record), health },
+        member,
+        pong,
+      };
     });
   }
 
@@ -84,7 +89,8 @@ export class RollCall {
     const { facts, keys } = this.#parts;
     for (const id of this.#watches.keys()) if (!servers.some((server) => server.id === id)) this.#watches.delete(id);
     const members = this.members.map(({ name, peerUrl }) => ({ name, peerUrl }));
-    const common = { from: facts.id, stamp, servers, variablesKeyHash: keys.variablesKeyHash };
+    const aliveUrls = sightings.flatMap(({ server }) => (server.health.isSilent ? [] : [server.url]));
+    const common = { from: facts.id, stamp, servers, aliveUrls, variablesKeyHash: keys.variablesKeyHash };
     for (const sighting of sightings) {
       const { server, member } = sighting;
       const order = member && { id: member.id, hasStarted: member.name !== '', members };

@@ -88,7 +88,8 @@ export class Seat implements Leadership {
   }
 
   openCluster(store: Store): Promise<Cluster> {
-    return Cluster.open({ store, clock: this.#clock, log: this.#log, newId: randomUUID });
+    const servers: ServerSet['list'] = () => this.serverSet?.list() ?? [];
+    return Cluster.open({ store, clock: this.#clock, log: this.#log, newId: randomUUID, servers });
   }
 
   /** Starts to take agents and requests. The keyring must be loaded. */

@@ -19,8 +19,10 @@ export function mergeStates(today: State, saved: State, identity: ClusterIdentit
 
   const wanted = new Map<string, Entry>();
   const want = (entry: Entry): unknown => wanted.set(nameOf(entry), entry);
-  // A snapshot from before the second server has no settings for autopilot.
-  for (const entry of today.entries()) if (staysAsToday(entry) || entry.table === 'autopilot') want(entry);
+  // A snapshot from before the second server has no settings for autopilot. Today's nodes refer to today's contents.
+  for (const entry of today.entries()) {
+    if (staysAsToday(entry) || entry.table === 'autopilot' || entry.table === 'hostContents') want(entry);
+  }
   for (const entry of saved.entries()) if (!staysAsToday(entry) && !hasEndedSince(today, entry)) want(entry);
   for (const node of today.table('nodes').values()) {
     want({ table: 'nodes', key: node.id, value: withOrdersOf(saved.node(node.id), node) });
@@ -61,7 +63,7 @@ function hasEndedSince(today: State, { table, key, value }: Applied): boolean {
 }
 
 function withOrdersOf(saved: Node | undefined, node: Node): Node {
-  return saved ? { ...node, isEligible: saved.isEligible, drain: saved.drain } : node;
+  return saved ? { ...node, isEligible: saved.isEligible, drain: saved.drain, labels: saved.labels } : node;
 }
 
 function unstamped({ createIndex, modifyIndex, ...rest }: Stamped): object {

@@ -3,11 +3,13 @@ import type { Assignment } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
 import type { DesiredSet } from '@roost/shared/protocol';
 import { allocationsIn, groupOf } from '../catalog/instances.ts';
+import { isOrdered } from '../pools/member.ts';
+import { hostOrderFor } from '../pools/reports.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import { frontendsFor, needsFrontends, needsVariable, variablesFor } from '../variables/needs.ts';
 import type { Applied } from './changes.ts';
 import { isLive, isOccupying } from './lifecycle.ts';
-import type { Allocation } from './records.ts';
+import type { Allocation, Node } from './records.ts';
 import type { State } from './state.ts';
 
 /** Without a keyring, assignments carry no variables. */
@@ -21,6 +23,7 @@ export function desiredSetFor(state: State, nodeId: string, keyring?: Keyring): 
     assignments: allocations.filter(isLive).map((allocation) => assignmentOf(state, allocation, stopping, keyring)),
     stopping: stopping.map(({ id }) => id),
     retained: allocations.filter((allocation) => !isOccupying(allocation)).map(({ id }) => id),
+    hostOrder: hostOrderFor(state, state.node(nodeId)),
   };
 }
 
@@ -37,6 +40,8 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
     if (table === 'allocations') {
       const allocation = value ?? before;
       if (allocation && ordersOf(before) !== ordersOf(value)) nodeIds.add(allocation.nodeId);
+    } else if (table === 'nodes') {
+      if (value && attemptOf(before) !== attemptOf(value)) nodeIds.add(value.id);
     } else if (table === 'versions' && before && value && before.digests !== value.digests) {
       for (const allocation of state.allocationsOf(value.jobKey)) {
         if (allocation.intent === 'prepare') nodeIds.add(allocation.nodeId);
@@ -50,6 +55,10 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
     }
   }
   return nodeIds;
+}
+
+function attemptOf(node: Node | undefined): string | undefined {
+  return isOrdered(node) ? node?.update?.attemptId : undefined;
 }
 
 function ordersOf(allocation: Allocation | undefined): string | undefined {

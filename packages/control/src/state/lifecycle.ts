@@ -26,8 +26,17 @@ export function awaitsRetry(allocation: Allocation): boolean {
   return allocation.intent === 'stop' ? allocation.awaitsRetry === true : !isOccupying(allocation);
 }
 
+/** By an operator, or for a host update. */
 export function isDraining(node: Node | undefined): boolean {
-  return node?.drain?.status === 'draining';
+  return node?.drain?.status === 'draining' || isDrainingForUpdate(node);
+}
+
+export function isDrainingSystemJobs(node: Node): boolean {
+  return (node.drain?.status === 'draining' && !node.drain.ignoresSystemJobs) || isDrainingForUpdate(node);
+}
+
+function isDrainingForUpdate(node: Node | undefined): boolean {
+  return node?.update?.step === 'drain' && !node.update.failure;
 }
 
 export function isActive(deployment: Deployment): boolean {

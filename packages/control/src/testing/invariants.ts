@@ -10,22 +10,9 @@ import type { State } from '../state/state.ts';
 import { World } from '../world.ts';
 import { imageOf, type SimulatedAgent } from './simulated-agent.ts';
 
-const tables = [
-  'cluster',
-  'nodes',
-  'jobs',
-  'versions',
-  'allocations',
-  'deployments',
-  'evaluations',
-  'settings',
-  'launches',
-] as const;
-
 /** What a server that had just loaded this state would have. */
 export function reload(state: State): World {
-  const entries = tables.flatMap((table) => [...state.table(table)].map(([key, value]) => ({ table, key, value })));
-  return World.from({ index: state.index, entries });
+  return World.from({ index: state.index, entries: state.entries() });
 }
 
 export function checkTransaction(world: World, changes: readonly Applied[]) {

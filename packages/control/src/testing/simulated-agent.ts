@@ -1,5 +1,6 @@
 import type { AllocationReport, Assignment } from '@roost/shared/allocation';
 import type { DesiredSet } from '@roost/shared/protocol';
+import { SimulatedHost } from './simulated-host.ts';
 
 export interface Container {
   assignment: Assignment;
@@ -16,6 +17,7 @@ export interface Container {
  */
 export class SimulatedAgent {
   readonly containers = new Map<string, Container>();
+  readonly host = new SimulatedHost();
   isConnected = true;
   canPull = true;
   /** How long a container takes to exit. */
@@ -38,6 +40,7 @@ export class SimulatedAgent {
 
   tick(desired: DesiredSet | undefined, nowMs: number): AllocationReport[] {
     this.#desired = desired ?? this.#desired;
+    if (desired?.hostOrder) this.host.take(desired.hostOrder, this.running().length);
     const { assignments, stopping } = this.#desired;
     for (const assignment of assignments) this.#advance(assignment, nowMs);
     for (const [id, container] of this.containers) {

@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
 import { type Job, jobKeyOf } from '@roost/shared/job';
 import type { NodeFacts } from '@roost/shared/node';
+import type { ObservedServer } from '../autopilot/observe.ts';
 import { promote } from '../commands/deployments.ts';
 import { startDrain } from '../commands/drains.ts';
 import { type Submission, submitJob } from '../commands/jobs.ts';
 import { registerNode, setNodeStatus } from '../commands/nodes.ts';
 import { planJob } from '../commands/plan.ts';
 import { recordReports } from '../commands/reports.ts';
+import { recordHostReport } from '../pools/reports.ts';
 import type { Wake } from '../rollout/decision.ts';
 import { diagnoseJob } from '../scheduler/diagnose.ts';
-import { drainsKey } from '../scheduler/drain.ts';
 import { explainJob } from '../scheduler/explain.ts';
 import { desiredSetFor, nodesConcernedBy } from '../state/desired-set.ts';
 import { Transaction } from '../transaction.ts';
@@ -25,6 +26,7 @@ export class SimulatedCluster {
   readonly agents = new Map<string, SimulatedAgent>();
   /** Tag to digest. */
   readonly registry = new Map<string, string>();
+  servers: ObservedServer[] = [];
   /** Called after every tick. */
   onTick = () => {};
   readonly #uninformed = new Set<string>();
@@ -90,7 +92,7 @@ export class SimulatedCluster {
     this.world = reload(this.state);
     this.nowMs += downForMs;
     this.#leadingSinceMs = this.nowMs;
-    this.#wakes = [...this.state.table('jobs').keys(), drainsKey].map((jobKey) => ({ jobKey, scope: 'all', atMs: 0 }));
+    this.#wakes = this.world.subjects().map((jobKey) => ({ jobKey, scope: 'all', atMs: 0 }));
   }
 
   run(job: Job, options: Omit<Submission, 'job'> = {}) {
@@ -120,6 +122,12 @@ export class SimulatedCluster {
   /** Passes time, a second a tick. */
   wait(seconds: number) {
     for (let tick = 0; tick < seconds; tick++) this.#tick();
+  }
+
+  /** Passes a stretch of time in one tick. */
+  skipTo(atMs: number) {
+    this.nowMs = atMs - 1000;
+    this.#tick();
   }
 
   /** Passes time until nothing has changed for longer than a healthy_deadline of the samples. */
@@ -202,10 +210,13 @@ export class SimulatedCluster {
       this.do(({ world }) => world.revisit(jobKey, scope));
     }
     for (const [name, agent] of this.agents) {
+      if (this.#isRebooting(name, agent)) continue;
       // As on a real server, an agent hears only when a change concerns it.
       const desired = agent.isConnected && this.#uninformed.delete(name) ? desiredSetFor(this.state, name) : undefined;
       const reports = agent.tick(desired, this.nowMs);
       if (agent.isConnected) this.do((transaction) => recordReports(transaction, name, reports));
+      const hostReport = agent.isConnected && agent.host.report;
+      if (hostReport) this.do((transaction) => recordHostReport(transaction, name, hostReport));
       checkHost(agent, this.state.node(name)?.total.memoryMiB ?? Infinity);
     }
     if (this.#checkedIndex !== this.state.index || this.nowMs % 10_000 === 0)
@@ -214,8 +225,21 @@ export class SimulatedCluster {
     this.onTick();
   }
 
+  #isRebooting(name: string, agent: SimulatedAgent) {
+    const wasOff = agent.host.isOff;
+    agent.host.tick();
+    if (agent.host.isOff && !wasOff) this.disconnect(name);
+    else if (wasOff && !agent.host.isOff) this.reconnect(name);
+    return agent.host.isOff;
+  }
+
   #context() {
-    return { nowMs: this.nowMs, leadingSinceMs: this.#leadingSinceMs, newId: () => this.#newId() };
+    return {
+      nowMs: this.nowMs,
+      leadingSinceMs: this.#leadingSinceMs,
+      newId: () => this.#newId(),
+      servers: () => this.servers,
+    };
   }
 
   #newId() {

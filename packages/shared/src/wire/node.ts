@@ -7,7 +7,14 @@ export interface WireNodeStub extends Indexed {
   readonly Address: string;
   readonly Datacenter: string;
   readonly NodeClass: string;
+  /** The pool that its agent names, or else the one that selects it. */
   readonly NodePool: string;
+  /** Ours. An operator's labels, over its agent's meta. */
+  readonly Labels: Readonly<Record<string, string>>;
+  /** Ours. The rendered config that it has. */
+  readonly HostConfig: string;
+  /** Ours. Null unless its host is being updated, or is degraded. */
+  readonly HostUpdate: { readonly Step: string; readonly IsDegraded: boolean; readonly Reason: string } | null;
   readonly Version: string;
   readonly Drain: boolean;
   readonly LastDrain: WireLastDrain | null;

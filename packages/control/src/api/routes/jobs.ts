@@ -23,7 +23,7 @@ import { readJobFilter } from './job-filter.ts';
 const reading = { method: 'GET', access: 'read' } as const;
 
 export const jobRoutes: readonly Route[] = [
-  { ...reading, path: '/v1/jobs', summary: 'List jobs', handle: list },
+  { ...reading, path: '/v1/jobs', summary: 'List jobs', handle: (call) => listJobs(call) },
   { ...reading, path: '/v1/job/:job', summary: "Read a job's current version", handle: read },
   { ...reading, path: '/v1/job/:job/versions', summary: "List a job's versions", handle: versions },
   { ...reading, path: '/v1/job/:job/submission', summary: 'Read the text of a version', handle: submission },
@@ -37,7 +37,7 @@ export const jobRoutes: readonly Route[] = [
   { method: 'DELETE', path: '/v1/job/:job', access: 'write', summary: 'Stop or purge a job', handle: stop },
 ];
 
-function list(call: Call): Promise<Reply> {
+export function listJobs(call: Call, pool?: string): Promise<Reply> {
   const passes = listFilter(call.query);
   const matches = readJobFilter(call.query.text('filter'));
   const showsMeta = call.query.flag('meta');
@@ -55,7 +55,10 @@ function list(call: Call): Promise<Reply> {
     ],
     order: { keyOf: ({ key }) => key, isReversedByDefault: false },
     select: ({ state }) =>
-      [...state.table('jobs').values()].filter((head) => isListed(head) && matches(state.currentVersion(head).job)),
+      [...state.table('jobs').values()].filter((head) => {
+        const { job } = state.currentVersion(head);
+        return isListed(head) && matches(job) && job.nodePool === (pool ?? job.nodePool);
+      }),
     show: (world, head) => ({
       ...wireJobStub(world, head),
       Meta: showsMeta ? world.state.currentVersion(head).job.meta : undefined,

@@ -3,18 +3,19 @@ import type { WireNodeUpdateResponse } from '@roost/shared/wire/node';
 import * as v from 'valibot';
 import { cancelDrain, startDrain } from '../../commands/drains.ts';
 import { purgeNode, setNodeEligibility } from '../../commands/nodes.ts';
+import { relabel } from '../../pools/membership.ts';
 import { putNode } from '../../state/changes.ts';
 import type { Node } from '../../state/records.ts';
 import type { Transaction } from '../../transaction.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { readBody } from '../body.ts';
+import { isObject, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { requireRecord } from '../scope.ts';
 import { wireDrainProgress, wireNode, wireNodeStub } from '../wire/node.ts';
 
 export const nodeRoutes: readonly Route[] = [
-  { method: 'GET', path: '/v1/nodes', access: 'read', summary: 'List nodes', handle: list },
+  { method: 'GET', path: '/v1/nodes', access: 'read', summary: 'List nodes', handle: (call) => listNodes(call) },
   { method: 'GET', path: '/v1/node/:id', access: 'read', summary: 'Read a node', handle: read },
   {
     method: 'PUT',
@@ -31,17 +32,21 @@ export const nodeRoutes: readonly Route[] = [
     handle: readDrain,
   },
   { method: 'PUT', path: '/v1/node/:id/drain', access: 'write', summary: 'Start or cancel a drain', handle: drain },
+  { method: 'PUT', path: '/v1/node/:id/labels', access: 'write', summary: "Change a node's labels", handle: label },
   { method: 'PUT', path: '/v1/node/:id/purge', access: 'write', summary: 'Forget a node', handle: purge },
 ];
 
-function list(call: Call): Promise<Reply> {
+export function listNodes(call: Call, pool?: string): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   const showsOs = call.query.flag('os');
   const osOf = (node: Node): object => ({ Attributes: { 'os.name': ownValue(node.attributes, 'os.name') ?? '' } });
   return readList<Node>(call, {
     topics: [topics.all('nodes')],
     order: { keyOf: ({ name, id }) => `${name}\0${id}`, isReversedByDefault: false },
-    select: ({ state }) => [...state.table('nodes').values()].filter(({ id }) => id.startsWith(prefix)),
+    select: ({ state }) =>
+      [...(pool ? state.rosters.of(pool).members : state.table('nodes').values())].filter(({ id }) =>
+        id.startsWith(prefix),
+      ),
     show: (_, node) => ({ ...wireNodeStub(node), ...(showsOs && osOf(node)) }),
   });
 }
@@ -59,6 +64,23 @@ async function setEligibility({ cluster, request, id }: Call): Promise<Reply> {
     return requireRecord(transaction.state, 'nodes', id).modifyIndex;
   });
   return updated(index);
+}
+
+const labelsSchema = v.object({
+  Labels: v.custom<Record<string, string | null>>(
+    (input) => isObject(input) && Object.values(input).every((value) => value === null || typeof value === 'string'),
+    'Expected an object whose values are strings or null',
+  ),
+});
+
+async function label({ cluster, request, id }: Call): Promise<Reply> {
+  const { Labels } = await readBody(request, labelsSchema);
+  const node = await cluster.execute((transaction) => {
+    transaction.apply(relabel(transaction.state, requireRecord(transaction.state, 'nodes', id), Labels));
+    transaction.settle();
+    return requireRecord(transaction.state, 'nodes', id);
+  });
+  return json(wireNode(node), node.modifyIndex);
 }
 
 function readDrain(call: Call): Promise<Reply> {

@@ -1,6 +1,7 @@
 import { partsOfJobKey } from '@roost/shared/job';
 import type { WireSearchResponse } from '@roost/shared/wire/search';
 import * as v from 'valibot';
+import { poolNames } from '../../pools/lookup.ts';
 import type { State } from '../../state/state.ts';
 import { readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
@@ -10,7 +11,7 @@ export const searchRoutes: readonly Route[] = [
   { method: 'PUT', path: '/v1/search', access: 'read', summary: 'Find ids by their start', handle: search },
 ];
 
-const contexts = ['jobs', 'allocs', 'deployment', 'evals', 'nodes'] as const;
+const contexts = ['jobs', 'allocs', 'deployment', 'evals', 'nodes', 'node_pools'] as const;
 const searchSchema = v.object({ Prefix: v.string(), Context: v.picklist(['all', ...contexts]) });
 const maxMatches = 20;
 
@@ -31,6 +32,8 @@ function idsIn(state: State, context: (typeof contexts)[number], passes: ReturnT
   switch (context) {
     case 'nodes':
       return [...state.table('nodes').keys()];
+    case 'node_pools':
+      return ['all', ...poolNames(state)];
     case 'jobs':
       return [...state.table('jobs').keys()]
         .map(partsOfJobKey)

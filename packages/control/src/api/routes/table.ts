@@ -10,6 +10,7 @@ import { logRoutes } from './logs.ts';
 import { namespaceRoutes } from './namespaces.ts';
 import { nodeRoutes } from './nodes.ts';
 import { operatorRoutes } from './operator.ts';
+import { poolRoutes } from './pools.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import { schedulingRoutes } from './scheduling.ts';
 import { searchRoutes } from './search.ts';
@@ -32,6 +33,7 @@ export const routes: readonly Route[] = [
   ...allocationRoutes,
   ...logRoutes,
   ...evaluationRoutes,
+  ...poolRoutes,
   ...nodeRoutes,
   ...searchRoutes,
   ...operatorRoutes,

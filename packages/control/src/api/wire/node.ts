@@ -1,5 +1,7 @@
 import type { WireDrainStrategy, WireDriver, WireLastDrain, WireNode, WireNodeStub } from '@roost/shared/wire/node';
 import type { WireDrainProgress } from '@roost/shared/wire/operations';
+import { hashOn, isCordoned, labelsOf, poolOf } from '../../pools/member.ts';
+import { renderedName } from '../../pools/render.ts';
 import { explainDrain } from '../../scheduler/drain.ts';
 import type { Drain, Node } from '../../state/records.ts';
 import type { World } from '../../world.ts';
@@ -8,17 +10,23 @@ import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
 
 /** Every field is named here, and none is spread from the record, so that the credential's hash cannot leave. */
 export function wireNodeStub(node: Node): WireNodeStub {
+  const { update } = node;
   return {
     ID: node.id,
     Name: node.name,
     Address: node.address,
     Datacenter: node.datacenter,
     NodeClass: node.class,
-    NodePool: node.pool,
+    NodePool: poolOf(node),
+    Labels: labelsOf(node),
+    HostConfig: renderedName(poolOf(node), hashOn(node)),
+    HostUpdate: update
+      ? { Step: update.step, IsDegraded: update.failure !== undefined, Reason: update.failure?.reason ?? '' }
+      : null,
     Version: node.agentVersion,
     Drain: node.drain?.status === 'draining',
     LastDrain: wireLastDrain(node),
-    SchedulingEligibility: node.isEligible ? 'eligible' : 'ineligible',
+    SchedulingEligibility: node.isEligible && !isCordoned(node) ? 'eligible' : 'ineligible',
     Status: node.status,
     StatusDescription: node.status === 'down' ? 'Its agent has stopped sending heartbeats.' : '',
     Drivers: wireDrivers(node),
@@ -43,7 +51,7 @@ export function wireNode(node: Node): WireNode {
   return {
     ...wireNodeStub(node),
     Attributes: node.attributes,
-    Meta: node.meta,
+    Meta: labelsOf(node),
     DrainStrategy: node.drain?.status === 'draining' ? wireDrainStrategy(node.drain) : null,
     StatusUpdatedAt: Math.floor(node.statusSinceMs / 1000),
     Consents: node.consents,
@@ -51,7 +59,7 @@ export function wireNode(node: Node): WireNode {
 }
 
 export function wireDrainProgress(world: World, node: Node): WireDrainProgress {
-  const holdouts = node.drain?.status === 'draining' ? explainDrain(world, node.id) : [];
+  const holdouts = explainDrain(world, node.id);
   const Remaining = holdouts.flatMap(({ allocationId, reason }) => {
     const allocation = world.state.table('allocations').get(allocationId);
     return allocation ? [{ AllocID: allocationId, Name: allocationNameOf(allocation), Reason: reason }] : [];

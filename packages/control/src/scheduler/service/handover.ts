@@ -43,7 +43,9 @@ export function handOver(outlook: Outlook, target: Target, { nowMs }: Context): 
     if (!holder || !successor) continue;
     if (isServing(successor)) retire(holder, successor);
     else if (!isReady(successor)) continue;
-    else if (census.judge.isLeaving(holder) || budget.canStartBeside(successor, holder)) start(successor);
+    // A move keeps its terms even when its drain has been cancelled.
+    else if (successor.isMigration || census.judge.isLeaving(holder) || budget.canStartBeside(successor, holder))
+      start(successor);
     else if (budget.tryToStop(holder)) {
       retire(holder, successor);
       if (successor.seat === holder.seat && budget.canStart(successor)) start(successor);

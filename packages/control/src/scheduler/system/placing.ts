@@ -1,4 +1,5 @@
 import { backoffMs } from '@roost/shared/clock';
+import { isCordoned } from '../../pools/member.ts';
 import { type Blueprint, placeAllocation } from '../../rollout/allocations.ts';
 import type { Context } from '../../rollout/decision.ts';
 import { gateOf, type Target } from '../../rollout/target.ts';
@@ -78,7 +79,7 @@ export function blueprintOn(
   name: string,
 ): Blueprint | undefined {
   const group = version?.job.groups.find((each) => each.name === name);
-  if (!version || !group || group.count === 0 || !slot.node.isEligible) return undefined;
+  if (!version || !group || group.count === 0 || !slot.node.isEligible || isCordoned(slot.node)) return undefined;
   const obstacle = mismatchOf(slot.node, version.job, group) ?? shortageOf(roomOn(state, slot.node, slot.seat), group);
   return obstacle ? undefined : { version, group };
 }

@@ -1,6 +1,6 @@
 import { canKeepContainers } from '../../rollout/sameness.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
-import { isDraining, isLive, isOccupying } from '../../state/lifecycle.ts';
+import { isDrainingSystemJobs, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
@@ -68,7 +68,7 @@ export function assessSlot(state: State, target: Target, node: Node, mismatch: O
   if (node.status === 'down')
     [kind, obstacle] = ['unreachable', mismatch && mismatch.kind !== 'driver' ? mismatch : whyClosed(node)];
   else if (!next && !serving && hasRun(target, last)) [kind, obstacle] = ['done', undefined];
-  else if (isDraining(node) && !node.drain?.ignoresSystemJobs) [kind, obstacle] = ['draining', whyClosed(node)];
+  else if (isDrainingSystemJobs(node)) [kind, obstacle] = ['draining', whyClosed(node)];
   else if (mismatch && mismatch.kind !== 'driver') kind = (next ?? serving) ? 'unwanted' : 'left-out';
   else if (mismatch && !next && !(serving && isOnTarget(serving, target))) kind = 'left-out';
   else {

@@ -1,3 +1,4 @@
+import { labelsOf } from '../../pools/member.ts';
 import { compareText } from '../../state/canonical.ts';
 import { isAvailable } from '../../state/lifecycle.ts';
 import type { Slot } from './slot.ts';
@@ -85,7 +86,7 @@ function rankOf({ kind, serving, last, node }: Slot, version: number): number | 
   if (kind !== 'outdated' || !serving) return undefined;
   if (serving.role === 'canary') return 0;
   if (!isAvailable(serving)) return 1;
-  return node.meta.canary === 'true' ? 2 : 3;
+  return labelsOf(node).canary === 'true' ? 2 : 3;
 }
 
 function compare(a: Ticket, b: Ticket): number {

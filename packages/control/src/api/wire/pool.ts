@@ -1,0 +1,160 @@
+import { formatDuration } from '@roost/shared/duration';
+import { defaultPool, type Pool } from '@roost/shared/pool';
+import type {
+  WireHostConfig,
+  WireNodePool,
+  WirePoolNode,
+  WirePoolPlan,
+  WirePoolProgress,
+  WirePoolStatus,
+} from '@roost/shared/wire/pool';
+import type { ObservedServer } from '../../autopilot/observe.ts';
+import type { diffContents } from '../../pools/diff.ts';
+import { atOnceIn, medianMsOf, type Note } from '../../pools/holds.ts';
+import { allPools, contentOf } from '../../pools/lookup.ts';
+import { hashOn, isCordoned, poolOf } from '../../pools/member.ts';
+import type { HostConfigRecord } from '../../pools/records.ts';
+import { configSelectorOf, configsOf, emptyHash, renderedName } from '../../pools/render.ts';
+import { describeSelector } from '../../pools/selector.ts';
+import { type NodeStanding, type PoolStanding, standingOf } from '../../pools/status.ts';
+import { spanAt, windowsNeeded } from '../../pools/windows.ts';
+import type { State } from '../../state/state.ts';
+import type { World } from '../../world.ts';
+
+/** All that a pool's status is worked out from. */
+export interface Scene {
+  readonly world: World;
+  readonly servers: readonly ObservedServer[];
+  readonly nowMs: number;
+}
+
+export const poolOfAll: Pool = { ...defaultPool('all'), description: 'Every node, whatever its pool.' };
+const guessedPerNodeMs = 10 * 60_000;
+
+export function wirePool(scene: Scene, pool: Pool, standing = standingIn(scene, pool)): WireNodePool {
+  const { state } = scene.world;
+  const course = state.table('poolCourses').get(pool === poolOfAll ? 'default' : pool.name);
+  const stamps = state.table('pools').get(pool.name) ?? { createIndex: 1, modifyIndex: 1 };
+  const { amount, unit } = pool.maxUnavailable;
+  return {
+    Name: pool.name,
+    Description: pool.description,
+    Meta: pool.meta,
+    CreateIndex: stamps.createIndex,
+    ModifyIndex: stamps.modifyIndex,
+    Parent: pool.parent,
+    NodeSelector: pool.nodeSelector ? describeSelector(pool.nodeSelector) : '',
+    ConfigSelector: pool === poolOfAll ? '' : describeSelector(configSelectorOf(pool)),
+    MaxUnavailable: `${amount}${unit === 'percent' ? '%' : ''}`,
+    Paused: pool.isPaused ?? false,
+    AllowDowntime: pool.allowsDowntime,
+    Windows: pool.windows.map((each) => ({
+      Cron: each.cron,
+      Duration: formatDuration(each.durationMs),
+      TimeZone: each.timeZone,
+    })),
+    After: pool.after,
+    Soak: formatDuration(pool.soakMs),
+    CreateTimeMs: course?.createdAtMs ?? scene.nowMs,
+    Status: wireStatus(scene, pool, standing),
+  };
+}
+
+export function wireProgress(scene: Scene, pool: Pool): WirePoolProgress {
+  const standing = standingIn(scene, pool);
+  const history = scene.world.state.table('poolCourses').get(pool.name)?.history ?? [];
+  return {
+    Pool: wirePool(scene, pool, standing),
+    Nodes: standing.nodes.map(wirePoolNode),
+    History: history.map((each) => ({
+      Name: renderedName(pool.name, each.hash),
+      Sources: each.sources,
+      CreateTimeMs: each.createdAtMs,
+    })),
+  };
+}
+
+/** Nothing for a pool that has no nodes to update. */
+export function wirePoolPlan(scene: Scene, pool: Pool, diff: typeof diffContents): WirePoolPlan | undefined {
+  const { state } = scene.world;
+  const { targetHash } = state.rosters.of(pool.name);
+  const standing = standingIn(scene, pool);
+  const due = standing.nodes.filter((each) => hashOn(each.node) !== targetHash && each.state !== 'skipped');
+  const target = contentOf(state, targetHash);
+  if (due.length === 0 || !target) return undefined;
+  const counts = new Map<string, number>();
+  for (const { node } of due) counts.set(hashOn(node), (counts.get(hashOn(node)) ?? 0) + 1);
+  const medianMs = medianMsOf(state, pool);
+  const work = { nodes: due.length, atOnce: atOnceIn(state, pool), perNodeMs: medianMs ?? guessedPerNodeMs };
+  // A mere guess holds no node back, so each window takes at least one turn.
+  const guess = { ...work, perNodeMs: Math.min(work.perNodeMs, ...pool.windows.map(({ durationMs }) => durationMs)) };
+  return {
+    Pool: pool.name,
+    Changes: [...counts].map(([hash, NodeCount]) => {
+      const content = contentOf(state, hash);
+      const Diff = content ? diff(content, target) : '(not shown: it is not known what these nodes have)\n';
+      return { From: renderedName(pool.name, hash), NodeCount, Diff };
+    }),
+    To: renderedName(pool.name, targetHash),
+    Nodes: due.map(wirePoolNode),
+    AtOnce: work.atOnce,
+    TimePerNodeMs: work.perNodeMs,
+    IsMeasured: medianMs !== undefined,
+    WindowsNeeded:
+      pool.windows.length > 0 ? windowsNeeded(pool.windows, medianMs === undefined ? guess : work, scene.nowMs) : null,
+    Notes: standing.notes.map(wireNote),
+  };
+}
+
+export function wireHostConfig(state: State, config: HostConfigRecord): WireHostConfig {
+  return {
+    Name: config.name,
+    Labels: config.labels,
+    Pools: allPools(state).flatMap((pool) => (configsOf(pool, [config]).length > 0 ? [pool.name] : [])),
+    Files: config.files.map(({ path }) => path),
+    Units: config.units.map(({ name }) => name),
+    Reboot: config.reboot,
+    CreateTimeMs: config.createdAtMs,
+  };
+}
+
+function standingIn({ world, servers, nowMs }: Scene, pool: Pool): PoolStanding {
+  return standingOf(world, pool, servers, nowMs);
+}
+
+function wireStatus({ world: { state }, nowMs }: Scene, pool: Pool, standing: PoolStanding): WirePoolStatus {
+  const { members, unfinished, degraded, targetHash } = state.rosters.of(pool.name);
+  const updated = [...members].filter((node) => hashOn(node) === targetHash);
+  const span = spanAt(pool.windows, nowMs);
+  return {
+    Config: renderedName(pool.name, state.table('poolCourses').get(pool.name)?.reachedHash ?? emptyHash),
+    TargetConfig: renderedName(pool.name, targetHash),
+    Updated: unfinished.size === 0,
+    Updating: standing.isUpdating,
+    Degraded: degraded.size > 0,
+    MachineCount: members.size,
+    ReadyMachineCount: updated.filter((node) => node.status === 'ready' && node.isEligible && !isCordoned(node)).length,
+    UpdatedMachineCount: updated.length,
+    DegradedMachineCount: degraded.size,
+    Window: span ? { OpensAtMs: span.opensAtMs, ClosesAtMs: span.closesAtMs } : null,
+    Notes: standing.notes.map(wireNote),
+  };
+}
+
+function wirePoolNode({ node, state, reason }: NodeStanding): WirePoolNode {
+  return {
+    ID: node.id,
+    Name: node.name,
+    Datacenter: node.datacenter,
+    Config: renderedName(poolOf(node), hashOn(node)),
+    State: state,
+    Step: node.update?.step ?? '',
+    SinceMs: node.update?.stepSinceMs ?? 0,
+    Reason: reason ?? '',
+    Output: node.update?.failure?.output ?? '',
+  };
+}
+
+function wireNote({ message, hint, needsOperator }: Note): WirePoolStatus['Notes'][number] {
+  return { Message: message, Hint: hint ?? '', NeedsOperator: needsOperator ?? false };
+}

@@ -1,0 +1,36 @@
+import type { HostOrder, HostReport } from '@roost/shared/host-update';
+import { putNode } from '../state/changes.ts';
+import type { Node } from '../state/records.ts';
+import type { State } from '../state/state.ts';
+import type { Transaction } from '../transaction.ts';
+import { contentOf } from './lookup.ts';
+import { isOrdered, unknownHash } from './member.ts';
+
+export function hostOrderFor(state: State, node: Node | undefined): HostOrder | undefined {
+  if (!node?.update || !isOrdered(node)) return undefined;
+  const { attemptId, hash, isRollback } = node.update;
+  const content = contentOf(state, hash);
+  return content && { attemptId, hash, content, isRollback };
+}
+
+/** A report that is repeated, or about another attempt, changes nothing. */
+export function recordHostReport(transaction: Transaction, nodeId: string, report: HostReport): void {
+  const node = transaction.state.node(nodeId);
+  const update = node?.update;
+  if (!node || update?.attemptId !== report.attemptId) return;
+  const { step, outcome, output } = report;
+  const configHash = outcome === 'succeeded' ? update.hash : update.fromHash;
+  const stepSinceMs = transaction.context.nowMs;
+  const put = (patch: Partial<Node>): void => transaction.apply([putNode({ ...node, ...patch })]);
+  if (update.failure) {
+    // It was given up on, and stays degraded. But now it is known what it has.
+    if (outcome === 'pending' || node.configHash !== unknownHash || configHash === unknownHash) return;
+    const reason = `${update.failure.reason}; its agent has since reported that the update ${outcome}`;
+    put({ configHash, update: { ...update, failure: { ...update.failure, reason, output } } });
+  } else if (!isOrdered(node)) return;
+  else if (outcome === 'succeeded') put({ configHash, update: { ...update, step: 'await-system-jobs', stepSinceMs } });
+  else if (outcome === 'failed') {
+    const failure = { reason: 'its agent reported a failure', output };
+    put({ update: { ...update, step, stepSinceMs, failure } });
+  } else if (step !== update.step) put({ update: { ...update, step, stepSinceMs } });
+}
