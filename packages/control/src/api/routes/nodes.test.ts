@@ -41,5 +41,5 @@ test('a search finds what starts with a prefix, by kind', async () => {
   await api.put('/v1/namespace', { Name: 'lab' });
   await api.put('/v1/jobs?namespace=lab', { Job: systemJob(`${id}-hidden`) });
   const { Matches } = await api.put('/v1/search', { Prefix: id, Context: 'all' });
-  expect(Matches).toEqual({ nodes: [id], jobs: [`${id}-job`], allocs: [], deployment: [], evals: [] });
+  expect(Matches).toEqual({ node_pools: [], nodes: [id], jobs: [`${id}-job`], allocs: [], deployment: [], evals: [] });
 });

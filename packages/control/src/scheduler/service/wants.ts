@@ -47,7 +47,11 @@ export function migrationsOf(state: State, census: Census, target: Target): Want
   const leaving = census.counted.filter(({ holder, rival }) => holder && !rival && census.judge.isLeaving(holder));
   const started = leaving.filter((instance) => instance.successor ?? failureOf(instance));
   const waiting = leaving.filter((instance) => !(instance.successor ?? failureOf(instance)));
-  const free = (target.group.migrate?.maxParallel || Number.POSITIVE_INFINITY) - started.length;
+  // Moves outlast a drain that is cancelled.
+  const leftOver = census.counted.filter(
+    ({ holder, successor }) => successor?.isMigration && holder && !census.judge.isLeaving(holder),
+  );
+  const free = (target.group.migrate?.maxParallel || Number.POSITIVE_INFINITY) - started.length - leftOver.length;
   return [...started.filter(({ successor }) => !successor), ...waiting.slice(0, Math.max(0, free))].flatMap(
     (instance) => {
       const blueprint = blueprintFor(state, census, target, instance.holder);
