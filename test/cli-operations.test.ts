@@ -1,9 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { ending } from './support/ending.ts';
 import { type LocalCluster, localCluster, quickHeartbeats } from './support/local-cluster.ts';
-
-const ending = (code: number, text: string | RegExp) => ({ code, output: expect.stringMatching(text) });
 
 function task(script: string, more = '') {
   return `task "main" {

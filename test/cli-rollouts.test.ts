@@ -1,10 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, inject, test } from 'vitest';
+import { ending } from './support/ending.ts';
 import { localCluster } from './support/local-cluster.ts';
 import { systemJob } from './support/system-job.ts';
-
-const ending = (code: number, text: string | RegExp) => ({ code, output: expect.stringMatching(text) });
 
 test('a canary is planned, run, inspected, promoted, reverted and stopped', async () => {
   const cluster = await localCluster(['a', 'b']);

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { commands, shortcuts } from './catalog.ts';
+import { commands, groupSummaries, shortcuts } from './catalog.ts';
 import { normalizeFlags } from './flags.ts';
 
 const docs = new URL('../../../docs/', import.meta.url);
@@ -19,6 +19,6 @@ test.each([...commands])('"%s" is in the manual, and its examples use only flags
   }
 });
 
-test('every shortcut leads to a command', () => {
-  expect([...shortcuts.values()].filter((name) => !commands.has(name))).toEqual([]);
+test('every shortcut leads to a command or a group', () => {
+  expect([...shortcuts.values()].filter((name) => !commands.has(name) && !groupSummaries.has(name))).toEqual([]);
 });

@@ -62,7 +62,16 @@ export async function findDeployment(api: Api, word: string): Promise<WireDeploy
 
 /** By its name, or the start of its id. */
 export async function findNode(api: Api, word: string): Promise<WireNodeStub> {
+  return pickNode(await api.get<WireNodeStub[]>('/nodes'), word);
+}
+
+/** Each once, however often it is named. */
+export async function findNodes(api: Api, words: readonly string[]): Promise<WireNodeStub[]> {
   const nodes = await api.get<WireNodeStub[]>('/nodes');
+  return [...new Set(words.map((word) => pickNode(nodes, word)))];
+}
+
+function pickNode(nodes: readonly WireNodeStub[], word: string): WireNodeStub {
   const named = nodes.filter((node) => node.Name === word);
   const matches =
     named.length > 0 || word === '' ? named : nodes.filter((node) => node.ID.startsWith(word.toLowerCase()));

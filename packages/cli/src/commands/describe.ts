@@ -6,7 +6,7 @@ import { nounOf } from '../resource-name.ts';
 import { print, printJson } from '../terminal/output.ts';
 
 export const command = defineCommand({
-  summary: 'Show a deployment, a pod or a service in detail, with what it waits for',
+  summary: 'Show a deployment, a pod, a service or a pool in detail, with what it waits for',
   args: '<resource...>',
   flags: { ...jsonFlags, ...searchFlags },
   examples: ['roost describe deployment web', 'roost describe pods -n shop -l tier=app'],

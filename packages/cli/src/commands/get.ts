@@ -22,12 +22,16 @@ type Format = FlagValues<typeof formatFlags>;
 export const command = defineCommand({
   summary: 'List resources as kubectl does',
   details:
-    'The kinds are deployments, daemonsets, jobs, pods, services, configmaps, secrets, namespaces, nodes and all.',
+    'The kinds are deployments, daemonsets, jobs, pods, services, configmaps, secrets, namespaces, nodes, ' +
+    'machineconfigpools (mcp), machineconfigs (mc), clusterversion and all.',
   args: '<resource...>',
   flags: { ...formatFlags, watch: aliased('w', toggle('keep printing those that change')), ...searchFlags },
   examples: ['roost get deployments', 'roost get pods -n shop -l tier=app -o wide', 'roost get deployment/web -o yaml'],
   async run(flags, ...words): Promise<number> {
     refuseTogether({ '-json': flags.json, '-o': flags.output });
+    if (words.length === 1 && /^clusterversions?$/.test(words[0] ?? '')) {
+      return (await import('../kubectl/cluster-version.ts')).showClusterVersion(flags);
+    }
     const search = await openSearch(flags, words);
     const lists = await findItems(search);
     if (flags.watch) await follow(search, flags);

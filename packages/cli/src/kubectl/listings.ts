@@ -10,6 +10,7 @@ import type { Cell } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
 import { describeJob, describePod, describeService } from './descriptions.ts';
 import { jobObject, namespaceObject, nodeObject, podObject, serviceObject, variableObject } from './objects.ts';
+import { hostConfigListing, poolListing } from './pool-listings.ts';
 import { formatLabels, type Labels } from './selector.ts';
 
 /** How to list one kind of resource. */
@@ -61,6 +62,8 @@ export const listings: Readonly<Record<Kind, Listing>> = {
   Secret: variableListing('Secret'),
   Namespace: { route: '/namespaces', itemsOf: (namespaces: WireNamespace[]) => namespaces.map(namespaceItem) },
   Node: { route: '/nodes', itemsOf: (nodes: WireNodeStub[]) => nodes.map(nodeItem) },
+  MachineConfigPool: poolListing,
+  MachineConfig: hostConfigListing,
 };
 
 /** "jobs" are all of them. A job that is stopped is no longer a Deployment or a DaemonSet. */
@@ -154,14 +157,22 @@ function namespaceItem(namespace: WireNamespace): Item {
   };
 }
 
+const rolePrefix = 'node-role.kubernetes.io/';
+
 function nodeItem(node: WireNodeStub): Item {
   const status = node.Status === 'ready' ? 'Ready' : 'NotReady';
+  // Every node runs work, so each is a worker, as in OpenShift also when it is in a custom pool.
+  const labels = { [`${rolePrefix}worker`]: '', ...node.Labels };
+  const roles = Object.keys(labels).flatMap((key) =>
+    key.startsWith(rolePrefix) ? [key.slice(rolePrefix.length)] : [],
+  );
   return {
     kind: 'Node',
     name: node.Name,
-    labels: {},
+    labels,
     columns: {
       STATUS: node.SchedulingEligibility === 'eligible' ? status : `${status},SchedulingDisabled`,
+      ROLES: roles.sort().join(','),
       DATACENTER: node.Datacenter,
       VERSION: node.Version,
     },

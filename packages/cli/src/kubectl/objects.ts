@@ -79,7 +79,7 @@ export function nodeObject(node: WireNodeStub): object {
   return {
     apiVersion: 'v1',
     kind: 'Node',
-    metadata: { name: node.Name, uid: node.ID },
+    metadata: { name: node.Name, uid: node.ID, labels: node.Labels },
     spec: { unschedulable: node.SchedulingEligibility !== 'eligible' },
     status: {
       addresses: [{ type: 'InternalIP', address: node.Address }],

@@ -1,5 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
+import { poolNameOf } from '@roost/shared/pool';
 import { didYouMean } from '@roost/shared/suggest';
+import { isClusterWide } from '@roost/shared/wire/apply';
 import { shellWord } from '@roost/shared/words';
 import { type Api, connect, withQuery } from '../client/api.ts';
 import { namespaceOf, serverFlags } from '../client/target.ts';
@@ -29,7 +31,7 @@ export interface Wanted {
   passes(item: Item): boolean;
 }
 
-const labelled: readonly Kind[] = ['Deployment', 'DaemonSet', 'Job', 'Pod', 'Namespace'];
+const labelled: readonly Kind[] = ['Deployment', 'DaemonSet', 'Job', 'Pod', 'Namespace', 'Node', 'MachineConfig'];
 
 export async function openSearch(flags: FlagValues<typeof searchFlags>, words: readonly string[]): Promise<Search> {
   const isAll = words.length === 1 && words[0] === 'all';
@@ -41,13 +43,14 @@ export async function openSearch(flags: FlagValues<typeof searchFlags>, words: r
         hint: 'Name them instead.',
       });
     }
-    const names = resources.flatMap((each) => (each.kind === kind && each.name !== undefined ? [each.name] : []));
+    const typed = resources.flatMap((each) => (each.kind === kind && each.name !== undefined ? [each.name] : []));
+    const names = kind === 'MachineConfigPool' ? typed.map(poolNameOf) : typed;
     // In "all", a service or system job is already listed under its other name.
     const isRepeat = (item: Item): boolean =>
       isAll && item.kind === 'Job' && !String(item.columns.TYPE).endsWith('batch');
     const passes = (item: Item): boolean =>
       hasLabels(item.labels) && !isRepeat(item) && (names.length === 0 || names.includes(item.name));
-    return { kind, names, passes, isBare: names[0] === words[0] };
+    return { kind, names, passes, isBare: typed[0] === words[0] };
   });
   const namespace = flags.allNamespaces ? '*' : (namespaceOf(flags, process.env) ?? 'default');
   return { api: await connect({ ...flags, namespace }), namespace, wanted };
@@ -67,8 +70,9 @@ export async function findItems({ api, wanted }: Search): Promise<Item[][]> {
   return lists.filter((items) => items.length > 0);
 }
 
-export function reportNothingFound({ namespace }: Search): void {
-  inform([namespace === '*' ? 'No resources found' : `No resources found in ${namespace} namespace.`]);
+export function reportNothingFound({ namespace, wanted }: Search): void {
+  const isEverywhere = namespace === '*' || wanted.every(({ kind }) => isClusterWide(kind) || kind === 'Node');
+  inform([isEverywhere ? 'No resources found' : `No resources found in ${namespace} namespace.`]);
 }
 
 async function notFound(api: Api, { kind, isBare }: Wanted, name: string, items: readonly Item[]): Promise<RoostError> {

@@ -3,7 +3,8 @@ import type { WireDeployment, WireDeploymentGroup } from '@roost/shared/wire/dep
 import type { WirePlacement } from '@roost/shared/wire/job';
 import { shortId } from '@roost/shared/words';
 import { table } from '../terminal/layout.ts';
-import { inform, type Line, type Piece, render, styled } from '../terminal/output.ts';
+import { canRedraw, openLiveArea, progressBar } from '../terminal/live.ts';
+import { inform, type Line, type Piece, styled } from '../terminal/output.ts';
 import {
   describeVersion,
   nameNodes,
@@ -28,22 +29,12 @@ export interface Progress {
 }
 
 export async function openProgress(isVerbose: boolean): Promise<Progress> {
-  const isLive = process.stdout.isTTY && process.stderr.isTTY && process.env.TERM !== 'dumb';
-  return isLive ? liveProgress(isVerbose) : plainProgress(inform, systemClock);
+  return canRedraw() ? liveProgress(isVerbose) : plainProgress(inform, systemClock);
 }
 
 async function liveProgress(isVerbose: boolean): Promise<Progress> {
-  const { createLogUpdate } = await import('log-update');
-  // A serial console, or a terminal that nobody has sized, reports 0 by 0.
-  process.stderr.columns ||= 80;
-  process.stderr.rows ||= 24;
-  const redraw = createLogUpdate(process.stderr, { showCursor: true });
+  const { draw, close } = await openLiveArea();
   let frame: readonly Line[] = [];
-  const draw = (lines: readonly Line[]): void => {
-    // Left to patch the last frame, log-update 7 misplaces lines when their number changes.
-    redraw.clear();
-    redraw(render(lines, process.stderr).trimEnd());
-  };
   return {
     show({ deployment, placements, awaited }): void {
       const groups = Object.entries(deployment.TaskGroups);
@@ -63,7 +54,7 @@ async function liveProgress(isVerbose: boolean): Promise<Progress> {
       draw(frame);
     },
     note: (line) => draw([...frame, line]),
-    close: () => redraw.done(),
+    close,
   };
 }
 
@@ -141,9 +132,6 @@ function describeGroup(group: WireDeploymentGroup): string {
   return parts.join(', ');
 }
 
-const barWidth = 20;
-
 function barOf(group: WireDeploymentGroup): Piece {
-  const filled = Math.floor(barWidth * Math.min(1, group.HealthyAllocs / Math.max(1, group.DesiredTotal)));
-  return styled(group.UnhealthyAllocs > 0 ? 'red' : 'green', '█'.repeat(filled).padEnd(barWidth, '░'));
+  return progressBar(group.HealthyAllocs, group.DesiredTotal, group.UnhealthyAllocs > 0 ? 'red' : 'green');
 }

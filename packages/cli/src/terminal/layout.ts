@@ -16,6 +16,15 @@ export function table(header: readonly string[], rows: readonly (readonly Cell[]
   return all.map((row) => row.flatMap((cell, column) => [cell, gapAfter(cell, column)]));
 }
 
+/** Leaves out each column that is empty in every row. */
+export function tableOfUsedColumns(header: readonly string[], rows: readonly (readonly Cell[])[]): Line[] {
+  const isUsed = (_: unknown, column: number): boolean => rows.some((row) => row[column] !== '');
+  return table(
+    header.filter(isUsed),
+    rows.map((row) => row.filter(isUsed)),
+  );
+}
+
 /** `Name = value` lines, as Nomad prints them. Empty values are left out. */
 export function fields(values: Readonly<Record<string, Cell | undefined>>): Line[] {
   const shown = Object.entries(values).flatMap(([name, value]) =>
@@ -31,9 +40,9 @@ export function section(title: string, lines: readonly Line[]): Line[] {
 }
 
 const statusStyles: readonly (readonly [Style, readonly string[]])[] = [
-  ['green', ['running', 'ready', 'successful', 'healthy', 'passing', 'success']],
-  ['yellow', ['pending', 'starting', 'waiting', 'paused', 'ineligible', 'draining']],
-  ['red', ['failed', 'failing', 'failure', 'unhealthy', 'down', 'lost', 'unreachable']],
+  ['green', ['running', 'ready', 'successful', 'healthy', 'passing', 'success', 'updated']],
+  ['yellow', ['pending', 'starting', 'waiting', 'paused', 'ineligible', 'draining', 'updating', 'blocked', 'skipped']],
+  ['red', ['failed', 'failing', 'failure', 'unhealthy', 'down', 'lost', 'unreachable', 'degraded']],
 ];
 
 export function status(word: string): Piece {

@@ -1,6 +1,6 @@
 import type { WirePlacement } from '@roost/shared/wire/job';
 import { counted, shortId, someOf } from '@roost/shared/words';
-import { status, table } from '../terminal/layout.ts';
+import { status, tableOfUsedColumns } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
 
 /** Nodes on which one group stands the same way, for the same reason. A node is named once for each allocation. */
@@ -39,12 +39,7 @@ export function placementTable(placements: readonly WirePlacement[], isVerbose =
     first.Reason,
   ]);
   const hidden = standings.length - shown.length;
-  const isUsed = (_: unknown, column: number): boolean => rows.some((row) => row[column] !== '');
-  const header = ['Node', 'Group', 'State', 'Version', 'Allocation', 'Why'].filter(isUsed);
-  const lines = table(
-    header,
-    rows.map((row) => row.filter(isUsed)),
-  );
+  const lines = tableOfUsedColumns(['Node', 'Group', 'State', 'Version', 'Allocation', 'Why'], rows);
   return hidden > 0 ? [...lines, `… and ${hidden} more; -verbose lists every node`] : lines;
 }
 

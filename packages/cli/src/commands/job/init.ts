@@ -1,9 +1,8 @@
-import { writeFile } from 'node:fs/promises';
-import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import { shellWord } from '@roost/shared/words';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { toggle } from '../../flags.ts';
 import { print } from '../../terminal/output.ts';
+import { writeExample } from '../../write-example.ts';
 
 export const command = defineCommand({
   summary: 'Write an example job file',
@@ -12,11 +11,7 @@ export const command = defineCommand({
   examples: ['roost job init', 'roost job init -short web.nomad.hcl'],
   async run(flags, file = 'example.nomad.hcl'): Promise<number> {
     const content = flags.short ? example.replace(/^ *#.*\n/gm, '') : example;
-    await writeFile(file, content, { flag: 'wx' }).catch((cause) => {
-      const why = systemCodeOf(cause) === 'EEXIST' ? 'it exists already' : messageOf(cause);
-      const hint = 'Give another name: roost job init other.nomad.hcl';
-      throw new RoostError('invalid', `Cannot write ${file}: ${why}.`, { hint, cause });
-    });
+    await writeExample(file, content, 'roost job init other.nomad.hcl');
     print([`Wrote ${file}. Run it: roost job run ${shellWord(file)}`]);
     return exitCodes.ok;
   },

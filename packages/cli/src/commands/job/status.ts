@@ -7,11 +7,12 @@ import { findJob, jobRoute } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { toggle } from '../../flags.ts';
-import { fields, section, status, table } from '../../terminal/layout.ts';
-import type { Line, Piece } from '../../terminal/output.ts';
+import { fields, section, table } from '../../terminal/layout.ts';
+import type { Line } from '../../terminal/output.ts';
 import { allocationTable } from '../../views/allocations.ts';
 import { describeDeployment } from '../../views/deployment.ts';
 import { describeDiagnosis } from '../../views/diagnosis.ts';
+import { jobTable, statusOf, typeOf } from '../../views/jobs.ts';
 import { describeChildren, describeNextLaunch } from '../../views/pattern.ts';
 import { placementTable } from '../../views/placements.ts';
 import { show } from '../../views/show.ts';
@@ -67,27 +68,6 @@ async function reportOn(api: Api, job: WireJobStub): Promise<Report> {
     api.get<WirePlacement[]>(jobRoute(job, '/placements')),
   ]);
   return { Summary, Allocations, LatestDeployment, Evaluations, Placements };
-}
-
-function jobTable(jobs: readonly WireJobStub[]): Line[] {
-  if (jobs.length === 0) return ['No jobs. Write an example: roost job init'];
-  const rows = jobs.map((job) => [
-    job.ID,
-    job.Namespace,
-    typeOf(job),
-    job.Version,
-    statusOf(job),
-    formatTime(job.SubmitTime / 1e6),
-  ]);
-  return table(['ID', 'Namespace', 'Type', 'Version', 'Status', 'Submit Date'], rows);
-}
-
-function typeOf({ Type, Periodic, ParameterizedJob }: WireJobStub): string {
-  return `${Type}${Periodic ? '/periodic' : ''}${ParameterizedJob ? '/parameterized' : ''}`;
-}
-
-function statusOf(job: WireJobStub): Piece {
-  return job.Stop ? `${job.Status} (stopped)` : status(job.Status);
 }
 
 function describeJob(job: WireJobStub): Line[] {

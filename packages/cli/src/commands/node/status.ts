@@ -1,14 +1,19 @@
 import type { WireAllocation } from '@roost/shared/wire/allocation';
 import type { WireNode, WireNodeStub } from '@roost/shared/wire/node';
 import type { WireDrainHoldout, WireDrainProgress } from '@roost/shared/wire/operations';
+import type { WirePoolNode } from '@roost/shared/wire/pool';
 import { ago, formatTime, shellWord, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findNode } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
+import { formatLabels } from '../../kubectl/selector.ts';
+import { findUpdates } from '../../pools/find.ts';
+import { describeFailure, standingOf } from '../../pools/views.ts';
 import { fields, section, status, table } from '../../terminal/layout.ts';
 import { type Line, styled } from '../../terminal/output.ts';
 import { allocationTable } from '../../views/allocations.ts';
+import { nodeTable, usableDrivers } from '../../views/nodes.ts';
 import { show } from '../../views/show.ts';
 
 export const command = defineCommand({
@@ -20,37 +25,20 @@ export const command = defineCommand({
     const api = await connect(flags);
     if (word === undefined) {
       const nodes = await api.get<WireNodeStub[]>('/nodes');
-      return show(flags, nodes, () => nodeTable(nodes, flags.verbose));
+      return show(flags, nodes, async () => nodeTable(nodes, await findUpdates(api, nodes), flags.verbose));
     }
     const node = await api.get<WireNode>(`/node/${(await findNode(api, word)).ID}`);
     return show(flags, node, async () => {
       const { Remaining } = await api.get<WireDrainProgress>(`/node/${node.ID}/drain`);
-      return describeNode(node, await api.get(`/node/${node.ID}/allocations`), Remaining, flags.verbose);
+      const update = (await findUpdates(api, [node])).get(node.ID);
+      return describeNode(node, update, await api.get(`/node/${node.ID}/allocations`), Remaining, flags.verbose);
     });
   },
 });
 
-function nodeTable(nodes: readonly WireNodeStub[], isVerbose = false): Line[] {
-  if (nodes.length === 0) return ['No nodes. Join one with the line that "roost server" prints.'];
-  const rows = nodes.map((node) => [
-    shortId(node.ID, isVerbose),
-    node.Name,
-    node.Datacenter,
-    node.NodePool,
-    node.Address,
-    usableDrivers(node).join(',') || styled('red', 'none'),
-    status(node.Drain ? 'draining' : node.SchedulingEligibility),
-    status(node.Status),
-  ]);
-  return table(['ID', 'Name', 'DC', 'Node Pool', 'Address', 'Drivers', 'Eligibility', 'Status'], rows);
-}
-
-function usableDrivers(node: WireNodeStub): string[] {
-  return Object.entries(node.Drivers).flatMap(([name, driver]) => (driver.Healthy ? [name] : []));
-}
-
 function describeNode(
   node: WireNode,
+  update: WirePoolNode | undefined,
   allocations: readonly WireAllocation[],
   holdouts: readonly WireDrainHoldout[],
   isVerbose = false,
@@ -61,6 +49,9 @@ function describeNode(
     Address: node.Address,
     DC: node.Datacenter,
     'Node Pool': node.NodePool,
+    Labels: formatLabels(node.Labels),
+    'Host Config': update?.Config,
+    Update: update && standingOf(update),
     Class: node.NodeClass,
     Version: node.Version,
     Allows: node.Consents.join(', '),
@@ -75,7 +66,7 @@ function describeNode(
     status(driver.Healthy ? 'healthy' : 'unhealthy'),
     driver.HealthDescription,
   ]);
-  const advice = adviceOn(node);
+  const advice = adviceOn(node, update);
   return [
     ...facts,
     ...section('Drivers', table([], drivers)),
@@ -84,6 +75,7 @@ function describeNode(
     ...section('Still to Drain', table([], awaited)),
     ...section('Meta', table([], Object.entries(node.Meta))),
     ...section('Attributes', isVerbose ? table([], Object.entries(node.Attributes).sort()) : []),
+    ...(update ? describeFailure(update) : []),
     ...(advice.length > 0 ? ['', ...advice] : []),
   ];
 }
@@ -106,8 +98,14 @@ function describeUse({ NodeResources, ReservedResources }: WireNode, allocations
   });
 }
 
-function adviceOn(node: WireNode): Line[] {
+function adviceOn(node: WireNode, update: WirePoolNode | undefined): Line[] {
   const name = shellWord(node.Name);
+  const pool = shellWord(node.NodePool);
+  // Its pool cordoned it, and may be rebooting it, so the advice below would mislead.
+  if (update?.State === 'updating') return [`Its pool is updating it. Follow that: roost pool status -watch ${pool}`];
+  if (update?.State === 'degraded') {
+    return [styled('yellow', 'Its update failed, which halts its pool.'), `See what to do: roost pool status ${pool}`];
+  }
   if (node.Status === 'down') {
     return [
       styled(

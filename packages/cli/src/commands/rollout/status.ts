@@ -1,4 +1,4 @@
-import { formatDuration, parseDurationNs } from '@roost/shared/duration';
+import { formatDuration } from '@roost/shared/duration';
 import { RoostError } from '@roost/shared/errors';
 import type { WireRollout } from '@roost/shared/wire/rollout';
 import { type Api, connect } from '../../client/api.ts';
@@ -6,11 +6,12 @@ import { jobArguments, jobRoute } from '../../client/find.ts';
 import { serverFlags } from '../../client/target.ts';
 import { watch } from '../../client/watch.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
-import { aliased, text, toggle } from '../../flags.ts';
+import { aliased, toggle } from '../../flags.ts';
 import { jsonFlags } from '../../kubectl/flags.ts';
 import { findNamedJob, type NamedJob } from '../../kubectl/jobs.ts';
 import { describeProgress } from '../../kubectl/progress.ts';
 import { inform, print, printJson } from '../../terminal/output.ts';
+import { signalAfter, timeoutFlag } from '../../timeout-flag.ts';
 
 export const command = defineCommand({
   summary: 'Follow a rollout until it ends',
@@ -18,19 +19,18 @@ export const command = defineCommand({
   args: '<resource...>',
   flags: {
     watch: aliased('w', toggle('wait for the end; on unless -watch=false or -json')),
-    timeout: text('duration', 'give up after this long, such as 5m'),
+    timeout: timeoutFlag,
     ...jsonFlags,
     ...serverFlags,
   },
   examples: ['roost rollout status deployment/web', 'roost rollout status -n shop -timeout 5m web'],
   async run(flags, ...words): Promise<number> {
-    const timeoutMs = parseTimeoutMs(flags.timeout ?? '0');
     const api = await connect(flags);
     const job = await findNamedJob(api, words);
     const isJson = flags.json || flags.output !== undefined;
     const watches = flags.watch ?? !isJson;
     let shown = '';
-    for await (const rollout of watches ? follow(api, job, timeoutMs) : [job.rollout]) {
+    for await (const rollout of watches ? follow(api, job, flags.timeout ?? 0) : [job.rollout]) {
       if (isJson) printJson(rollout);
       const lines = describeProgress(rollout);
       if (!isJson && lines.join() !== shown) print(lines);
@@ -42,7 +42,7 @@ export const command = defineCommand({
 });
 
 async function* follow(api: Api, job: NamedJob, timeoutMs: number): AsyncGenerator<WireRollout> {
-  const signal = timeoutMs > 0 ? AbortSignal.timeout(timeoutMs) : new AbortController().signal;
+  const signal = signalAfter(timeoutMs);
   const onOutage = (): void => inform(['Lost the server. The rollout is safe; trying again…']);
   yield job.rollout;
   try {
@@ -54,13 +54,4 @@ async function* follow(api: Api, job: NamedJob, timeoutMs: number): AsyncGenerat
       cause,
     });
   }
-}
-
-/** Node's timers fire at once when asked for more. */
-const longestTimerMs = 2 ** 31 - 1;
-
-function parseTimeoutMs(word: string): number {
-  const nanoseconds = parseDurationNs(word);
-  if (nanoseconds !== undefined && nanoseconds >= 0) return Math.min(Math.ceil(nanoseconds / 1e6), longestTimerMs);
-  throw new RoostError('invalid', `--timeout takes a duration such as 90s or 5m, not ${JSON.stringify(word)}.`);
 }
