@@ -113,7 +113,12 @@ test("oc's commands work as they are", async () => {
 test('a failed step halts the pool and shows its output, until a retry or a rollback', async () => {
   const { cluster, roost, apply, motd } = await hosts('a', 'b');
   const fixed = path.join(cluster.folder, 'fixed');
-  await apply(motdConfig('one', `verify { command = "test -e ${fixed} || { printf 'no \\\\033[2Jgood'; exit 7; }" }`));
+  await apply(
+    motdConfig(
+      'one',
+      `verify {\n command = "test -e ${fixed} || { printf 'no \\\\033[2Jgood'; exit 7; }"\n timeout = "1s"\n}`,
+    ),
+  );
   const failed = await roost('pool status -watch default');
   expect(failed).toMatchObject(ending(1, /Output of verify on a\n.*\| no \\u001b\[2Jgood.*roost pool retry default/s));
   expect([motd('a'), motd('b')]).toEqual([undefined, undefined]);
@@ -141,6 +146,7 @@ test('bad input is named, with its fix', async () => {
   expect(await roost('node label a red= blue=')).toMatchObject(ending(0, /stays in the pool "default".*blue.*label/s));
   expect(await roost('node label -overwrite=false a red=x')).toMatchObject(ending(1, 'already has red='));
   expect(await roost('node label a red- blue-')).toMatchObject(ending(0, 'labeled'));
+  expect(await roost('pool status -watch all')).toMatchObject(ending(1, 'no rollout'));
   expect(await roost('pool pause re')).toMatchObject(ending(1, 'No pool is called "re"'));
 
   expect(await refusal('host_config "x" {\n file "/../x" { content = "" }\n}')).toMatchObject(ending(1, 'bad.hcl:2'));

@@ -9,8 +9,16 @@ export function poolRoute(name: string, suffix = ''): string {
   return `/node/pool/${encodeURIComponent(name)}${suffix}`;
 }
 
-/** By its whole name only: a start that fits "edge-2" must not reboot its hosts. */
+/** "all" has no rollout of its own, so a script that waited for it would be told at once that it is updated. */
 export async function findPool(api: Api, word: string): Promise<WireNodePool> {
+  if (word !== 'all') return findPoolOrAll(api, word);
+  throw new RoostError('invalid', '"all" only lets a job run in every pool. It has no settings and no rollout.', {
+    hint: 'Name one of the others: roost pool list',
+  });
+}
+
+/** By its whole name only: a start that fits "edge-2" must not reboot its hosts. */
+export async function findPoolOrAll(api: Api, word: string): Promise<WireNodePool> {
   const pools = await api.get<WireNodePool[]>('/node/pools');
   const pool = pools.find(({ Name }) => Name === poolNameOf(word));
   if (pool) return pool;

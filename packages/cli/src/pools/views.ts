@@ -118,7 +118,7 @@ export function describeFailure({ Name, State, Step, Output }: WirePoolNode): Li
 
 /** What the pool waits for, and what to do about it. */
 export function describeNext({ Pool, Nodes }: WirePoolProgress): Line[] {
-  const isEmpty = Nodes.length === 0 && Pool.Name !== 'default' && Pool.Name !== 'all';
+  const isEmpty = Nodes.length === 0 && Pool.Name !== 'default';
   const fill = Pool.NodeSelector
     ? `Give some the labels ${Pool.NodeSelector}, with: roost node label`
     : `Start an agent with --node-pool ${shellWord(Pool.Name)}`;

@@ -2,7 +2,7 @@ import type { WireJobStub } from '@roost/shared/wire/job';
 import { connect } from '../../client/api.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
-import { findPool, poolRoute } from '../../pools/find.ts';
+import { findPoolOrAll, poolRoute } from '../../pools/find.ts';
 import { jobTable } from '../../views/jobs.ts';
 import { show } from '../../views/show.ts';
 
@@ -13,7 +13,7 @@ export const command = defineCommand({
   examples: ['roost pool jobs gpu'],
   async run(flags, word): Promise<number> {
     const api = await connect(flags);
-    const { Name, NodeSelector, Parent } = await findPool(api, word);
+    const { Name, NodeSelector, Parent } = await findPoolOrAll(api, word);
     const jobs = await api.get<WireJobStub[]>(poolRoute(Name, '/jobs'));
     return show(flags, jobs, () => [
       ...(jobs.length > 0 ? jobTable(jobs) : [`No job asks for the pool ${JSON.stringify(Name)}.`]),

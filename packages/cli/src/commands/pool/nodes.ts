@@ -2,7 +2,7 @@ import type { WireNodeStub } from '@roost/shared/wire/node';
 import { connect } from '../../client/api.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
-import { findPool, findUpdates, poolRoute } from '../../pools/find.ts';
+import { findPoolOrAll, findUpdates, poolRoute } from '../../pools/find.ts';
 import { nodeTable } from '../../views/nodes.ts';
 import { show } from '../../views/show.ts';
 
@@ -13,7 +13,7 @@ export const command = defineCommand({
   examples: ['roost pool nodes canary'],
   async run(flags, word): Promise<number> {
     const api = await connect(flags);
-    const { Name } = await findPool(api, word);
+    const { Name } = await findPoolOrAll(api, word);
     const nodes = await api.get<WireNodeStub[]>(poolRoute(Name, '/nodes'));
     return show(flags, nodes, async () =>
       nodes.length > 0
