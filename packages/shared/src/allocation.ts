@@ -1,9 +1,15 @@
 import * as v from 'valibot';
-import { type Data, milliseconds, portNumber, stringMap, uuid, wholeNumber } from './data.ts';
+import { type Data, milliseconds, portNumber, stringMap, strings, uuid, wholeNumber } from './data.ts';
 import { frontendLinkSchema } from './frontend.ts';
 import { groupSchema, jobTypeSchema } from './job.ts';
 
-const assignedPortSchema = v.object({ label: v.string(), hostPort: portNumber, to: v.optional(portNumber) });
+const assignedPortSchema = v.object({
+  label: v.string(),
+  hostPort: portNumber,
+  to: v.optional(portNumber),
+  /** That of its host network. Absent for the node's own. */
+  address: v.optional(v.string()),
+});
 export type AssignedPort = Data<typeof assignedPortSchema>;
 
 /** One allocation as the server wants it: all that an agent needs to run it with no server. */
@@ -35,6 +41,8 @@ export const assignmentSchema = v.object({
   trial: wholeNumber,
   /** The stored variables that its tasks name, by path. One that does not exist is absent. */
   variables: v.optional(v.array(v.object({ path: v.string(), items: stringMap }))),
+  /** The token of each task that has an identity block. */
+  tokens: v.optional(v.array(v.object({ task: v.string(), token: v.string() }))),
   /** Present when a task's environment asks for them. */
   frontends: v.optional(v.array(frontendLinkSchema)),
 });
@@ -75,6 +83,21 @@ const checkReportSchema = v.object({
 });
 export type CheckReport = Data<typeof checkReportSchema>;
 
+/** A service block with its runtime names filled in, while its task runs. */
+const serviceReportSchema = v.object({
+  name: v.string(),
+  task: v.optional(v.string()),
+  address: v.string(),
+  port: wholeNumber,
+  tags: strings,
+  meta: stringMap,
+  canaryTags: v.optional(strings),
+  canaryMeta: v.optional(stringMap),
+  /** All of its own checks pass. */
+  isHealthy: v.boolean(),
+});
+export type ServiceReport = Data<typeof serviceReportSchema>;
+
 /** One allocation as its agent sees it. Each report replaces the last, and is sent only when it differs. */
 export const allocationReportSchema = v.object({
   id: uuid,
@@ -91,6 +114,7 @@ export const allocationReportSchema = v.object({
   exhaustion: v.optional(v.object({ trial: wholeNumber, reason: message })),
   tasks: v.array(taskReportSchema),
   checks: v.array(checkReportSchema),
+  services: v.optional(v.array(serviceReportSchema)),
 });
 export type AllocationReport = Data<typeof allocationReportSchema>;
 export type Phase = AllocationReport['phase'];

@@ -7,6 +7,15 @@ const mountSchema = v.object({
   source: v.string(),
   target: v.string(),
   isReadOnly: v.boolean(),
+  /** For a volume that has to be made. With NFS or CIFS, `options` hold `type`, `o` and `device`. */
+  driver: v.optional(v.object({ name: v.string(), options: stringMap })),
+  labels: v.optional(stringMap),
+  /** A new volume is not filled with what the image has at `target`. */
+  noCopy: v.optional(v.boolean()),
+  propagation: v.optional(v.string()),
+  /** For tmpfs. */
+  sizeBytes: v.optional(wholeNumber),
+  mode: v.optional(wholeNumber),
 });
 export type Mount = Data<typeof mountSchema>;
 
@@ -49,6 +58,44 @@ const dockerConfigSchema = v.object({
   memoryHardLimitMiB: v.optional(wholeNumber),
   /** Turns off the image's HEALTHCHECK. */
   disableHealthcheck: v.optional(v.boolean()),
+  /** A port's label, and its number inside the container. Each is published as if it were in `ports`. */
+  portMap: v.optional(v.array(v.object({ label: v.string(), to: wholeNumber }))),
+  devices: v.optional(v.array(v.object({ hostPath: v.string(), containerPath: v.string(), permissions: v.string() }))),
+  capAdd: v.optional(strings),
+  capDrop: v.optional(strings),
+  sysctls: v.optional(stringMap),
+  /** "soft:hard", or one number for both. */
+  ulimits: v.optional(stringMap),
+  dnsServers: v.optional(strings),
+  dnsSearchDomains: v.optional(strings),
+  dnsOptions: v.optional(strings),
+  /** "name:address". */
+  extraHosts: v.optional(strings),
+  logging: v.optional(v.object({ driver: v.string(), options: stringMap })),
+  runtime: v.optional(v.string()),
+  securityOptions: v.optional(strings),
+  storageOptions: v.optional(stringMap),
+  groupAdd: v.optional(strings),
+  hasInit: v.optional(v.boolean()),
+  isInteractive: v.optional(v.boolean()),
+  hasTty: v.optional(v.boolean()),
+  hasReadOnlyRoot: v.optional(v.boolean()),
+  pidMode: v.optional(v.string()),
+  ipcMode: v.optional(v.string()),
+  utsMode: v.optional(v.string()),
+  usernsMode: v.optional(v.string()),
+  cgroupnsMode: v.optional(v.string()),
+  cpusetCpus: v.optional(v.string()),
+  pidsLimit: v.optional(wholeNumber),
+  shmSizeBytes: v.optional(wholeNumber),
+  oomScoreAdjust: v.optional(v.number()),
+  /** These four are for the user-defined network in `networkMode`. */
+  networkAliases: v.optional(strings),
+  ipv4Address: v.optional(v.string()),
+  ipv6Address: v.optional(v.string()),
+  macAddress: v.optional(v.string()),
+  /** An image archive in the task's local folder, as from an artifact, to load in place of a pull. */
+  load: v.optional(v.string()),
 });
 export type DockerConfig = Data<typeof dockerConfigSchema>;
 

@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { type Data, type Json, milliseconds, portNumber, stringMap, strings, wholeNumber } from './data.ts';
 import { driverConfigSchema } from './driver-config.ts';
+import { probeSchema, serviceSchema } from './service.ts';
+import { artifactSchema, groupVolumeSchema, identitySchema, templateSchema, volumeMountSchema } from './task-files.ts';
 
 /** What a user asked for, with every default filled in. */
 export interface Job {
@@ -168,64 +170,10 @@ const portSchema = v.object({
   static: v.optional(portNumber),
   /** The port inside the container. Absent when it is the same as on the host. */
   to: v.optional(portNumber),
+  /** One of the networks that an agent's config names. Absent for the node's own address. */
+  hostNetwork: v.optional(v.string()),
 });
 export type Port = Data<typeof portSchema>;
-
-const checkBasics = {
-  name: v.string(),
-  /** A port's label or a number. Empty for the service's port. */
-  port: v.string(),
-  addressMode: v.picklist(['auto', 'host', 'driver', 'alloc']),
-  intervalMs: milliseconds,
-  timeoutMs: milliseconds,
-  /** `ignore` keeps the check out of a deployment's verdict. */
-  onUpdate: v.picklist(['require_healthy', 'ignore_warnings', 'ignore']),
-};
-
-const checkSchema = v.variant('type', [
-  v.object({ type: v.literal('tcp'), ...checkBasics }),
-  /** Runs inside `task`, or inside the task that the check belongs to. Exit code 0 passes. */
-  v.object({
-    type: v.literal('script'),
-    ...checkBasics,
-    command: v.string(),
-    args: strings,
-    task: v.optional(v.string()),
-  }),
-  v.object({
-    type: v.literal('http'),
-    ...checkBasics,
-    protocol: v.picklist(['http', 'https']),
-    method: v.string(),
-    path: v.string(),
-    headers: v.array(v.object({ name: v.string(), values: strings })),
-    body: v.string(),
-    tlsSkipVerify: v.boolean(),
-    tlsServerName: v.string(),
-    /** A status from 300 to 399 passes too. */
-    acceptsRedirects: v.optional(v.boolean()),
-  }),
-]);
-export type Check = Data<typeof checkSchema>;
-
-const serviceSchema = v.object({
-  name: v.string(),
-  /** A port's label or a number, or empty. */
-  port: v.string(),
-  addressMode: v.picklist(['auto', 'host', 'driver', 'alloc']),
-  checks: v.array(checkSchema),
-});
-export type Service = Data<typeof serviceSchema>;
-
-/** A check on one task. A numeric `check.port` is a port inside the task's network, published or not. */
-const probeSchema = v.object({
-  check: checkSchema,
-  initialDelayMs: milliseconds,
-  /** How many results in a row change its mind. */
-  failureThreshold: wholeNumber,
-  successThreshold: wholeNumber,
-});
-export type Probe = Data<typeof probeSchema>;
 
 /** One step in building a task's environment. A `path` names a stored variable in the job's namespace. */
 const envSourceSchema = v.variant('kind', [
@@ -255,7 +203,12 @@ const taskSchema = v.object({
   env: stringMap,
   meta: stringMap,
   constraints: v.array(constraintSchema),
-  resources: v.object({ cpuMhz: wholeNumber, memoryMiB: wholeNumber }),
+  /** `memoryMiB` is set aside for it, and it may use up to `memoryMaxMiB`, where 0 is no limit. */
+  resources: v.object({ cpuMhz: wholeNumber, memoryMiB: wholeNumber, memoryMaxMiB: v.optional(wholeNumber) }),
+  templates: v.optional(v.array(templateSchema)),
+  artifacts: v.optional(v.array(artifactSchema)),
+  volumeMounts: v.optional(v.array(volumeMountSchema)),
+  identity: v.optional(identitySchema),
   /** The group's restart block with the task's merged over it. */
   restart: restartPolicySchema,
   /** Absent for the driver's own choice. */
@@ -310,6 +263,11 @@ export const groupSchema = v.object({
   /** `alloc/data` and each task's `local` pass from an allocation to its replacement, which keeps it on its node. */
   hasStickyDisk: v.optional(v.boolean()),
   shutdownDelayMs: v.optional(milliseconds),
+  volumes: v.optional(v.array(groupVolumeSchema)),
+  /** For every container of the group that does not set its own. */
+  dns: v.optional(v.object({ servers: strings, searches: strings, options: strings })),
+  /** In the group's shared network. */
+  hostname: v.optional(v.string()),
   /** What frontends select it by. */
   labels: v.optional(stringMap),
   /** Any text. Changing it replaces the containers, even when nothing else would. */

@@ -28,6 +28,8 @@ export const nodeFactsSchema = v.object({
   reserved: resourcesSchema,
   reservedPorts: v.array(portNumber),
   dynamicPorts: v.object({ min: portNumber, max: portNumber }),
+  hostVolumes: v.optional(v.array(v.object({ name: v.string(), path: v.string(), isReadOnly: v.boolean() }))),
+  hostNetworks: v.optional(v.array(v.object({ name: v.string(), address: v.string() }))),
   /** The same for every process on one host, which tells a server that it shares this node's. */
   machineId: v.optional(v.string()),
 });

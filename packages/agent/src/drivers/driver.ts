@@ -1,8 +1,9 @@
 import type { AssignedPort } from '@roost/shared/allocation';
 import type { DriverConfig } from '@roost/shared/driver-config';
-import type { Task } from '@roost/shared/job';
+import type { Group, Task } from '@roost/shared/job';
 import type { DriverStatus } from '@roost/shared/node';
 import type { LogsRequest } from '@roost/shared/protocol';
+import type { VolumeMount } from '@roost/shared/task-files';
 
 /**
  * Runs tasks on this host. What it runs outlives the agent, so every method is safe to repeat and finds its subject
@@ -30,6 +31,8 @@ export interface Driver<Config extends DriverConfig = DriverConfig> {
   remove(task: TaskRef, signal: AbortSignal): Promise<void>;
   /** Runs a command inside a running task, for a script check. Aborting gives up on it. Output is cut to a few KiB. */
   exec(launch: Launch<Config>, command: readonly string[], signal: AbortSignal): Promise<ExecResult>;
+  /** Sends a signal, such as SIGHUP, to a running task. */
+  signal(task: TaskRef, name: string, signal: AbortSignal): Promise<void>;
   /** Frees an allocation's shared network and its ports, once all of its tasks have exited. Cheap when it has none. */
   releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void>;
   /** With `follow`, ends when the task exits. */
@@ -91,7 +94,13 @@ export interface Launch<Config extends DriverConfig = DriverConfig>
   readonly ports: readonly AssignedPort[];
   /** The allocation's tasks share this network. The driver makes it as they need it, and it outlasts their restarts. */
   readonly sharedNetwork?: 'bridge' | 'none';
-  /** The address that ports are published on. */
+  /** Host volumes, as the agent's config has them. */
+  readonly hostMounts?: readonly (Omit<VolumeMount, 'volume'> & { readonly source: string })[];
+  /** The group's, or else the agent's own resolver. The config's `dns…` keys win over it. */
+  readonly dns?: Group['dns'];
+  /** That of the shared network. */
+  readonly hostname?: string;
+  /** The address that ports are published on, unless they have their own. */
   readonly hostAddress: string;
   /** Paths on the host, which exist. A container sees the last three as /alloc, /local and /secrets. */
   readonly folders: { readonly task: string; readonly alloc: string; readonly local: string; readonly secrets: string };

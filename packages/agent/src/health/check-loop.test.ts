@@ -1,4 +1,5 @@
-import type { Check, Probe, Task } from '@roost/shared/job';
+import type { Task } from '@roost/shared/job';
+import type { Check, Probe } from '@roost/shared/service';
 import { expect, test } from 'vitest';
 import { assignment, httpCheck, service, task } from '../testing/assignments.ts';
 import { fakeNode } from '../testing/fake-node.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { DriverName } from '@roost/shared/driver-config';
-import type { Check, Probe, Service } from '@roost/shared/job';
+import type { Check, Probe, Service } from '@roost/shared/service';
 import type { Launch } from '../drivers/driver.ts';
 import { type AllocationView, isUp, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
 import type { AllocationPlan } from '../runner/plan.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
-import type { Check } from '@roost/shared/job';
+import type { Check } from '@roost/shared/service';
 
 export interface Endpoint {
   readonly host: string;

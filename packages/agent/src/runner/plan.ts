@@ -4,7 +4,8 @@ import { consentsNeededBy, describeMissingConsent } from '@roost/shared/consent'
 import { ownValue } from '@roost/shared/data';
 import type { DriverConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
-import { isBatch, type Probe, type RestartPolicy, type Service, type Task } from '@roost/shared/job';
+import { isBatch, type RestartPolicy, type Task } from '@roost/shared/job';
+import type { Probe, Service } from '@roost/shared/service';
 import type { Launch } from '../drivers/driver.ts';
 import { groupEnvironment, type Placement, taskEnvironment } from './environment.ts';
 import type { Folders, Payload } from './folders.ts';

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Assignment } from '@roost/shared/allocation';
-import type { Check, Group, JobType, Service, Task, UpdatePolicy } from '@roost/shared/job';
+import type { Group, JobType, Task, UpdatePolicy } from '@roost/shared/job';
 import type { NodeFacts } from '@roost/shared/node';
+import type { Check, Service } from '@roost/shared/service';
 
 export const noRestarts = { attempts: 0, intervalMs: 3_600_000, delayMs: 1000, mode: 'fail' } as const;
 

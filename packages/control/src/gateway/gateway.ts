@@ -79,7 +79,8 @@ export class Gateway {
     this.#parts.cluster.off('commit', this.#onCommit).off('reset', this.#startOver);
     this.#sockets.close();
     this.#heartbeats.close();
-    for (const session of this.#sessions) session.close(new RoostError('unavailable', 'The server has stopped leading.'));
+    for (const session of this.#sessions)
+      session.close(new RoostError('unavailable', 'The server has stopped leading.'));
   }
 
   #accept(socket: AgentSocket, caller: Caller): void {

@@ -1,4 +1,5 @@
-import type { Check, Probe, Task } from '@roost/shared/job';
+import type { Task } from '@roost/shared/job';
+import type { Check, Probe } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
 import { quote } from '../nomad/model/wording.ts';
 import type { Fields } from './fields.ts';

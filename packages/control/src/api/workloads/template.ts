@@ -1,6 +1,7 @@
 import { limitsOf } from '@roost/jobspec/edit/update-settings';
 import { formatDuration } from '@roost/shared/duration';
-import type { EnvSource, Group, Job, Probe, Task, UpdatePolicy } from '@roost/shared/job';
+import type { EnvSource, Group, Job, Task, UpdatePolicy } from '@roost/shared/job';
+import type { Probe } from '@roost/shared/service';
 import type { WireContainer, WireTemplate } from '@roost/shared/wire/rollout';
 
 export function wireTemplates(job: Job): WireTemplate[] {

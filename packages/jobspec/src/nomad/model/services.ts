@@ -1,4 +1,5 @@
-import type { Check, Probe, Service, Task } from '@roost/shared/job';
+import type { Task } from '@roost/shared/job';
+import type { Check, Probe, Service } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
 import { isList, withoutUndefined } from './json-values.ts';

@@ -1,6 +1,7 @@
 import type { JsonObject } from '@roost/shared/data';
 import type { DriverConfig } from '@roost/shared/driver-config';
-import type { Check, EnvSource, Lifecycle, Probe, Service, Task } from '@roost/shared/job';
+import type { EnvSource, Lifecycle, Task } from '@roost/shared/job';
+import type { Check, Probe, Service } from '@roost/shared/service';
 import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 import { unusualOrder } from './order.ts';
