@@ -14,6 +14,7 @@ import type {
   Observation,
   TaskRef,
 } from '../driver.ts';
+import { notRunning, signalNamed } from '../kill-signal.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { containerLogs } from './container-logs.ts';
@@ -180,10 +181,24 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async exec(launch: Launch<DockerConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
+    const { engine, id } = await this.containerOf(launch, signal);
+    return this.#execs.run(engine, id, command, signal);
+  }
+
+  async signal(task: TaskRef, name: string, signal: AbortSignal): Promise<void> {
+    const query = { signal: signalNamed(name, 'name') };
+    const { engine, id } = await this.containerOf(task, signal);
+    await engine.call({ method: 'POST', path: `/containers/${id}/kill`, query }, signal).catch((error: unknown) => {
+      throw isRefusal(error, 404, 409) ? notRunning(task) : error;
+    });
+  }
+
+  /** For requests of a caller's own, such as an interactive exec or statistics. */
+  async containerOf(task: TaskRef, signal: AbortSignal): Promise<{ readonly engine: Engine; readonly id: string }> {
     const { engine } = await this.#connection.session();
-    const known = await this.#recall(engine, launch, signal);
-    if (!known) throw new RoostError('not-found', `The task "${launch.task}" has no container.`);
-    return this.#execs.run(engine, known.id, command, signal);
+    const known = await this.#recall(engine, task, signal);
+    if (!known) throw new RoostError('not-found', `The task "${task.task}" has no container.`);
+    return { engine, id: known.id };
   }
 
   async releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import { addAbortSignal, type Readable } from 'node:stream';
+import { addAbortSignal, type Duplex, type Readable } from 'node:stream';
 import type { Clock } from '@roost/shared/clock';
 import { formatDuration } from '@roost/shared/duration';
 import { messageOf, systemCodeOf } from '@roost/shared/errors';
@@ -50,7 +50,7 @@ export class Engine {
   }
 
   async call<Answer>(request: EngineRequest, signal: AbortSignal): Promise<Answer> {
-    return this.#dial<Answer>(request, false, signal);
+    return this.#dial<Answer>(request, 'json', signal);
   }
 
   /** Like `call`, but a 404 gives nothing. */
@@ -65,7 +65,12 @@ export class Engine {
 
   /** Resolves once the engine has accepted the request. The body must then be read, or the signal aborted. */
   async stream(request: EngineRequest, signal: AbortSignal): Promise<AsyncIterable<Buffer>> {
-    return this.#read(addAbortSignal(signal, await this.#dial<Readable>(request, true, signal)), signal);
+    return this.#read(addAbortSignal(signal, await this.#dial<Readable>(request, 'stream', signal)), signal);
+  }
+
+  /** Resolves with the connection itself, once the engine has switched it to a raw stream in both directions. */
+  async hijack(request: EngineRequest, signal: AbortSignal): Promise<Duplex> {
+    return addAbortSignal(signal, await this.#dial<Duplex>(request, 'socket', signal));
   }
 
   async *#read(body: Readable, signal: AbortSignal): AsyncGenerator<Buffer> {
@@ -77,7 +82,7 @@ export class Engine {
     }
   }
 
-  #dial<Answer>(request: EngineRequest, isStream: boolean, signal: AbortSignal): Promise<Answer> {
+  #dial<Answer>(request: EngineRequest, kind: 'json' | 'stream' | 'socket', signal: AbortSignal): Promise<Answer> {
     signal.throwIfAborted();
     const { method = 'GET', path, query, body, archive, auth, deadlineMs = defaultDeadlineMs } = request;
     const hangUp = new AbortController();
@@ -99,7 +104,8 @@ export class Engine {
         options,
         file: archive,
         authconfig: auth,
-        isStream,
+        isStream: kind !== 'json',
+        ...(kind === 'socket' && { hijack: true, openStdin: true }),
         statusCodes: goodStatuses,
         abortSignal: hangUp.signal,
       },

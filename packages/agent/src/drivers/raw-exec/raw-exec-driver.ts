@@ -20,14 +20,14 @@ import type {
   Observation,
   TaskRef,
 } from '../driver.ts';
-import { signalNamed } from '../kill-signal.ts';
+import { notRunning, signalNamed } from '../kill-signal.ts';
 import { unlessMissing } from '../missing-file.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { findTool, resolveCommand, toolPath } from './command.ts';
 import { execBeside } from './exec.ts';
 import { changesIn, watchFolder } from './folder-watch.ts';
 import { LogFiles, logsFolderName } from './log-files.ts';
-import { identify, readBootId, signalGroup } from './processes.ts';
+import { identify, isAlive, readBootId, signalGroup } from './processes.ts';
 import { beginRun, describeExit, isRunning, type Run, readRun } from './run-file.ts';
 import { supervisorScript } from './supervisor.ts';
 
@@ -140,6 +140,19 @@ export class RawExecDriver implements Driver<RawExecConfig> {
 
   exec(launch: Launch<RawExecConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
     return execBeside(launch, command, signal);
+  }
+
+  /** Goes to the main process alone: SIGHUP tells it to reload, and would end its children. */
+  async signal(task: TaskRef, name: string, signal: AbortSignal): Promise<void> {
+    const named = signalNamed(name, 'name');
+    process.kill(await this.pidOf(task, signal), named);
+  }
+
+  /** That of a running task's main process, which leads its group and its session. */
+  async pidOf(task: TaskRef, signal: AbortSignal): Promise<number> {
+    const main = (await this.#spawnedRun(this.#folderOf(task), signal))?.main;
+    if (!main || !isAlive(main)) throw notRunning(task);
+    return main.pid;
   }
 
   /** Plain processes use the host's network. */
