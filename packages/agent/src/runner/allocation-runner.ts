@@ -7,9 +7,10 @@ import type { RunnerContext } from './context.ts';
 import { nextDeadlineMs, noteEnding, noteOutage } from './ending.ts';
 import { Holdings } from './holdings.ts';
 import { type AllocationView, isPoststop, rewindAfterInterruption, rewound } from './lifecycle.ts';
+import { restartedByOperator, runningTasks } from './operator-orders.ts';
 import { type AllocationPlan, planAllocation, seatOf } from './plan.ts';
 import type { AllocationRecord, EndingRecord, TaskRecord } from './records.ts';
-import { afterProbe, newTaskRecord, withEvent } from './task-history.ts';
+import { afterProbe, type Moment, newTaskRecord, withEvent } from './task-history.ts';
 import { orderFor } from './task-orders.ts';
 import { type TaskOwner, TaskRunner } from './task-runner.ts';
 
@@ -141,6 +142,19 @@ export class AllocationRunner implements TaskOwner {
     return { id: this.id, ...summarize(this.#view()), isPassing, verdict, exhaustion, checks };
   }
 
+  restart(task: string | undefined, includesFinished: boolean): void {
+    for (const record of restartedByOperator(this.#ownView(), this.id, task, includesFinished, this.#now())) {
+      this.#amend(record);
+    }
+    this.onTaskChange();
+  }
+
+  async signal(task: string | undefined, name: string, signal: AbortSignal): Promise<void> {
+    for (const { record } of runningTasks(this.#ownView(), this.id, task)) {
+      await this.tasks.get(record.name)?.signal(name, 'as an operator asked', signal);
+    }
+  }
+
   makeFolders(): Promise<void> {
     const users = [...(this.#plan?.tasks.values() ?? [])].map(({ launch: { task, config, user }, payload }) => ({
       task,
@@ -178,8 +192,12 @@ export class AllocationRunner implements TaskOwner {
     for (const record of rewindAfterInterruption(this.#ownView())) this.#amend(record);
     for (const outcome of this.#health.probeOutcomes()) {
       const task = this.tasks.get(outcome.task);
-      task?.amend(afterProbe(task.record, outcome, this.#context.clock.nowMs()));
+      task?.amend(afterProbe(task.record, outcome, this.#now()));
     }
+  }
+
+  #now(): Moment {
+    return { wallMs: this.#context.clock.nowMs(), steadyMs: this.#context.steadyMs() };
   }
 
   #amend(record: TaskRecord): void {

@@ -4,6 +4,7 @@ import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import type { Driver } from '../drivers/driver.ts';
 import type { Probe } from '../health/probe.ts';
+import type { Lookups } from '../lookups/lookups.ts';
 import type { Folders } from './folders.ts';
 
 /** Every effect that the runners have on the world, so that a test or a simulator can supply its own. */
@@ -13,11 +14,16 @@ export interface Effects {
   readonly drivers: Readonly<Record<DriverName, Driver>>;
   readonly folders: Folders;
   readonly probe: Probe;
+  readonly lookups: Lookups;
   /** The host's PATH, which a raw_exec task may extend. */
   readonly searchPath: string | undefined;
   /** From 0 up to 1. */
   random(): number;
   node(): NodeFacts & { readonly id: string };
+  /** The address at which containers reach this agent's DNS, if it answers. */
+  resolver(): string | undefined;
+  /** Where a task's api.sock leads. Absent while no server is connected. */
+  server(): ServerAccess | undefined;
 }
 
 /** What the node's runner gives to those of its allocations and tasks. */
@@ -27,4 +33,9 @@ export interface RunnerContext extends Effects {
   isConnected(): boolean;
   /** Resolves once every record, as it is now, is on disk. */
   save(): Promise<void>;
+}
+
+export interface ServerAccess {
+  readonly url: URL;
+  readonly caPem: string | undefined;
 }

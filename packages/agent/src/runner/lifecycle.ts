@@ -68,7 +68,10 @@ export function mayStart(task: TaskView, view: AllocationView): boolean {
 
 export function blockerOf(task: TaskView, { tasks }: AllocationView): TaskView | undefined {
   if (hasBegun(task)) return undefined;
-  return tasks.find((other) => other.plan && startRankOf(other) < startRankOf(task) && !letsNextStart(other));
+  // When all start over, the old runs end first.
+  const leaving = tasks.find(({ record, seen }) => record.isRewound && seen?.state === 'running');
+  const isAhead = (other: TaskView): boolean => other.plan !== undefined && startRankOf(other) < startRankOf(task);
+  return leaving ?? tasks.find((other) => isAhead(other) && !letsNextStart(other));
 }
 
 /**

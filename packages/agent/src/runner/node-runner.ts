@@ -7,11 +7,14 @@ import { type DesiredSet, isOlder, type LogsRequest, type Stamp } from '@roost/s
 import * as v from 'valibot';
 import { DriverUnavailable, type TaskRef } from '../drivers/driver.ts';
 import { type AllocationOrder, type AllocationOwner, AllocationRunner } from './allocation-runner.ts';
+import { allocationFolderOf } from './confined-path.ts';
 import type { Effects, RunnerContext } from './context.ts';
 import { describeLostConsents } from './lost-consents.ts';
+import { noSuchTask } from './operator-orders.ts';
 import { seatOf } from './plan.ts';
 import type { AllocationRecord, NodeState } from './records.ts';
 import { taskLogs } from './task-logs.ts';
+import type { TaskRunner } from './task-runner.ts';
 
 export interface NodeEffects extends Effects {
   /** Resolves in the order of the calls. */
@@ -89,12 +92,34 @@ export class NodeRunner implements AllocationOwner {
   }
 
   logs(request: LogsRequest, signal: AbortSignal): AsyncIterable<Uint8Array> {
-    const allocation = this.#allocations.get(request.allocationId);
-    const task = allocation?.tasks.get(request.task);
-    if (task) return taskLogs(task, request, signal);
-    const what = `allocation ${request.allocationId.slice(0, 8)}`;
-    const message = allocation ? `There is no task "${request.task}" in ${what}.` : `The node has no logs of ${what}.`;
-    throw new RoostError('not-found', message);
+    return taskLogs(this.task(request.allocationId, request.task), request, signal);
+  }
+
+  /** Gives its `driver`, `ref`, `launch` and what was last `seen` of it. */
+  task(allocationId: string, name: string): TaskRunner {
+    const task = this.#known(allocationId).tasks.get(name);
+    if (task) return task;
+    throw noSuchTask(allocationId, name);
+  }
+
+  tasks(allocationId: string): TaskRunner[] {
+    return [...this.#known(allocationId).tasks.values()];
+  }
+
+  /** The folder that holds `alloc` and each task's own. It may not have been made yet. */
+  folderOf(allocationId: string): string {
+    return allocationFolderOf(this.#effects.folders.locate(this.#known(allocationId).id, ''));
+  }
+
+  /** Restarts a task, or all that run, or with `includesFinished` the hooks too. Resolves once the order is stored. */
+  async restart(allocationId: string, task?: string, includesFinished = false): Promise<void> {
+    this.#known(allocationId).restart(task, includesFinished);
+    await this.#save();
+  }
+
+  /** Sends a signal, such as SIGHUP, to a task or to all that run. */
+  async signal(allocationId: string, task: string | undefined, name: string, signal: AbortSignal): Promise<void> {
+    await this.#known(allocationId).signal(task, name, signal);
   }
 
   /** Stops and deletes every task, except those whose driver does not answer. */
@@ -217,6 +242,12 @@ export class NodeRunner implements AllocationOwner {
     this.#chores = this.#chores
       .then(chore)
       .catch((error: unknown) => this.#effects.log.warn(`Cannot ${what}: ${messageOf(error)}`));
+  }
+
+  #known(id: string): AllocationRunner {
+    const allocation = this.#allocations.get(id);
+    if (allocation) return allocation;
+    throw new RoostError('not-found', `The node has no logs or files of allocation ${id.slice(0, 8)}.`);
   }
 
   #allocationFor(id: string): AllocationRunner {

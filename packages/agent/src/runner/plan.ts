@@ -22,6 +22,8 @@ export interface AllocationPlan {
 export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdownDelayMs'> {
   readonly launch: Omit<Launch, 'fetched'>;
   readonly restart: RestartPolicy;
+  /** Between leaving the catalog and the kill signal, when it is restarted in place. */
+  readonly restartDelayMs: number;
   /** Exit code 0 finishes it. */
   readonly isMeantToEnd: boolean;
   /** With no server to replace it, it is tried beyond its restart policy. */
@@ -104,6 +106,7 @@ function asWritten({ assignment, node }: Placement, task: Task, folders: Locator
     launch: { allocationId: id, task: name, config, env: {}, resources, killSignal, killTimeoutMs, logs, ...place },
     // The allocation is not final until its poststop tasks are, so they may not try for ever.
     restart: isPoststop ? { ...restart, mode: 'fail' } : restart,
+    restartDelayMs: (group.shutdownDelayMs ?? 0) + (shutdownDelayMs ?? 0),
     isMeantToEnd: lifecycle ? isPoststop || !lifecycle.isSidecar : isBatch(job.type),
     retriesOffline: !isPoststop && !isBatch(job.type),
     lifecycle: isPoststop ? { ...lifecycle, isSidecar: false } : lifecycle,

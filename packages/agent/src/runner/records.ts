@@ -24,8 +24,12 @@ const taskRecordSchema = v.object({
       finishedAtMs: v.optional(milliseconds),
       /** When its startup probe passed. */
       startedUpAtMs: v.optional(milliseconds),
-      /** A probe has failed, so this run is to be stopped and counts as a failure. */
+      /** This run is to be stopped and the task started again. It is out of the catalog from then on. */
       killReason: v.optional(v.string()),
+      /** When that was decided, which the shutdown delays count from. */
+      killOrderedAtMs: v.optional(milliseconds),
+      /** An operator or a template asked for it, so it is no failure and uses no restart attempt. */
+      isExcused: v.optional(v.boolean()),
     }),
   ),
   /** It was meant to end, and has succeeded. */

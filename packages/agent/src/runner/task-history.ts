@@ -19,6 +19,8 @@ export interface ProbeOutcome {
   readonly failure: string | undefined;
 }
 
+export type Moment = Pick<Circumstances, 'wallMs' | 'steadyMs'>;
+
 type Exit = Extract<Observation, { state: 'exited' }>;
 
 export function newTaskRecord(name: string, driver: DriverName): TaskRecord {
@@ -42,6 +44,7 @@ export function observeWanted(before: TaskRecord, seen: Observation, circumstanc
   const exited = noteExit(record, seen, wallMs);
   if (seen.state !== 'exited') return exited;
   if (seen.wasInterrupted) return { ...exited, wasInterrupted: true };
+  if (record.run?.isExcused) return { ...exited, restarts: exited.restarts + 1, lastRestartAtMs: wallMs };
   const killReason = record.run?.killReason;
   if (circumstances.isMeantToEnd && seen.exitCode === 0 && !killReason) return { ...exited, isDone: true };
   const history = afterRun(exited, seen.finishedAtMs - seen.startedAtMs, circumstances.policy);
@@ -58,12 +61,27 @@ export function observeUnwanted(before: TaskRecord, seen: Observation, wallMs: n
 }
 
 /** Gives back the same record when the outcome is already in it, or is about an earlier run. */
-export function afterProbe(record: TaskRecord, { startedAtMs, failure }: ProbeOutcome, wallMs: number): TaskRecord {
+export function afterProbe(record: TaskRecord, { startedAtMs, failure }: ProbeOutcome, now: Moment): TaskRecord {
+  const { wallMs } = now;
   const { run } = record;
   if (!run || run.startedAtMs !== startedAtMs || run.finishedAtMs !== undefined || run.killReason) return record;
   if (failure === undefined) return run.startedUpAtMs ? record : { ...record, run: { ...run, startedUpAtMs: wallMs } };
-  const event = { type: 'Restart Signaled', atMs: wallMs, message: `The task ${failure}` };
-  return withEvent({ ...record, run: { ...run, killReason: clip(failure) } }, event);
+  return orderRestart(record, { cause: failure, isExcused: false }, now);
+}
+
+/** Gives back the same record when the task does not run, or is already on its way down. */
+export function orderRestart(
+  record: TaskRecord,
+  { cause, isExcused }: { readonly cause: string; readonly isExcused: boolean },
+  { wallMs, steadyMs }: Moment,
+): TaskRecord {
+  if (!isRunning(record) || !record.run || record.run.killReason) return record;
+  const run = { ...record.run, killReason: clip(cause), killOrderedAtMs: steadyMs, isExcused };
+  return withEvent({ ...record, run }, { type: 'Restart Signaled', atMs: wallMs, message: `The task ${cause}` });
+}
+
+export function isRunning({ run }: TaskRecord): boolean {
+  return run !== undefined && run.finishedAtMs === undefined;
 }
 
 export function afterSetback(record: TaskRecord, setback: Setback, circumstances: Circumstances): TaskRecord {
@@ -116,8 +134,8 @@ function noteStart(record: TaskRecord, seen: Observation, wallMs: number): TaskR
   return withEvent(started, { type: 'Started', atMs: wallMs, message: 'The task has started' });
 }
 
-function hasUncountedExit({ run }: TaskRecord, seen: Observation): boolean {
-  return run !== undefined && run.finishedAtMs === undefined && seen.state !== 'running';
+function hasUncountedExit(record: TaskRecord, seen: Observation): boolean {
+  return isRunning(record) && seen.state !== 'running';
 }
 
 function noteExit(record: TaskRecord, seen: Observation, wallMs: number): TaskRecord {

@@ -84,6 +84,17 @@ export class TaskRunner {
     this.wake();
   }
 
+  /** Absent once the server has withdrawn its assignment. */
+  get launch(): Launch | undefined {
+    const plan = this.#order?.plan;
+    return plan && { ...plan.launch, fetched: this.record.fetched ?? {} };
+  }
+
+  async signal(name: string, cause: string, signal: AbortSignal): Promise<void> {
+    await this.driver.signal(this.ref, name, signal);
+    this.#announce('Signaling', `Sent ${name}, ${cause}`);
+  }
+
   wake(): void {
     this.#isDue = true;
     this.#working ??= Promise.resolve().then(() => this.#work());

@@ -20,13 +20,21 @@ export function nextTaskStep(record: TaskRecord, seen: Observation, order: TaskO
     return { kind: order.goal === 'remove' ? 'remove' : 'rest' };
   }
   const { plan, goal } = order;
-  if (seen.state === 'running') return { kind: record.run?.killReason ? 'stop' : 'rest' };
+  if (seen.state === 'running') return stepWhileRunning(record, plan, steadyMs);
   if (record.isDone || record.failure !== undefined || plan.lack !== undefined) return { kind: 'rest' };
   if (record.retry && steadyMs < record.retry.atMs) return { kind: 'wait', delayMs: record.retry.atMs - steadyMs };
   if (!record.fetched || (goal === 'prepare' && !record.run && !hasPinnedImage(record, plan)))
     return { kind: 'fetch', plan };
   if (!record.isCreated) return { kind: 'create', plan };
   return goal === 'run' ? { kind: 'start', plan } : { kind: 'rest' };
+}
+
+function stepWhileRunning({ run }: TaskRecord, plan: TaskPlan, steadyMs: number): TaskStep {
+  if (!run?.killReason) return { kind: 'rest' };
+  const waitedMs = steadyMs - (run.killOrderedAtMs ?? 0);
+  // Below zero, the wall clock has gone back since the order was stored.
+  const isDue = waitedMs < 0 || waitedMs >= plan.restartDelayMs;
+  return isDue ? { kind: 'stop' } : { kind: 'wait', delayMs: plan.restartDelayMs - waitedMs };
 }
 
 export function isPrepared(record: TaskRecord, plan: TaskPlan): boolean {

@@ -32,6 +32,7 @@ export class FakeDriver implements Driver {
   /** The address of the containers that start from now on. */
   address: string | undefined;
   readonly execs: string[] = [];
+  readonly signals: string[] = [];
   /** Commands that exit with 1, and their output. */
   readonly badCommands = new Map<string, string>();
   /** The allocations whose shared network exists. */
@@ -114,6 +115,11 @@ export class FakeDriver implements Driver {
     this.execs.push(command.join(' '));
     const output = this.badCommands.get(command.join(' '));
     return { exitCode: output === undefined ? 0 : 1, output: output ?? '' };
+  }
+
+  async signal({ task }: TaskRef, name: string) {
+    this.#answer();
+    this.signals.push(`${task} ${name}`);
   }
 
   async releaseNetwork(allocationId: string) {

@@ -30,6 +30,7 @@ class FakeNode {
   consents: Consent[] = [];
   runner!: NodeRunner;
   disk: string | undefined;
+  resolver: string | undefined;
   writes = 0;
   probes = 0;
   checkProblem: string | undefined;
@@ -48,6 +49,9 @@ class FakeNode {
       random: () => 0,
       node: () => ({ ...piNode, consents: this.consents }),
       searchPath: undefined,
+      lookups: { watch: () => ({ answer: undefined, stop: () => {} }) },
+      resolver: () => this.resolver,
+      server: () => undefined,
       folders: {
         locate: () => ({ task: '/t', alloc: '/a', local: '/t/local', secrets: '/t/secrets' }),
         make: async (id) => void this.folders.add(id),
