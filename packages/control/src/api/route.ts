@@ -1,6 +1,8 @@
 import type { Clock } from '@roost/shared/clock';
 import type { Logger } from '@roost/shared/log';
 import type { StreamRequest } from '@roost/shared/protocol';
+import type { Caller } from '../access/caller.ts';
+import type { AccessLevel } from '../access/levels.ts';
 import type { ServerSet } from '../autopilot/server-set.ts';
 import type { Cluster } from '../cluster.ts';
 import type { ReplicaView } from '../servers/leadership.ts';
@@ -13,8 +15,8 @@ export interface Route {
   readonly method: 'GET' | 'PUT' | 'DELETE';
   /** At most one parameter: `:id`, or `:job` or `:path`, which may have slashes in them. */
   readonly path: string;
-  /** What a token must be good for. */
-  readonly access: 'public' | 'read' | 'read-logs' | 'read-secrets' | 'write';
+  /** What a token must be good for. route-scope.ts says in which namespace. */
+  readonly access: 'public' | AccessLevel;
   readonly summary: string;
   handle(call: Call): Promise<Reply>;
 }
@@ -59,6 +61,7 @@ export interface KeyFiles {
 /** One request that has been let in, and what a handler may use to answer it. */
 export interface Call extends ApiParts {
   readonly watcher: Watcher;
+  readonly caller: Caller;
   readonly request: Request;
   /** The path's parameter, decoded. */
   readonly id: string;

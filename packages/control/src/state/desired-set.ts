@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { Assignment } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
 import type { DesiredSet } from '@roost/shared/protocol';
+import { tokensFor } from '../access/task-token.ts';
 import { allocationsIn, groupOf } from '../catalog/instances.ts';
 import { isOrdered } from '../pools/member.ts';
 import { hostOrderFor } from '../pools/reports.ts';
@@ -87,6 +88,7 @@ function assignmentOf(
     resolvesTags: version.pulledAtVersion !== undefined,
     trial: allocation.trial,
     variables: keyring && variablesFor(state, keyring, namespace, group),
+    tokens: keyring && tokensFor(keyring, allocation.id, group),
     frontends: frontendsFor(state, namespace, group),
   };
 }

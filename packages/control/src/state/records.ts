@@ -1,6 +1,8 @@
+import type { WebhookRecord } from '../events/webhooks.ts';
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
+import type { GrantRecord, TokenRecord } from '../access/records.ts';
 import type { AutopilotRecord } from '../autopilot/records.ts';
 import type { LaunchRecord } from '../launch/records.ts';
 import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
@@ -25,10 +27,13 @@ export interface Records {
   readonly applySets: ApplySetRecord;
   readonly servers: ServerRecord;
   readonly autopilot: AutopilotRecord;
+  readonly webhooks: WebhookRecord;
   readonly pools: PoolRecord;
   readonly poolCourses: PoolCourse;
   readonly hostConfigs: HostConfigRecord;
   readonly hostContents: HostContentRecord;
+  readonly tokens: TokenRecord;
+  readonly grants: GrantRecord;
 }
 export type Table = keyof Records;
 

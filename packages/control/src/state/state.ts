@@ -24,10 +24,13 @@ export class State {
     applySets: new Map(),
     servers: new Map(),
     autopilot: new Map(),
+    webhooks: new Map(),
     pools: new Map(),
     poolCourses: new Map(),
     hostConfigs: new Map(),
     hostContents: new Map(),
+    tokens: new Map(),
+    grants: new Map(),
   };
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();
