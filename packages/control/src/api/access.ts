@@ -1,20 +1,91 @@
 import { RoostError } from '@roost/shared/errors';
+import { type Caller, callerOf, type Holder, holderOf, unauthenticated } from '../access/caller.ts';
+import type { AccessLevel } from '../access/levels.ts';
 import { isLoopbackHost } from '../listener/addresses.ts';
-import type { ApiParts, Route } from './route.ts';
+import { topics } from './blocking/topics.ts';
+import { Watcher } from './blocking/watcher.ts';
+import type { ApiParts } from './route.ts';
 
-/** Looks at headers only, so that a stranger's body is never read. The stock Nomad CLI looks for "Permission denied". */
-export function checkAccess(access: ApiParts['access'], request: Request, level: Route['access']): void {
-  if (access.isDev) checkIsLocal(request.headers);
-  else if (level !== 'public') checkToken(request.headers, access);
+export type AccessParts = Pick<ApiParts, 'access' | 'cluster' | 'clock' | 'keyring' | 'freshness'>;
+
+/** Wall time can jump, so a wait for a token's expiry looks at it again this often. */
+const recheckMs = 30_000;
+
+/** Looks at headers only, so that a stranger's body is never read. */
+export function identify(parts: AccessParts, headers: Headers, level: AccessLevel | 'public'): Caller {
+  if (parts.access.isDev) checkIsLocal(headers);
+  return level === 'public' ? callerOf({ kind: 'nobody' }, parts.cluster) : authorize(parts, tokenIn(headers), level);
 }
 
-function checkToken(headers: Headers, access: { isAdmin(token: string): boolean }): void {
-  const token = headers.get('x-nomad-token') || /^bearer +(\S+)$/i.exec(headers.get('authorization') ?? '')?.[1];
-  if (token && access.isAdmin(token)) return;
-  const why = token ? "this is not the cluster's admin token" : 'the request has no token';
-  throw new RoostError('unauthenticated', `Permission denied: ${why}.`, {
-    hint: "Set ROOST_TOKEN, or the X-Nomad-Token header, to the contents of admin.token in the server's data directory.",
-  });
+export function tokenIn(headers: Headers): string | undefined {
+  return headers.get('x-nomad-token') || /^bearer +(\S+)$/i.exec(headers.get('authorization') ?? '')?.[1];
+}
+
+/** Throws unless the token is good for this. For a request from outside, `identify` also guards a dev server. */
+export function authorize(
+  parts: AccessParts,
+  token: string | undefined,
+  level: AccessLevel,
+  namespace?: string,
+): Caller {
+  const caller = callerOf(holderIn(parts, token), parts.cluster);
+  caller.require(level, namespace);
+  return caller;
+}
+
+/**
+ * Runs `check` again whenever the caller's rights may have changed, and resolves to what it throws. Resolves to
+ * nothing once `signal` aborts, and at once for a caller who cannot lose them.
+ */
+export async function whenRefused(
+  parts: AccessParts,
+  { holder }: Caller,
+  check: () => unknown,
+  signal: AbortSignal,
+): Promise<unknown> {
+  if (holder.kind === 'owner' || holder.kind === 'nobody') return undefined;
+  const { clock } = parts;
+  const isNamed = holder.kind === 'named';
+  const watched = isNamed
+    ? [topics.one('tokens', holder.key)]
+    : [topics.one('allocations', holder.allocation.id), topics.all('grants')];
+  const expiresAtMs = (isNamed ? holder.token.expiresAtMs : undefined) ?? Infinity;
+  while (!signal.aborted) {
+    try {
+      check();
+    } catch (error) {
+      return error;
+    }
+    const waitMs = Math.max(1, Math.min(recheckMs, expiresAtMs - clock.nowMs()));
+    await watcherOf(parts).next(watched, clock.monotonicMs() + waitMs, signal);
+  }
+  return undefined;
+}
+
+const watchers = new WeakMap<AccessParts['cluster'], Watcher>();
+
+/** One for each cluster, since a watcher never stops listening. */
+export function watcherOf({ cluster, clock }: AccessParts): Watcher {
+  const watcher = watchers.get(cluster) ?? new Watcher(cluster, clock);
+  watchers.set(cluster, watcher);
+  return watcher;
+}
+
+/** A dev server lets anyone do anything, but holds named and tasks' tokens to their rights, so that they can be tried. */
+function holderIn({ access, cluster, keyring, clock, freshness }: AccessParts, token: string | undefined): Holder {
+  if (access.isDev ? !token || !isIssued(token) : token && access.isAdmin(token)) return { kind: 'owner' };
+  if (!token) throw unauthenticated('the request has no token');
+  if (freshness && cluster.state.index === 0 && isIssued(token)) {
+    throw new RoostError('unavailable', "This server cannot check the token, since it lacks the cluster's state.", {
+      hint: 'Try another server, or use admin.token.',
+    });
+  }
+  return holderOf(cluster.state, keyring, token, clock.nowMs());
+}
+
+/** By its look, a named token or a task's. */
+function isIssued(token: string): boolean {
+  return /^(named|task)\d+\./.test(token);
 }
 
 /** With no token to ask for, any web page could call us: from its own origin, or by pointing its name at loopback. */

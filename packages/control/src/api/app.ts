@@ -3,15 +3,15 @@ import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { type Context, Hono } from 'hono';
 import { PatternRouter } from 'hono/router/pattern-router';
-import { checkAccess } from './access.ts';
-import { Watcher } from './blocking/watcher.ts';
-import { readQuery } from './query.ts';
+import { identify, watcherOf } from './access.ts';
+import { admit } from './admit.ts';
 import { respond } from './respond.ts';
 import type { ApiParts, Reply, Route } from './route.ts';
 import { routes } from './routes/table.ts';
 
 export function createApi(parts: ApiParts): Hono {
-  const watcher = new Watcher(parts.cluster, parts.clock);
+  // It must see every commit from now on.
+  watcherOf(parts);
   // Routing on the path as it was sent keeps an escaped slash in a job's id apart from a real one.
   const app = new Hono({ router: new PatternRouter(), getPath: (request) => new URL(request.url).pathname });
 
@@ -19,12 +19,13 @@ export function createApi(parts: ApiParts): Hono {
     const request = context.req.raw;
     const answer = async (): Promise<Reply> => {
       const route = choices.find(({ method }) => method === methodOf(request));
-      checkAccess(parts.access, request, route?.access ?? 'public');
-      if (!route) throw noRoute(request, choices);
+      if (!route) {
+        identify(parts, request.headers, 'public');
+        throw noRoute(request, choices);
+      }
       const id = context.req.param('id') ?? context.req.param('job') ?? context.req.param('path') ?? '';
       const { outgoing }: HttpBindings = context.env;
-      const hangUp = (): void => outgoing.socket?.destroySoon();
-      return route.handle({ ...parts, watcher, request, id, query: readQuery(request), hangUp });
+      return admit(parts, { route, request, id, outgoing });
     };
     const reply = await answer().catch((error): Reply => ({ kind: 'error', error }));
     if (reply.kind !== 'stream' || request.method !== 'HEAD')

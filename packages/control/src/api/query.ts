@@ -8,11 +8,13 @@ export interface Query {
   count(name: string): number | undefined;
   durationMs(name: string): number | undefined;
   choice<Choice extends string>(name: string, choices: readonly Choice[]): Choice | undefined;
+  /** Whether the namespace "*" takes this one in, for the caller and the route. */
+  reaches(namespace: string): boolean;
 }
 
 export const region = 'global';
 
-export function readQuery(request: Request): Query {
+export function readQuery(request: Request, reaches: Query['reaches']): Query {
   const { searchParams: parameters, pathname } = new URL(request.url);
   const text = (name: string): string | undefined => parameters.get(name) || undefined;
   const read = <Value>(
@@ -29,6 +31,7 @@ export function readQuery(request: Request): Query {
   };
   const query: Query = {
     text,
+    reaches,
     flag: (name) => (parameters.get(name) === '' ? true : read(name, 'true or false', parseFlag)),
     count: (name) => read(name, 'a whole number', (given) => (/^\d{1,20}$/.test(given) ? Number(given) : undefined)),
     durationMs: (name) => read(name, 'a duration such as 30s', parseDurationMs),

@@ -19,11 +19,12 @@ export function oneNamespaceIn(query: Query, noun: string, fallback?: string): s
   });
 }
 
-/** Whether a record passes a list's `namespace` and `prefix`. */
+/** Whether a record passes a list's `namespace` and `prefix`, and the caller may see it. */
 export function listFilter(query: Query): (namespace: string, id: string) => boolean {
   const wanted = namespaceIn(query);
   const prefix = query.text('prefix') ?? '';
-  return (namespace, id) => (wanted === '*' || namespace === wanted) && id.startsWith(prefix);
+  return (namespace, id) =>
+    (wanted === '*' || namespace === wanted) && query.reaches(namespace) && id.startsWith(prefix);
 }
 
 const listings = {

@@ -4,6 +4,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import type { ServerSet } from '../autopilot/server-set.ts';
 import { Cluster } from '../cluster.ts';
+import { Notifier } from '../events/notifier.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import type { State } from '../state/state.ts';
 import type { Store } from '../store/store.ts';
@@ -29,6 +30,7 @@ export class Seat implements Leadership {
   #leader = nobody;
   #vouchedUntilMs = Number.POSITIVE_INFINITY;
   #keyring: Keyring | undefined;
+  #notifier: Notifier | undefined;
 
   constructor(plan: Plan, clock: Clock, log: Logger) {
     this.#plan = plan;
@@ -61,6 +63,7 @@ export class Seat implements Leadership {
 
   readonly keyring: Keyring = {
     seal: (name, items) => required(this.#keyring).seal(name, items),
+    sign: (text) => required(this.#keyring).sign(text),
     open: (variable) => this.#keyring?.open(variable),
   };
 
@@ -97,6 +100,7 @@ export class Seat implements Leadership {
     const { pingIntervalMs, nodeDownAfterMs, isDev } = this.#plan;
     const parts = { cluster, clock: this.#clock, log: this.#log, keyring: this.keyring };
     const lead: Lead = { cluster, gateway: new Gateway({ ...parts, pingIntervalMs, nodeDownAfterMs, isDev }) };
+    this.#notifier = new Notifier(parts);
     this.#set({ kind: 'self', lead });
   }
 
@@ -112,6 +116,7 @@ export class Seat implements Leadership {
     if (leader.kind !== 'self') return;
     this.#set(nobody);
     leader.lead.gateway.close();
+    this.#notifier?.close();
     await new Promise<void>((resolve) => {
       const cancel = this.#clock.after(lastChangesMs, resolve);
       void Promise.allSettled(this.#changesUnderWay).then(cancel).then(resolve);

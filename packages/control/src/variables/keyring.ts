@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from 'node:crypto';
 import { RoostError } from '@roost/shared/errors';
 import type { Sealed, VariableRecord } from '../state/resource-records.ts';
 
@@ -9,6 +9,8 @@ export interface Keyring {
   seal(name: VariableName, items: Items): Sealed;
   /** Undefined when its key is not here, or it was altered or moved to another name. */
   open(variable: VariableName & { readonly sealed: Sealed }): Items | undefined;
+  /** A signature that only this cluster's servers can make. */
+  sign(text: string): string;
 }
 
 export const keyBytes = 32;
@@ -17,7 +19,9 @@ const tagBytes = 16;
 
 export function keyringOf(key: Buffer): Keyring {
   const keyId = keyIdOf(key);
+  const signingKey = Buffer.from(hkdfSync('sha256', key, '', 'roost signing', keyBytes));
   return {
+    sign: (text) => createHmac('sha256', signingKey).update(text).digest('base64url'),
     seal(name, items): Sealed {
       const nonce = randomBytes(nonceBytes);
       const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(bindingOf(name));

@@ -1,0 +1,45 @@
+import type { ServerResponse } from 'node:http';
+import type { Caller } from '../access/caller.ts';
+import { identify, watcherOf, whenRefused } from './access.ts';
+import { visibleTo } from './job-secrets.ts';
+import { readQuery } from './query.ts';
+import type { ApiParts, Reply, Route } from './route.ts';
+import { checkScope } from './route-scope.ts';
+
+export interface Arrival {
+  readonly route: Route;
+  readonly request: Request;
+  readonly id: string;
+  readonly outgoing: ServerResponse;
+}
+
+/** Hands a request to its route if the caller may make it, and for only as long as they may. */
+export async function admit(parts: ApiParts, { route, request, id, outgoing }: Arrival): Promise<Reply> {
+  const level = route.access;
+  const caller = identify(parts, request.headers, level);
+  const query = readQuery(request, (namespace) => level !== 'public' && caller.may(level, namespace));
+  const hangUp = (): void => outgoing.socket?.destroySoon();
+  const call = { ...parts, watcher: watcherOf(parts), caller, request, id, query, hangUp };
+  if (level === 'public' || caller.holder.kind === 'owner') return route.handle(call);
+
+  const check = (asker: Caller): void => checkScope(asker, parts.cluster.state, { route, level, id, query });
+  check(caller);
+  if (route.method !== 'GET') return route.handle(call);
+
+  const checkAgain = (): void => check(identify(parts, request.headers, level));
+  const over = new AbortController();
+  const signal = AbortSignal.any([request.signal, over.signal]);
+  let isStreaming = false;
+  outgoing.once('close', () => over.abort());
+  void whenRefused(parts, caller, checkAgain, signal).then((refusal) => {
+    over.abort();
+    if (refusal && isStreaming) outgoing.destroy();
+  });
+  const { url, method, headers } = request;
+  const watched = new Request(url, { method, headers, signal });
+  // A request's signal follows the one that it was given only for as long as something holds the request.
+  outgoing.once('close', () => watched);
+  const reply = await route.handle({ ...call, request: watched }).finally(checkAgain);
+  isStreaming = reply.kind === 'stream';
+  return reply.kind === 'json' ? { ...reply, body: visibleTo(caller, reply.body) } : reply;
+}
