@@ -92,6 +92,10 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['operator snapshot save', () => import('./commands/operator/save-snapshot.ts')],
   ['operator snapshot restore', () => import('./commands/operator/restore-snapshot.ts')],
   ['operator snapshot inspect', () => import('./commands/operator/inspect-snapshot.ts')],
+  ['webhook add', () => import('./commands/webhook/add.ts')],
+  ['webhook list', () => import('./commands/webhook/list.ts')],
+  ['webhook test', () => import('./commands/webhook/try.ts')],
+  ['webhook delete', () => import('./commands/webhook/delete.ts')],
   ['version', () => import('./commands/version.ts')],
 ]);
 
@@ -111,6 +115,7 @@ export const groupSummaries: ReadonlyMap<string, string> = new Map([
   ['operator raft', 'See and change which servers vote and lead'],
   ['operator autopilot', 'See and tune how servers are promoted, replaced and upgraded'],
   ['operator snapshot', "Back up and restore the cluster's state"],
+  ['webhook', 'Get messages when something needs you'],
   ['eval', 'See what the scheduler made of a request'],
 ]);
 

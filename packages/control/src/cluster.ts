@@ -22,6 +22,7 @@ interface ClusterEvents {
   commit: [index: number, changes: readonly Applied[]];
   /** A write failed and the state was loaded again, so whatever was said since the last commit must be said again. */
   reset: [];
+  closed: [];
 }
 
 const reloadDelayMs = 1000;
@@ -116,6 +117,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.#cancelReload?.();
     this.#halt('it is shutting down');
     await this.#parts.store.close();
+    this.emit('closed');
   }
 
   #begin(terms?: Partial<Context>): Transaction {

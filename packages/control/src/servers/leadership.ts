@@ -35,7 +35,7 @@ export interface ReplicaView {
   /** How long ago the leader was last heard from. */
   readonly lastContactMs: number;
   on(event: 'commit', listener: (index: number, changes: readonly Applied[]) => void): unknown;
-  on(event: 'reset', listener: () => void): unknown;
+  on(event: 'reset' | 'closed', listener: () => void): unknown;
 }
 
 /** How servers call and recognise each other. */

@@ -1,9 +1,9 @@
-import type { WebhookRecord } from '../events/webhooks.ts';
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
 import type { GrantRecord, TokenRecord } from '../access/records.ts';
 import type { AutopilotRecord } from '../autopilot/records.ts';
+import type { WebhookRecord } from '../events/webhooks.ts';
 import type { LaunchRecord } from '../launch/records.ts';
 import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
 import type { ServerRecord } from '../servers/records.ts';

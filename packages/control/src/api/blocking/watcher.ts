@@ -1,4 +1,5 @@
 import type { Clock } from '@roost/shared/clock';
+import { RecentCommits } from '../../events/recent-commits.ts';
 import type { Applied } from '../../state/changes.ts';
 import type { ApiParts } from '../route.ts';
 import { topicsOf } from './topics.ts';
@@ -11,6 +12,7 @@ const maxRememberedTopics = 100_000;
 
 /** Knows the index at which each topic last changed, deletions included, and wakes those who wait on it. */
 export class Watcher {
+  readonly recent: RecentCommits;
   readonly #cluster: ApiParts['cluster'];
   readonly #clock: Clock;
   readonly #indexes = new Map<string, number>();
@@ -22,8 +24,10 @@ export class Watcher {
     this.#cluster = cluster;
     this.#clock = clock;
     this.#floor = cluster.state.index;
+    this.recent = new RecentCommits(this.#floor);
     cluster.on('commit', (index, changes) => this.#record(index, changes));
     cluster.on('reset', () => this.#reset());
+    cluster.on('closed', () => this.recent.startOver(cluster.state.index));
   }
 
   indexOf(topics: readonly string[]): number {
@@ -52,6 +56,7 @@ export class Watcher {
   }
 
   #record(index: number, changes: readonly Applied[]): void {
+    this.recent.add({ index, changes });
     for (const topic of new Set(changes.flatMap((change) => topicsOf(this.#cluster.state, change)))) {
       this.#indexes.set(topic, index);
       for (const waiter of this.#waiters.get(topic) ?? []) waiter('changed');
@@ -68,6 +73,7 @@ export class Watcher {
   #reset(): void {
     this.#indexes.clear();
     this.#floor = this.#cluster.state.index;
+    this.recent.startOver(this.#floor);
     for (const waiters of this.#waiters.values()) for (const waiter of waiters) waiter('reset');
   }
 }

@@ -3,6 +3,7 @@ import { allocationRoutes } from './allocations.ts';
 import { applyRoutes } from './apply.ts';
 import { deploymentRoutes } from './deployments.ts';
 import { evaluationRoutes } from './evaluations.ts';
+import { eventRoutes } from './events.ts';
 import { frontendRoutes } from './frontends.ts';
 import { jobRoutes } from './jobs.ts';
 import { launchRoutes } from './launches.ts';
@@ -18,6 +19,7 @@ import { snapshotRoutes } from './snapshots.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
 import { variableRoutes } from './variables.ts';
+import { webhookRoutes } from './webhooks.ts';
 
 export const routes: readonly Route[] = [
   ...namespaceRoutes,
@@ -39,4 +41,6 @@ export const routes: readonly Route[] = [
   ...operatorRoutes,
   ...snapshotRoutes,
   ...statusRoutes,
+  ...eventRoutes,
+  ...webhookRoutes,
 ];

@@ -25,7 +25,7 @@ import { call, type Options } from './call.ts';
 export const credentialHash = 'hash-of-a-credential';
 
 /** The API on a loopback port, over a real cluster. The test plays the agents, and moves the clock. */
-export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway' | 'servers'>> = {}) {
+export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway' | 'servers' | 'keyring'>> = {}) {
   const clock = new CountingClock();
   const store = new MemoryStore();
   const log = createLogger('test', 'silent');

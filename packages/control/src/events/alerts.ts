@@ -1,0 +1,61 @@
+import { partsOfJobKey } from '@roost/shared/job';
+import type { AlertKind } from '@roost/shared/wire/webhook';
+import { shellWord, shortId } from '@roost/shared/words';
+import { poolOf } from '../pools/member.ts';
+import { isPromotable } from '../rollout/progress.ts';
+import type { Applied } from '../state/changes.ts';
+import { awaitsPromotion } from '../state/lifecycle.ts';
+import type { Deployment, Node } from '../state/records.ts';
+
+/** Something that a person should hear of. */
+export interface Alert {
+  readonly kind: AlertKind;
+  /** A sentence, and what to do next. */
+  readonly message: string;
+}
+
+export function alertsOf(change: Applied): Alert[] {
+  if (change.table === 'deployments' && change.value) return deploymentAlerts(change.before, change.value);
+  return change.table === 'nodes' && change.before && change.value ? nodeAlerts(change.before, change.value) : [];
+}
+
+function deploymentAlerts(before: Deployment | undefined, deployment: Deployment): Alert[] {
+  const { namespace, jobId } = partsOfJobKey(deployment.jobKey);
+  const subject = `Version ${deployment.jobVersion} of "${jobId}"${namespace === 'default' ? '' : ` in ${namespace}`}`;
+  const id = shortId(deployment.id);
+  if (needsPromotion(deployment) && !(before && needsPromotion(before))) {
+    return [
+      {
+        kind: 'needs-promotion',
+        message: `${subject} has healthy canaries. Promote it: roost deployment promote ${id}`,
+      },
+    ];
+  }
+  if (deployment.status !== 'failed' || before?.status === 'failed') return [];
+  const revert = deployment.revert ? ` Version ${deployment.revert.toVersion} is being brought back.` : '';
+  // The reason may quote a task's output, which is not for a chat room.
+  return [
+    {
+      kind: 'rollout-failed',
+      message: `${subject} failed to roll out.${revert} See why: roost deployment status ${id}`,
+    },
+  ];
+}
+
+function needsPromotion({ status, groups }: Deployment): boolean {
+  const waiting = groups.filter(awaitsPromotion);
+  return status === 'running' && waiting.length > 0 && waiting.every(isPromotable);
+}
+
+function nodeAlerts(before: Node, node: Node): Alert[] {
+  if (node.update?.failure && !before.update?.failure) {
+    const message = `The host update of ${node.name} failed, which halts its pool. See why: roost pool status ${poolOf(node)}`;
+    return [{ kind: 'node-degraded', message }];
+  }
+  // A host update may reboot it, and has an alert of its own if it does not return.
+  const isExpected = node.update?.step === 'apply' || node.update?.step === 'reboot';
+  if (node.status !== 'down' || before.status === 'down' || isExpected) return [];
+  return [
+    { kind: 'node-down', message: `The node ${node.name} is down. See it: roost node status ${shellWord(node.name)}` },
+  ];
+}
