@@ -14,6 +14,7 @@ import { nodeFacts, nodeNameOf } from './host/facts.ts';
 import { openHostOrders } from './host/host-orders.ts';
 import { surveyHost } from './host/survey.ts';
 import { Link } from './link/link.ts';
+import { OpenLookups } from './lookups/open-lookups.ts';
 import { runHostTool } from './network/host-tools.ts';
 import { Router } from './network/router.ts';
 import { diskFolders } from './runner/folders.ts';
@@ -60,6 +61,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     chooseAddress(settings, servers, membership?.address),
   ]);
 
+  const lookups = await OpenLookups.open(dataDir, clock, log);
   const hostOrders = await openHostOrders({
     folder: path.join(dataDir, 'host'),
     isAllowed: settings.consents?.includes('host_updates') ?? false,
@@ -97,6 +99,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     log,
     drivers,
     probe,
+    lookups,
     random: Math.random,
     folders: diskFolders(path.join(dataDir, 'alloc')),
     node: () => ({ ...facts(), id: nodeId }),
@@ -108,7 +111,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     },
     onFingerprintChange: () => link.sendFacts(),
   });
-  const link: Link = new Link({ servers, token, identity, facts, runner, router, hostOrders, clock, log });
+  const link: Link = new Link({ servers, token, identity, facts, runner, router, lookups, hostOrders, clock, log });
   await runner.open();
   void router.refresh();
   await hostOrders.follow(undefined);
@@ -120,6 +123,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     failed: link.failed,
     async close(options): Promise<void> {
       await link.close();
+      await lookups.close();
       await hostOrders.close();
       if (options?.stopTasks) await Promise.all([runner.removeAll(), router.apply([])]);
       await router.close();

@@ -64,3 +64,11 @@ export const answerSchema = v.variant('kind', [
   v.object({ kind: v.literal('refused'), message: v.string() }),
 ]);
 export type Answer = Data<typeof answerSchema>;
+
+/** On one node. */
+export const maxOpenLookups = 4096;
+
+/** Equal for equal lookups. */
+export function keyOfLookup(lookup: Lookup): string {
+  return JSON.stringify(lookup, Object.keys(lookup).sort());
+}

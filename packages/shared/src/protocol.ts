@@ -4,6 +4,7 @@ import { type Data, milliseconds, strings, uuid, wholeNumber } from './data.ts';
 import { RoostError } from './errors.ts';
 import { routeSchema } from './frontend.ts';
 import { hostOrderSchema, hostReportSchema } from './host-update.ts';
+import { answerSchema, lookupSchema, maxOpenLookups } from './lookup.ts';
 import { nodeFactsSchema } from './node.ts';
 
 /**
@@ -77,6 +78,12 @@ const agentFrameSchema = v.variant('type', [
   v.object({ type: v.literal('host-report'), report: hostReportSchema }),
   /** New connections on this host now follow the routes with this index, or the host routes nothing. */
   v.object({ type: v.literal('routed'), index: wholeNumber }),
+  /** All of its open lookups. An agent that has had none on this socket says nothing, and is sent no `answers`. */
+  v.object({
+    type: v.literal('lookups'),
+    lookups: v.pipe(v.array(v.object({ id: wholeNumber, lookup: lookupSchema })), v.maxLength(maxOpenLookups)),
+  }),
+  v.object({ type: v.literal('answered'), index: wholeNumber }),
   v.object({ type: v.literal('stream-data'), streamId: wholeNumber, base64: v.string() }),
   v.object({ type: v.literal('stream-end'), streamId: wholeNumber, error: v.optional(v.object(problem)) }),
   v.object({ type: v.literal('error'), ...problem }),
@@ -90,6 +97,12 @@ const serverFrameSchema = v.variant('type', [
   v.object({ type: v.literal('servers'), urls: strings, pongDeadlineMs: milliseconds }),
   /** Every route in the cluster. Answered by `routed`. */
   v.object({ type: v.literal('routes'), index: wholeNumber, routes: v.array(routeSchema) }),
+  /** Those that are new or have changed. Answered by `answered`. */
+  v.object({
+    type: v.literal('answers'),
+    index: wholeNumber,
+    answers: v.array(v.object({ id: wholeNumber, answer: answerSchema })),
+  }),
   v.object({ type: v.literal('stream-open'), streamId: wholeNumber, request: streamRequestSchema }),
   v.object({ type: v.literal('stream-ack'), streamId: wholeNumber, bytes: wholeNumber }),
   v.object({ type: v.literal('stream-cancel'), streamId: wholeNumber }),

@@ -19,6 +19,15 @@ const checkBasics = {
 
 const checkSchema = v.variant('type', [
   v.object({ type: v.literal('tcp'), ...checkBasics }),
+  /** gRPC's standard health call. An empty `service` asks about the whole server. */
+  v.object({
+    type: v.literal('grpc'),
+    ...checkBasics,
+    service: v.string(),
+    usesTls: v.boolean(),
+    tlsSkipVerify: v.boolean(),
+    tlsServerName: v.string(),
+  }),
   /** Runs inside `task`, or inside the task that the check belongs to. Exit code 0 passes. */
   v.object({
     type: v.literal('script'),

@@ -9,6 +9,7 @@ import { fetchCa } from '@roost/shared/pinned-ca';
 import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import type { WebSocket } from 'ws';
 import type { HostOrders } from '../host/host-orders.ts';
+import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
@@ -22,6 +23,7 @@ export interface LinkOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
+  readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;

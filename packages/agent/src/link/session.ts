@@ -7,6 +7,7 @@ import type { NodeFacts } from '@roost/shared/node';
 import { type AgentFrame, isOlder, parseServerFrame, protocolVersion, type ServerFrame } from '@roost/shared/protocol';
 import type { WebSocket } from 'ws';
 import type { HostOrders } from '../host/host-orders.ts';
+import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
@@ -17,6 +18,7 @@ export interface SessionOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'logs' | 'stamp'>;
   readonly router: Pick<Router, 'apply'>;
+  readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
@@ -141,6 +143,9 @@ export class Session {
       case 'servers':
         this.#longestPongDeadlineMs = frame.urls.length > 1 ? frame.pongDeadlineMs : Infinity;
         return this.#options.onServers(frame.urls);
+      case 'answers':
+        this.#options.lookups?.receive(frame.answers);
+        return this.#send({ type: 'answered', index: frame.index });
       case 'routes':
         // Not awaited, so that a slow firewall holds up no other frame.
         void this.#options.router.apply(frame.routes).then(() => this.#send({ type: 'routed', index: frame.index }));
@@ -165,6 +170,7 @@ export class Session {
     this.#welcomedAtMs = this.#options.clock.monotonicMs();
     this.#clearDeadline();
     this.#pingEvery(Math.max(pingIntervalMs, leastPingIntervalMs));
+    this.#options.lookups?.connect((frame) => this.#send(frame));
     this.#sentReports.clear();
     this.sendFacts();
     this.sendReports();
@@ -216,6 +222,7 @@ export class Session {
   /** Frames that came before the close are still read: the last may say why. */
   async #finish(reason: string): Promise<Error> {
     await this.#handling;
+    this.#options.lookups?.disconnect();
     this.#cancelPing?.();
     this.#clearDeadline();
     this.#streams.cancelAll();

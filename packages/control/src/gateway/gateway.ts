@@ -8,6 +8,7 @@ import { WebSocketServer } from 'ws';
 import type { Cluster } from '../cluster.ts';
 import { setNodeStatus } from '../commands/nodes.ts';
 import { refuse } from '../listener/refuse.ts';
+import { Answering } from '../lookups/answering.ts';
 import type { Applied } from '../state/changes.ts';
 import { nodesConcernedBy } from '../state/desired-set.ts';
 import type { Keyring } from '../variables/keyring.ts';
@@ -34,6 +35,7 @@ export class Gateway {
   readonly #admission: Admission;
   readonly #heartbeats: Heartbeats;
   readonly #routing: Routing;
+  readonly #answering: Answering;
   readonly #sessions = new Set<Session>();
   readonly #sessionsByNode = new Map<string, Session>();
   readonly #sockets = new WebSocketServer({
@@ -48,6 +50,7 @@ export class Gateway {
     this.#admission = new Admission(parts.isDev);
     this.#heartbeats = new Heartbeats(parts.clock, parts.nodeDownAfterMs, (nodeIds) => this.#markDown(nodeIds));
     this.#routing = new Routing(parts);
+    this.#answering = new Answering(parts);
     parts.cluster.on('commit', this.#onCommit).on('reset', this.#startOver);
     this.#startOver();
   }
@@ -87,6 +90,7 @@ export class Gateway {
     const session: Session = new Session(socket, {
       ...this.#parts,
       routing: this.#routing,
+      answering: this.#answering,
       admit: (transaction, hello) => {
         this.#admission.admit(transaction, caller, hello);
         overtakeStamp(transaction, hello, this.#parts.log);
@@ -147,6 +151,7 @@ export class Gateway {
 
   readonly #onCommit = (index: number, changes: readonly Applied[]): void => {
     this.#routing.note(index, changes);
+    this.#answering.note(index, changes);
     for (const { table, key, before, value } of changes) {
       if (table !== 'nodes') continue;
       this.#admission.update(before, value);

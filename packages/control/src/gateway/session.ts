@@ -7,6 +7,7 @@ import * as v from 'valibot';
 import type { Cluster } from '../cluster.ts';
 import { registerNode } from '../commands/nodes.ts';
 import { recordReports } from '../commands/reports.ts';
+import type { Answering } from '../lookups/answering.ts';
 import { recordHostReport } from '../pools/reports.ts';
 import { identityOf } from '../security/identity.ts';
 import { desiredSetFor } from '../state/desired-set.ts';
@@ -25,6 +26,7 @@ export interface SessionParts {
   readonly nodeDownAfterMs: number;
   readonly keyring: Keyring;
   readonly routing: Routing;
+  readonly answering: Answering;
   /** Registers the node, or throws. */
   admit(transaction: Transaction, hello: Hello): void;
   onRegistered(nodeId: string): void;
@@ -152,6 +154,8 @@ export class Session {
       else if (frame.type === 'host-report')
         this.execute((transaction) => recordHostReport(transaction, nodeId, frame.report));
       else if (frame.type === 'routed') this.#parts.routing.confirm(this, frame.index);
+      else if (frame.type === 'lookups') this.#parts.answering.follow(this.#socket, nodeId, frame.lookups);
+      else if (frame.type === 'answered') this.#parts.answering.confirm(this.#socket, frame.index);
       else this.streams.receive(frame);
       this.#hear();
     }
@@ -181,7 +185,7 @@ export class Session {
       this.#isDesiredSetStale = false;
       const set = await cluster.read(({ state }) => state.node(nodeId) && desiredSetFor(state, nodeId, keyring));
       if (!set) throw purged();
-      await routing.whenWithdrawn(set.stopping);
+      await Promise.all([routing.whenWithdrawn(set.stopping), this.#parts.answering.whenWithdrawn(nodeId)]);
       const text = JSON.stringify({ type: 'desired', set });
       if (Buffer.byteLength(text) > maxServerFrameBytes) this.#reportOversizedSet();
       else await new Promise((resolve) => this.#socket.send(text, resolve));
@@ -212,6 +216,7 @@ export class Session {
     this.#stage = { kind: 'closed' };
     this.#cancelHelloDeadline();
     this.#parts.routing.remove(this);
+    this.#parts.answering.remove(this.#socket);
     this.#parts.onClosed(stage.kind === 'welcomed' ? stage.nodeId : undefined);
   }
 

@@ -151,6 +151,8 @@ export interface Allocation extends Stamped {
   readonly healthReason?: string;
   readonly judgedAtMs?: number;
   readonly report: Omit<AllocationReport, 'id'>;
+  /** Instances in its report that an operator has taken out of the catalog. */
+  readonly deletedServiceIds?: readonly string[];
   readonly createdAtMs: number;
   readonly modifiedAtMs: number;
   /** When it failed or was told to stop. */

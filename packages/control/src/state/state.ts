@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { ServiceIndex } from '../catalog/service-index.ts';
 import { Rosters } from '../pools/roster.ts';
 import { type Applied, versionKeyOf } from './changes.ts';
 import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table } from './records.ts';
@@ -8,6 +9,7 @@ export class State {
   /** The index of the latest transaction. */
   index = 0;
   readonly rosters = new Rosters();
+  readonly services = new ServiceIndex();
   readonly #tables: { readonly [T in Table]: Map<string, Records[T]> } = {
     cluster: new Map(),
     nodes: new Map(),
@@ -108,6 +110,7 @@ export class State {
     if (change.table === 'allocations') {
       this.#indexByNode(change.before, change.value);
       this.#allocationsByJob.write(change);
+      this.services.write(change.key, change.before, change.value);
     } else if (change.table === 'versions') this.#versionsByJob.write(change);
     else if (change.table === 'deployments') this.#deploymentsByJob.write(change);
   }
