@@ -39,6 +39,7 @@ export class Places {
     let current: Json | undefined = root;
     let range = isContainer(root) ? this.#ofObjects.get(root) : undefined;
     for (const step of path) {
+      if (typeof current === 'string' && typeof step === 'number') return range && lineOfHeredoc(range, step);
       if (!isContainer(current)) break;
       range = this.#ofKeys.get(current)?.get(String(step)) ?? range;
       current = childOf(current, step);
@@ -46,6 +47,17 @@ export class Places {
     }
     return range;
   }
+}
+
+/** Any other kind of string has no lines of its own in the file. */
+function lineOfHeredoc(range: Range, line: number): Range {
+  const { text } = range.source;
+  let end = text.indexOf('\n', range.start);
+  if (!/<<-?[\w-]+\s*$/.test(text.slice(range.start, end))) return range;
+  let start = range.start;
+  for (let count = 0; count < line && end >= 0; count++) [start, end] = [end + 1, text.indexOf('\n', end + 1)];
+  if (end < 0) return range;
+  return { source: range.source, start: start + Math.max(0, text.slice(start, end).search(/\S/)), end };
 }
 
 function isContainer(json: Json | undefined): json is Json & object {

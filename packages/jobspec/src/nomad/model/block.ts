@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '@roost/shared/data';
 import { didYouMean } from '@roost/shared/suggest';
-import type { Findings, Path } from './findings.ts';
+import type { Findings, Path, ProblemCode } from './findings.ts';
 import { isDefault, isList, isObject, isTooDeep, withoutNulls } from './json-values.ts';
 import { limits } from './limits.ts';
 import type { Rule, Rules } from './unused-fields.ts';
@@ -128,7 +128,7 @@ export class Block {
     return items.map((item, index) => this.child([key, index], item, titleOf(index)));
   }
 
-  child(steps: readonly [string, ...number[]], value: Json, title: string): Block {
+  child(steps: readonly [string, ...Path], value: Json, title: string): Block {
     const source = isObject(value) ? value : (this.expected(steps[0], 'a block, in JSON an object') ?? {});
     return new Block(this.#findings, source, [...this.#path, ...steps], this.#title, title);
   }
@@ -150,8 +150,14 @@ export class Block {
   }
 
   unsupported(key: string, what: string, instead: string): undefined {
-    this.#report('unsupported', key, `Roost does not support ${what} yet.`, instead);
+    this.#report('unsupported', key, `Roost does not support ${what}.`, instead);
     return undefined;
+  }
+
+  /** A problem on one line of a text, counted from 1. */
+  reportLine(code: ProblemCode, key: string, line: number, message: string, hint?: string): void {
+    const titled = this.#titled(`line ${line} of ${hclNameOf(key)}: ${message}`);
+    this.#findings.addProblem(code, [...this.#path, key, line], titled, hint);
   }
 
   notice(key: string, message: string): void {
@@ -195,7 +201,7 @@ export class Block {
     return [];
   }
 
-  #report(code: 'invalid' | 'unsupported' | 'too-large', key: string, message: string, hint?: string): void {
+  #report(code: ProblemCode, key: string, message: string, hint?: string): void {
     this.#findings.addProblem(code, [...this.#path, key], this.#titled(message), hint);
   }
 

@@ -23,7 +23,7 @@ export function configFlag(block: Block, key: string): true | undefined {
 
 export function configInteger(block: Block, key: string, min: number, max: number): number | undefined {
   const text = configText(block, key) ?? '0';
-  const number = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+  const number = /^-?\d+$/.test(text) ? Number(text) : Number.NaN;
   if (number === 0) return undefined;
   return number >= min && number <= max ? number : block.expected(key, `a whole number from ${min} to ${max}`);
 }

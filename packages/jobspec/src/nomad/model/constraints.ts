@@ -11,8 +11,8 @@ export function readConstraints(parent: Block, level: Level): Constraint[] {
   return parent.blocks('Constraints').flatMap((block) => {
     const constraint = readComparison(block, level);
     block.finish();
-    if (level !== 'group' || !isAddedByNomad(constraint)) return [constraint];
-    block.notice('LTarget', `${constraint.attribute} is not checked: Nomad's server adds this for its own agents.`);
+    if (!testsForNomadsParts(constraint)) return [forOurDrivers(block, constraint)];
+    block.notice('LTarget', `${quote(constraint.attribute)} is not checked: it tests for a part of a Nomad cluster.`);
     return [];
   });
 }
@@ -28,11 +28,25 @@ export function readComparison(block: Block, use: Level | 'affinity'): Constrain
   return comparison;
 }
 
-/** A job exported from a Nomad cluster carries these, and no node of ours would meet them. */
-function isAddedByNomad({ attribute, operator, value }: Constraint): boolean {
-  if (attribute === '${attr.nomad.service_discovery}') return operator === '=' && value === 'true';
+const nomadsParts =
+  /^\$\{attr\.(consul\.([\w-]+\.)?(version|revision|sku|connect|grpc)|vault\.[\w.-]+|nomad\.service_discovery|plugins\.cni\.[\w.-]+)\}$/;
+
+/** Nomad's server adds most of these to a job by itself, and no node of ours would meet them. */
+function testsForNomadsParts({ attribute, operator, value }: Constraint): boolean {
   if (attribute === '${attr.nomad.version}') return operator === 'semver' && value === '>= 1.4.0';
-  return attribute === '${attr.consul.version}' && operator === 'semver' && value === '>= 1.8.0';
+  return nomadsParts.test(attribute);
+}
+
+/** A test for podman or exec becomes one for the driver that runs such tasks here. */
+function forOurDrivers(block: Block, constraint: Constraint): Constraint {
+  const attribute = constraint.attribute
+    .replace('${attr.driver.podman}', '${attr.driver.docker}')
+    .replace('${attr.driver.exec}', '${attr.driver.raw_exec}');
+  if (attribute !== constraint.attribute) block.notice('LTarget', `${attribute} is checked in its place.`);
+  else if (/^\$\{attr\.(unique\.consul\.|consul\.(?!datacenter\})|driver\.podman\.)/.test(attribute)) {
+    block.notice('LTarget', `no Roost node has ${quote(attribute)}. Give the nodes a meta value, and test that.`);
+  }
+  return { ...constraint, attribute };
 }
 
 function checkComparison(block: Block, { attribute, operator, value }: Constraint, use: Level | 'affinity'): void {

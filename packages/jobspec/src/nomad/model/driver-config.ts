@@ -1,92 +1,51 @@
-import type { DockerConfig, DriverConfig, RawExecConfig } from '@roost/shared/driver-config';
+import { ownValue } from '@roost/shared/data';
+import type { DriverConfig, RawExecConfig } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
-import {
-  configBlock,
-  configDurationMs,
-  configFlag,
-  configInteger,
-  configText,
-  configTextMap,
-  configTexts,
-} from './config-values.ts';
+import { configText, configTexts } from './config-values.ts';
+import { readDocker } from './docker-config.ts';
 import { withoutUndefined } from './json-values.ts';
-import { readMounts } from './mounts.ts';
-import { checkPortLabel, type PortLabels } from './names.ts';
-import { dockerRules, rawExecRules } from './unused-fields.ts';
+import type { PortLabels } from './names.ts';
+import { readPodman } from './podman-config.ts';
+import { execRules, type Rules, rawExecRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
 export function readDriverConfig(task: Block, portLabels: PortLabels): DriverConfig | undefined {
   const driver = task.text('Driver');
   const config = task.block('Config');
-  if (driver === 'docker') return readDocker(config, portLabels);
-  if (driver === 'raw_exec') return readRawExec(config);
-  const instead = 'Use "docker", or "raw_exec" for a plain process with no isolation.';
-  if (driver === undefined) return task.invalid('Driver', 'is missing.', instead);
-  const suggestion = didYouMean(driver, ['docker', 'raw_exec']);
-  if (suggestion) return task.invalid('Driver', `cannot be ${quote(driver)}.`, suggestion);
-  return task.unsupported('Driver', `the driver ${quote(driver)}`, instead);
-}
-
-function readDocker(block: Block, portLabels: PortLabels): DockerConfig {
-  const healthchecks = configBlock(block, 'healthchecks');
-  const config = withoutUndefined<DockerConfig>({
-    driver: 'docker',
-    image: readImage(block),
-    auth: readAuth(configBlock(block, 'auth')),
-    authSoftFail: configFlag(block, 'auth_soft_fail'),
-    forcePull: configFlag(block, 'force_pull'),
-    imagePullTimeoutMs: configDurationMs(block, 'image_pull_timeout'),
-    command: configText(block, 'command'),
-    args: configTexts(block, 'args'),
-    entrypoint: configTexts(block, 'entrypoint'),
-    workDir: configText(block, 'work_dir'),
-    hostname: configText(block, 'hostname'),
-    ports: configTexts(block, 'ports'),
-    networkMode: configText(block, 'network_mode'),
-    volumes: configTexts(block, 'volumes'),
-    volumeDriver: configText(block, 'volume_driver'),
-    mounts: readMounts(block),
-    cpuLimitMillicores: configInteger(block, 'cpu_limit_millicores', 1, 2 ** 31 - 1),
-    hasNoMemoryLimit: configFlag(block, 'no_memory_limit'),
-    labels: configTextMap(block, 'labels'),
-    privileged: configFlag(block, 'privileged'),
-    cpuHardLimit: configFlag(block, 'cpu_hard_limit'),
-    cpuCfsPeriodUs: configInteger(block, 'cpu_cfs_period', 1000, 1_000_000),
-    memoryHardLimitMiB: configInteger(block, 'memory_hard_limit', 6, 2 ** 31 - 1),
-    disableHealthcheck: configFlag(healthchecks, 'disable'),
-  });
-  for (const label of config.ports ?? []) checkPortLabel(block, 'ports', label, portLabels);
-  const badVolume = config.volumes?.find((volume) => !/^[^:]+:(\/|\$\{)[^:]*(:[^:]+)?$/.test(volume));
-  if (badVolume !== undefined) {
-    block.invalid('volumes', `cannot hold ${quote(badVolume)}.`, 'Write "source:/target" or "source:/target:ro".');
+  switch (driver) {
+    case 'docker':
+      return readDocker(config, portLabels);
+    case 'raw_exec':
+      return readRawExec(config, rawExecRules);
+    case 'podman':
+      task.notice('Driver', 'this podman task runs on the docker driver.');
+      return readPodman(config, portLabels);
+    case 'exec':
+      task.notice(
+        'Driver',
+        "this exec task runs on raw_exec, where an agent allows that: with no chroot, and as the agent's user unless it names one.",
+      );
+      return withoutChroot(readRawExec(config, execRules));
+    case undefined:
+      return task.invalid('Driver', 'is missing.', useOurDrivers);
   }
-  if (config.hasNoMemoryLimit && config.memoryHardLimitMiB)
-    block.invalid('no_memory_limit', 'cannot go with memory_hard_limit.', 'Remove one of them.');
-  healthchecks.finish();
-  block.finish(dockerRules);
-  return config;
+  const instead = ownValue(substitutes, driver);
+  const suggestion = instead ? undefined : didYouMean(driver, ['docker', 'raw_exec', 'podman']);
+  if (suggestion) return task.invalid('Driver', `cannot be ${quote(driver)}.`, suggestion);
+  return task.unsupported('Driver', `the driver ${quote(driver)}`, instead ?? useOurDrivers);
 }
 
-function readImage(block: Block): string {
-  const image = configText(block, 'image') ?? '';
-  if (image === '') block.invalid('image', 'is missing.', 'Name one, such as image = "busybox:1.37".');
-  else if (/[\s\p{Cc}]/u.test(image)) block.invalid('image', 'cannot hold spaces or control characters.');
-  return image;
-}
+const useOurDrivers = 'Use "docker", or "raw_exec" for a plain process with no isolation.';
 
-function readAuth(block: Block): DockerConfig['auth'] {
-  const auth = withoutUndefined({
-    username: configText(block, 'username'),
-    password: configText(block, 'password'),
-    email: configText(block, 'email'),
-    serverAddress: configText(block, 'server_address'),
-  });
-  block.finish();
-  return Object.keys(auth).length > 0 ? auth : undefined;
-}
+const substitutes: Readonly<Record<string, string>> = {
+  java: 'Use "docker" with a Java image, or "raw_exec" with command = "java" and "-jar" in args.',
+  qemu: 'Use "raw_exec" with command = "qemu-system-x86_64".',
+  exec2: useOurDrivers,
+  'containerd-driver': 'Use "docker", which runs the same images.',
+};
 
-function readRawExec(block: Block): RawExecConfig {
+function readRawExec(block: Block, rules: Rules): RawExecConfig {
   const config = withoutUndefined<RawExecConfig>({
     driver: 'raw_exec',
     command: configText(block, 'command') ?? block.invalid('command', 'is missing.', 'Name the program to run.') ?? '',
@@ -95,6 +54,24 @@ function readRawExec(block: Block): RawExecConfig {
   });
   if (config.workDir !== undefined && !/^(\/|\$\{)/.test(config.workDir))
     block.expected('work_dir', 'an absolute path');
-  block.finish(rawExecRules);
+  block.finish(rules);
   return config;
+}
+
+const chrootFolders: Readonly<Record<string, string>> = {
+  local: '${NOMAD_TASK_DIR}',
+  secrets: '${NOMAD_SECRETS_DIR}',
+  alloc: '${NOMAD_ALLOC_DIR}',
+};
+
+/** In exec's chroot the task's folders are /local, /secrets and /alloc. On the host they are not. */
+function withoutChroot({ driver, command, args, workDir }: RawExecConfig): RawExecConfig {
+  const onHost = (text: string): string =>
+    text.replace(/(?<=^|[\s="'])\/(local|secrets|alloc)(?=$|[/\s"'])/g, (whole, name) => chrootFolders[name] ?? whole);
+  return withoutUndefined({
+    driver,
+    command: onHost(command),
+    args: args?.map(onHost),
+    workDir: workDir && onHost(workDir),
+  });
 }

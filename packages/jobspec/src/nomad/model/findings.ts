@@ -3,12 +3,12 @@ import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import type { KeptField } from '@roost/shared/job';
 import { limits } from './limits.ts';
 
-/** Leads from the job object to one of its values, with keys spelt as Nomad spells them. */
+/** Leads from the job object to one of its values, with keys spelt as Nomad spells them, and in a text to a line. */
 export type Path = readonly (string | number)[];
 export type PlaceOf = (path: Path) => Place | undefined;
 
-type ProblemCode = 'invalid' | 'unsupported' | 'too-large';
-interface Problem extends Notice {
+export type ProblemCode = 'invalid' | 'unsupported' | 'too-large';
+export interface Problem extends Notice {
   readonly code: ProblemCode;
 }
 
@@ -45,9 +45,13 @@ export class Findings {
   }
 
   /** Mistakes come before missing features, and each kind in the order of the file. */
-  throwProblems(): void {
+  problems(): Problem[] {
     const rank = (problem: Problem): number => Number(problem.code === 'unsupported');
-    const [first, ...rest] = [...this.#problems.values()].sort((a, b) => rank(a) - rank(b) || byLine(a, b));
+    return [...this.#problems.values()].sort((a, b) => rank(a) - rank(b) || byLine(a, b));
+  }
+
+  throwProblems(): void {
+    const [first, ...rest] = this.problems();
     if (!first) return;
     const others = rest.map(({ code: _, ...notice }) => notice);
     throw new RoostError(first.code, first.message, { place: first.place, hint: first.hint, others });

@@ -26,10 +26,16 @@ export interface FromNomadOptions {
  * Throws one error with all its problems.
  */
 export function jobFromNomad(json: unknown, options: FromNomadOptions = {}): { job: Job; notices: Notice[] } {
+  const { job, findings } = examineJob(json, options);
+  findings.throwProblems();
+  return { job, notices: findings.notices() };
+}
+
+/** A job with problems has stand-ins for what is wrong, and is only fit to be described. */
+export function examineJob(json: unknown, options: FromNomadOptions = {}): { job: Job; findings: Findings } {
   const findings = new Findings(options.placeOf);
   const job = readJob(new Block(findings, unwrap(json)), options.namespace || 'default');
-  findings.throwProblems();
-  return { job: { ...job, keptFields: findings.keptFields() }, notices: findings.notices() };
+  return { job: { ...job, keptFields: findings.keptFields() }, findings };
 }
 
 function unwrap(json: unknown): JsonObject {

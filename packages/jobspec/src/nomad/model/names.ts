@@ -21,11 +21,10 @@ export function checkName(block: Block, key: string, name: string): void {
   else if (name === '.' || name === '..') block.invalid(key, `cannot be ${quote(name)}.`);
 }
 
-/** Undefined when they cannot be known. */
-export type PortLabels = ReadonlySet<string> | undefined;
+export type PortLabels = ReadonlySet<string>;
 
 export function checkPortLabel(block: Block, key: string, label: string, labels: PortLabels): void {
-  if (!labels || labels.has(label)) return;
+  if (labels.has(label)) return;
   const hint = didYouMean(label, labels) ?? `Add port ${quote(label)} {} to the group's network block.`;
   block.invalid(key, `names ${quote(label)}, but the group has no such port.`, hint);
 }

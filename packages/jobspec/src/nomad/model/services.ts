@@ -2,7 +2,7 @@ import type { Task } from '@roost/shared/job';
 import type { Check, Probe, Service } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
-import { isList, withoutUndefined } from './json-values.ts';
+import { isList, nonEmpty, withoutUndefined } from './json-values.ts';
 import { checkName, checkPortLabel, type PortLabels } from './names.ts';
 import { inOrder } from './order.ts';
 import { checkRules, serviceRules } from './unused-fields.ts';
@@ -18,11 +18,13 @@ export interface Owner {
   readonly groupTasks: readonly string[];
 }
 
+type CheckRestart = NonNullable<Check['restart']>;
 type HttpCheck = Extract<Check, { type: 'http' }>;
 type ScriptCheck = Extract<Check, { type: 'script' }>;
 interface CheckDefaults extends Pick<Check, 'name' | 'port' | 'onUpdate'> {
   /** A group's service may name the task for its script checks. */
   readonly groupService?: Block;
+  readonly restart?: Partial<CheckRestart>;
 }
 
 const addressModes = ['auto', 'host', 'driver', 'alloc'] as const;
@@ -58,14 +60,44 @@ function readService(block: Block, owner: Owner): Service {
   const port = readPortReference(block, owner);
   const onUpdate = block.oneOf('OnUpdate', onUpdateChoices) ?? 'require_healthy';
   const groupService = owner.taskName === undefined ? block : undefined;
+  const restart = readCheckRestart(block);
   const checks = block.blocks('Checks').flatMap((check, index) => {
     const defaultName = `service: "${name}" check${index === 0 ? '' : ` ${index + 1}`}`;
-    return readCheck(check, owner, { name: defaultName, port, onUpdate, groupService }) ?? [];
+    return readCheck(check, owner, { name: defaultName, port, onUpdate, groupService, restart }) ?? [];
   });
-  const addressMode = block.oneOf('AddressMode', addressModes) ?? 'auto';
-  block.notice('Name', 'Roost runs its checks and lists it at /v1/services, but not in Consul or DNS.');
+  if (restart.limit && checks.length === 0)
+    block.notice('CheckRestart', 'check_restart has no effect without a check.');
+  const service = withoutUndefined<Service>({
+    name,
+    port,
+    addressMode: block.oneOf('AddressMode', addressModes) ?? 'auto',
+    checks,
+    provider: block.oneOf('Provider', ['consul', 'nomad']) === 'nomad' ? 'nomad' : undefined,
+    address: block.text('Address'),
+    tags: nonEmpty(block.texts('Tags')),
+    meta: readMeta(block, 'Meta'),
+    canaryTags: nonEmpty(block.texts('CanaryTags')),
+    canaryMeta: readMeta(block, 'CanaryMeta'),
+  });
   block.finish(serviceRules(owner.taskName));
-  return { name, port, addressMode, checks };
+  return service;
+}
+
+function readMeta(block: Block, key: string): Service['meta'] {
+  const meta = block.textMap(key);
+  return Object.keys(meta).length > 0 ? meta : undefined;
+}
+
+/** Only what the block sets, since a check's is merged over its service's. */
+function readCheckRestart(parent: Block): Partial<CheckRestart> {
+  const block = parent.block('CheckRestart');
+  const values = withoutUndefined({
+    limit: block.integer('Limit', 0) || undefined,
+    graceMs: block.durationMs('Grace'),
+    ignoresWarnings: block.flag('IgnoreWarnings') || undefined,
+  });
+  block.finish();
+  return values;
 }
 
 function readServiceName(block: Block, { jobName, groupName, taskName }: Owner): string {
@@ -88,7 +120,7 @@ function readServiceName(block: Block, { jobName, groupName, taskName }: Owner):
 
 function readPortReference(block: Block, { portLabels }: Owner): string {
   const port = block.text('PortLabel') ?? '';
-  if (port === '' || portLabels?.has(port)) return port;
+  if (port === '' || portLabels.has(port)) return port;
   if (!/^\d+$/.test(port)) checkPortLabel(block, 'PortLabel', port, portLabels);
   else if (Number(port) < 1 || Number(port) > 65_535)
     block.expected('PortLabel', 'a label, or a number from 1 to 65535');
@@ -103,6 +135,7 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
   }
   const type = readCheckType(block);
   if (!type) return undefined;
+  const restart = { limit: 0, graceMs: 1000, ignoresWarnings: false, ...defaults.restart, ...readCheckRestart(block) };
   const basics = {
     name: givenName ?? defaults.name,
     port: readPortReference(block, owner),
@@ -110,6 +143,9 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
     intervalMs: readPeriodMs(block, 'Interval'),
     timeoutMs: readPeriodMs(block, 'Timeout'),
     onUpdate: block.oneOf('OnUpdate', onUpdateChoices) ?? defaults.onUpdate,
+    restart: restart.limit > 0 ? restart : undefined,
+    successThreshold: block.integer('SuccessBeforePassing', 0) || undefined,
+    failureThreshold: block.integer('FailuresBeforeCritical', 0) || undefined,
   };
   if (type !== 'script' && basics.port === '' && defaults.port === '') {
     block.invalid('PortLabel', 'is missing.', 'Set port on the check or on its service.');
@@ -124,7 +160,10 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
 function readCheckType(block: Block): Check['type'] | undefined {
   const type = block.text('Type')?.toLowerCase();
   if (type === 'http' || type === 'tcp' || type === 'script') return type;
-  if (type === 'grpc') return block.unsupported('Type', 'grpc checks', 'Use an http, tcp or script check.');
+  if (type === 'grpc') {
+    block.notice('Type', 'a grpc check runs as a tcp check: it passes while the port takes connections.');
+    return 'tcp';
+  }
   return (
     block.oneOf('Type', ['http', 'tcp', 'script']) ??
     block.invalid('Type', 'is missing.', 'Use "http", "tcp" or "script".')

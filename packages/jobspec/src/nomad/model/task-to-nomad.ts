@@ -1,7 +1,8 @@
 import type { JsonObject } from '@roost/shared/data';
-import type { DriverConfig } from '@roost/shared/driver-config';
 import type { EnvSource, Lifecycle, Task } from '@roost/shared/job';
 import type { Check, Probe, Service } from '@roost/shared/service';
+import { configToNomad } from './config-to-nomad.ts';
+import { artifactToNomad, identityToNomad, templateToNomad, volumeMountToNomad } from './files-to-nomad.ts';
 import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 import { unusualOrder } from './order.ts';
@@ -12,7 +13,7 @@ export function taskToNomad(task: Task): JsonObject {
   return withoutUndefined({
     Name: task.name,
     Driver: task.config.driver,
-    Config: withoutUndefined(configToNomad(task.config)),
+    Config: configToNomad(task.config),
     User: task.user ?? '',
     Env: mapOrNull(task.env),
     Meta: mapOrNull(task.meta),
@@ -22,11 +23,15 @@ export function taskToNomad(task: Task): JsonObject {
       CPU: resources.cpuMhz,
       Cores: 0,
       MemoryMB: resources.memoryMiB,
-      MemoryMaxMB: 0,
+      MemoryMaxMB: resources.memoryMaxMiB === 0 ? -1 : (resources.memoryMaxMiB ?? 0),
       DiskMB: 0,
       IOPS: 0,
       SecretsMB: 0,
     },
+    Templates: listOrNull(task.templates, templateToNomad),
+    Artifacts: listOrNull(task.artifacts, artifactToNomad),
+    VolumeMounts: listOrNull(task.volumeMounts, volumeMountToNomad),
+    Identity: task.identity ? identityToNomad(task.identity) : null,
     RestartPolicy: restartToNomad(task.restart),
     KillSignal: task.killSignal ?? '',
     KillTimeout: nanoseconds(task.killTimeoutMs),
@@ -71,61 +76,25 @@ function probeToNomad(probe: Probe): JsonObject {
   };
 }
 
-function configToNomad(config: DriverConfig): JsonObject {
-  const common = { command: config.command, args: config.args, work_dir: config.workDir };
-  if (config.driver === 'raw_exec') return common;
-  const { auth, imagePullTimeoutMs } = config;
-  return {
-    image: config.image,
-    ...common,
-    auth: auth && [
-      withoutUndefined({
-        username: auth.username,
-        password: auth.password,
-        email: auth.email,
-        server_address: auth.serverAddress,
-      }),
-    ],
-    auth_soft_fail: config.authSoftFail,
-    force_pull: config.forcePull,
-    image_pull_timeout: imagePullTimeoutMs === undefined ? undefined : `${imagePullTimeoutMs / 1000}s`,
-    entrypoint: config.entrypoint,
-    hostname: config.hostname,
-    ports: config.ports,
-    network_mode: config.networkMode,
-    volumes: config.volumes,
-    volume_driver: config.volumeDriver,
-    mount: config.mounts?.map(({ type, source, target, isReadOnly }) => ({
-      type,
-      source,
-      target,
-      readonly: isReadOnly,
-    })),
-    cpu_limit_millicores: config.cpuLimitMillicores,
-    no_memory_limit: config.hasNoMemoryLimit,
-    labels: config.labels && [config.labels],
-    privileged: config.privileged,
-    cpu_hard_limit: config.cpuHardLimit,
-    cpu_cfs_period: config.cpuCfsPeriodUs,
-    memory_hard_limit: config.memoryHardLimitMiB,
-    healthchecks: config.disableHealthcheck ? [{ disable: true }] : undefined,
-  };
-}
-
 export function serviceToNomad(service: Service, taskName: string): JsonObject {
   return {
     Name: service.name,
     PortLabel: service.port,
     AddressMode: service.addressMode,
     TaskName: taskName,
-    Provider: 'consul',
+    Provider: service.provider ?? 'consul',
+    Address: service.address ?? '',
     OnUpdate: 'require_healthy',
-    Tags: null,
+    Tags: listOrNull(service.tags, String),
+    CanaryTags: listOrNull(service.canaryTags, String),
+    Meta: mapOrNull(service.meta ?? {}),
+    CanaryMeta: mapOrNull(service.canaryMeta ?? {}),
     Checks: listOrNull(service.checks, checkToNomad),
   };
 }
 
 function checkToNomad(check: Check): JsonObject {
+  const { restart, successThreshold, failureThreshold } = check;
   return {
     Name: check.name,
     Type: check.type,
@@ -134,6 +103,15 @@ function checkToNomad(check: Check): JsonObject {
     Interval: nanoseconds(check.intervalMs),
     Timeout: nanoseconds(check.timeoutMs),
     OnUpdate: check.onUpdate,
+    ...(restart && {
+      CheckRestart: {
+        Limit: restart.limit,
+        Grace: nanoseconds(restart.graceMs),
+        IgnoreWarnings: restart.ignoresWarnings,
+      },
+    }),
+    ...(successThreshold && { SuccessBeforePassing: successThreshold }),
+    ...(failureThreshold && { FailuresBeforeCritical: failureThreshold }),
     ...(check.type === 'script' && { Command: check.command, Args: check.args, TaskName: check.task ?? '' }),
     ...(check.type === 'http' && requestToNomad(check)),
   };

@@ -1,17 +1,24 @@
 import type { DriverConfig } from '@roost/shared/driver-config';
-import type { JobType, Lifecycle, Task } from '@roost/shared/job';
-import { didYouMean } from '@roost/shared/suggest';
+import type { JobType, Lifecycle, Port, Task } from '@roost/shared/job';
+import type { GroupVolume } from '@roost/shared/task-files';
+import { readArtifacts } from './artifacts.ts';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
+import { judgeVault, readIdentity } from './credentials.ts';
 import { readDriverConfig } from './driver-config.ts';
 import { readEnvSources } from './env-sources.ts';
 import { isDefault, withoutUndefined } from './json-values.ts';
 import { readPayloadFile } from './launching.ts';
 import { readName } from './names.ts';
+import type { StaticPorts } from './networks.ts';
 import { mergeRestart, type RestartLayer, readRestart } from './policies.ts';
 import { readAffinities } from './preferences.ts';
 import { type Owner, readProbes, readServices } from './services.ts';
+import { readSignal } from './signals.ts';
+import { adoptPorts, readTaskPorts } from './task-ports.ts';
+import { readTemplates } from './templates.ts';
 import { resourcesRules, taskRules } from './unused-fields.ts';
+import { readVolumeMounts } from './volumes.ts';
 import { quote } from './wording.ts';
 
 interface GroupContext {
@@ -19,14 +26,18 @@ interface GroupContext {
   readonly type: JobType;
   readonly groupRestart: RestartLayer;
   readonly taskNames: Set<string>;
+  /** The group's, to which a task adds its own. */
+  readonly ports: Port[];
+  readonly staticPorts: StaticPorts;
+  readonly volumes: readonly GroupVolume[] | undefined;
 }
 
 /** Gives nothing when the task has no usable driver, which has then been reported. */
 export function readTask(block: Block, context: GroupContext): Task | undefined {
   const name = readTaskName(block, context.taskNames);
   const resources = block.block('Resources');
-  // A task's own network block is refused. Saying that its labels are missing as well would mislead.
-  const portLabels = isDefault(resources.peek('Networks')) ? context.owner.portLabels : undefined;
+  const ownPorts = readTaskPorts(resources, context.staticPorts);
+  const portLabels = new Set([...context.owner.portLabels, ...ownPorts.map(({ label }) => label)]);
   const config = readDriverConfig(block, portLabels);
   const owner = { ...context.owner, taskName: name, portLabels };
   const task = {
@@ -36,8 +47,12 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'task'),
     resources: readResources(resources, config),
+    templates: readTemplates(block),
+    artifacts: readArtifacts(block),
+    volumeMounts: readVolumeMounts(block, context.volumes ?? [], config),
+    identity: readIdentity(block),
     restart: mergeRestart(context.type, context.groupRestart, readRestart(block)),
-    killSignal: readKillSignal(block),
+    killSignal: readSignal(block, 'KillSignal'),
     killTimeoutMs: block.durationMs('KillTimeout') ?? 5000,
     logs: readLogs(block.block('LogConfig')),
     services: readServices(block, owner),
@@ -50,8 +65,9 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     expansion: block.oneOf('Expansion', ['references']),
     probes: readProbes(block, owner),
   };
+  judgeVault(block);
   block.finish(taskRules);
-  return config && withoutUndefined({ ...task, config });
+  return config && adoptPorts(block, withoutUndefined({ ...task, config }), ownPorts, context.ports);
 }
 
 function readTaskName(block: Block, taken: Set<string>): string {
@@ -82,16 +98,26 @@ function readEnv(block: Block): Task['env'] {
 }
 
 function readResources(block: Block, config: DriverConfig | undefined): Task['resources'] {
-  // Nomad sets cpu to 0 beside cores, which is refused by itself.
-  const minCpuMhz = block.peek('Cores') ? 0 : 1;
   // With a limit of its own, or none, memory is only what is set aside, and a manifest may ask for very little.
   const isMemoryTheLimit = config?.driver !== 'docker' || !(config.memoryHardLimitMiB || config.hasNoMemoryLimit);
-  const resources = {
-    cpuMhz: block.integer('CPU', minCpuMhz) ?? 100,
-    memoryMiB: block.integer('MemoryMB', isMemoryTheLimit ? 10 : 1) ?? 300,
-  };
+  const cpuMhz = readCpuMhz(block);
+  const memoryMiB = block.integer('MemoryMB', isMemoryTheLimit ? 10 : 1) ?? 300;
+  // Nomad's 0 is unset, and its -1 is no limit.
+  const max = block.integer('MemoryMaxMB', -1) || undefined;
+  if (max !== undefined && max > 0 && max < memoryMiB) block.expected('MemoryMaxMB', `at least memory (${memoryMiB})`);
   block.finish(resourcesRules);
-  return resources;
+  return withoutUndefined({ cpuMhz, memoryMiB, memoryMaxMiB: max && Math.max(0, max) });
+}
+
+const mhzPerCore = 1000;
+
+function readCpuMhz(block: Block): number {
+  const cores = block.integer('Cores', 0, 4096);
+  if (!cores) return block.integer('CPU', 1) ?? 100;
+  // Nomad sets cpu to 0 beside cores.
+  if (block.integer('CPU', 0)) block.invalid('Cores', 'cannot go with cpu.', 'Remove one of them.');
+  block.notice('Cores', `cores counts as cpu = ${cores * mhzPerCore}. No core is kept for the task alone.`);
+  return cores * mhzPerCore;
 }
 
 function readLogs(block: Block): Task['logs'] {
@@ -103,18 +129,4 @@ function readLogs(block: Block): Task['logs'] {
   };
   block.finish();
   return logs;
-}
-
-/** Linux's, whatever system reads the file. */
-const signalNames = `ABRT ALRM BUS CHLD CONT FPE HUP ILL INT IO IOT KILL PIPE PROF PWR QUIT SEGV STOP SYS TERM TRAP TSTP
-  TTIN TTOU URG USR1 USR2 VTALRM WINCH XCPU XFSZ`;
-
-function readKillSignal(block: Block): string | undefined {
-  const signal = block.text('KillSignal')?.toUpperCase();
-  if (signal === undefined) return undefined;
-  const signals = signalNames.split(/\s+/).map((name) => `SIG${name}`);
-  if (signals.includes(signal)) return signal;
-  const hint =
-    didYouMean(signal.startsWith('SIG') ? signal : `SIG${signal}`, signals) ?? 'Use a name such as "SIGTERM".';
-  return block.invalid('KillSignal', `${quote(signal)} is not a signal.`, hint);
 }

@@ -9,6 +9,7 @@ import {
   type Port,
 } from '@roost/shared/job';
 import { defaultRestart, defaultUpdate } from './defaults.ts';
+import { volumeToNomad } from './files-to-nomad.ts';
 import type { Path } from './findings.ts';
 import { isList, isObject, withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
@@ -96,9 +97,10 @@ function groupToNomad(group: Group, type: JobType): JsonObject {
     Disconnect: group.disconnect ? disconnectToNomad(group.disconnect) : null,
     ShutdownDelay: group.shutdownDelayMs === undefined ? null : nanoseconds(group.shutdownDelayMs),
     EphemeralDisk: { Sticky: group.hasStickyDisk ?? false, Migrate: false, SizeMB: 300 },
-    Networks: group.ports.length > 0 || group.networkMode ? [networkToNomad(group)] : null,
+    Networks:
+      group.ports.length > 0 || group.networkMode || group.dns || group.hostname ? [networkToNomad(group)] : null,
     Services: listOrNull(group.services, (service) => serviceToNomad(service, '')),
-    Volumes: null,
+    Volumes: mapOrNull(Object.fromEntries((group.volumes ?? []).map((each) => [each.name, volumeToNomad(each)]))),
     Tasks: group.tasks.map(taskToNomad),
     Labels: group.labels,
     RolloutKey: group.rolloutKey,
@@ -111,12 +113,12 @@ function sharedBy<Part, Policy>(parts: readonly Part[], policyOf: (part: Part) =
   return new Set(policies.map((policy) => JSON.stringify(policy))).size === 1 ? policies[0] : undefined;
 }
 
-function networkToNomad({ ports, networkMode }: Group): JsonObject {
+function networkToNomad({ ports, networkMode, dns, hostname }: Group): JsonObject {
   const portToNomad = (port: Port): JsonObject => ({
     Label: port.label,
     Value: port.static ?? 0,
     To: port.to ?? 0,
-    HostNetwork: 'default',
+    HostNetwork: port.hostNetwork ?? 'default',
   });
   const reserved = ports.filter((port) => port.static !== undefined);
   const dynamic = ports.filter((port) => port.static === undefined);
@@ -124,6 +126,8 @@ function networkToNomad({ ports, networkMode }: Group): JsonObject {
   return withoutUndefined({
     Mode: networkMode ?? '',
     MBits: 0,
+    Hostname: hostname,
+    DNS: dns && { Servers: dns.servers, Searches: dns.searches, Options: dns.options },
     ReservedPorts: listOrNull(reserved, portToNomad),
     DynamicPorts: listOrNull(dynamic, portToNomad),
     PortOrder: unusualOrder(ports.map(labelOf), [...reserved, ...dynamic].map(labelOf)),

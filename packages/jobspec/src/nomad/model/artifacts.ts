@@ -1,0 +1,23 @@
+import type { Artifact } from '@roost/shared/task-files';
+import type { Block } from './block.ts';
+import { nonEmpty } from './json-values.ts';
+import { readTaskPath } from './task-paths.ts';
+
+export function readArtifacts(task: Block): Artifact[] | undefined {
+  return nonEmpty(task.blocks('Artifacts').map(readArtifact));
+}
+
+function readArtifact(block: Block): Artifact {
+  const artifact = {
+    source: block.text('GetterSource') ?? block.invalid('GetterSource', 'is missing.', 'Give the URL to fetch.') ?? '',
+    destination: readTaskPath(block, 'RelativeDest'),
+    mode: block.oneOf('GetterMode', ['any', 'file', 'dir']) ?? 'any',
+    options: block.textMap('GetterOptions'),
+    headers: block.textMap('GetterHeaders'),
+    isInsecure: block.flag('GetterInsecure') ?? false,
+    chowns: block.flag('Chown') ?? false,
+  };
+  block.finish();
+  const fileName = artifact.mode === 'file' ? (artifact.source.split(/[?#]/, 1)[0]?.split('/').at(-1) ?? '') : '';
+  return { ...artifact, destination: artifact.destination ?? `local/${fileName}` };
+}

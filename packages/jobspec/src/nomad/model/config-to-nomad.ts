@@ -1,0 +1,70 @@
+import type { Json, JsonObject } from '@roost/shared/data';
+import type { DockerConfig, DriverConfig, Mount } from '@roost/shared/driver-config';
+import { plainKeys } from './docker-config.ts';
+import { withoutUndefined } from './json-values.ts';
+
+export function configToNomad(config: DriverConfig): JsonObject {
+  return withoutUndefined(
+    config.driver === 'docker'
+      ? dockerToNomad(config)
+      : { command: config.command, args: config.args, work_dir: config.workDir },
+  );
+}
+
+function dockerToNomad(config: DockerConfig): JsonObject {
+  const { auth, imagePullTimeoutMs, logging, portMap } = config;
+  const fields: JsonObject = config;
+  const values = Object.entries(plainKeys.values).map(([name, key]) => [key, fields[name]]);
+  const maps = Object.entries(plainKeys.maps).map(([name, key]) => [key, fields[name] && [fields[name]]]);
+  return {
+    image: config.image,
+    ...Object.fromEntries([...values, ...maps]),
+    auth:
+      auth &&
+      asBlock({
+        username: auth.username,
+        password: auth.password,
+        email: auth.email,
+        server_address: auth.serverAddress,
+      }),
+    image_pull_timeout: imagePullTimeoutMs === undefined ? undefined : `${imagePullTimeoutMs / 1000}s`,
+    entrypoint: config.entrypoint,
+    mount: config.mounts?.map(mountToNomad),
+    port_map: portMap && asBlock(Object.fromEntries(portMap.map(({ label, to }) => [label, to]))),
+    devices: config.devices?.map(({ hostPath, containerPath, permissions }) => ({
+      host_path: hostPath,
+      container_path: containerPath,
+      cgroup_permissions: permissions,
+    })),
+    logging: logging && asBlock({ type: logging.driver, config: asBlock(logging.options) }),
+    cpu_limit_millicores: config.cpuLimitMillicores,
+    cpu_cfs_period: config.cpuCfsPeriodUs,
+    memory_hard_limit: config.memoryHardLimitMiB,
+    pids_limit: config.pidsLimit,
+    shm_size: config.shmSizeBytes,
+    oom_score_adj: config.oomScoreAdjust,
+    healthchecks: asBlock({ disable: config.disableHealthcheck }),
+  };
+}
+
+function mountToNomad({ type, source, target, isReadOnly, driver, labels, ...options }: Mount): JsonObject {
+  return withoutUndefined({
+    type,
+    source,
+    target,
+    readonly: isReadOnly,
+    volume_options: asBlock({
+      no_copy: options.noCopy,
+      labels: labels && asBlock(labels),
+      driver_config: driver && asBlock({ name: driver.name, options: asBlock(driver.options) }),
+    }),
+    bind_options: asBlock({ propagation: options.propagation }),
+    tmpfs_options: asBlock({ size: options.sizeBytes, mode: options.mode }),
+  });
+}
+
+/** A block in a driver's config is a list of one map. An empty one is left out. */
+function asBlock(fields: JsonObject): Json | undefined {
+  const set = withoutUndefined(fields);
+  return Object.keys(set).length > 0 ? [set] : undefined;
+}

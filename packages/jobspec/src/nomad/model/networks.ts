@@ -1,0 +1,91 @@
+import type { Group, Port, Task } from '@roost/shared/job';
+import type { Block } from './block.ts';
+import { withoutUndefined } from './json-values.ts';
+import { readName } from './names.ts';
+import { inOrder } from './order.ts';
+import { portRules } from './unused-fields.ts';
+import { quote } from './wording.ts';
+
+/** The label that holds each static port of a group, by host network and number. */
+export type StaticPorts = Map<string, string>;
+
+export function readPorts(networks: readonly Block[], holders: StaticPorts): Port[] {
+  const blocks = ['ReservedPorts', 'DynamicPorts'].flatMap((key) => networks.flatMap((network) => network.blocks(key)));
+  const labels = new Set<string>();
+  const ports = blocks.map((block) => readPort(block, labels, holders));
+  ports.sort((a, b) => Number(a.static === undefined) - Number(b.static === undefined));
+  const order = networks.flatMap((network) => network.texts('PortOrder'));
+  return inOrder(ports, order, (port) => port.label);
+}
+
+function readPort(block: Block, labels: Set<string>, holders: StaticPorts): Port {
+  const label = readName(block, 'Label', 'port', labels);
+  if (label.includes('=')) block.invalid('Label', 'cannot hold "=", since it names environment variables.');
+  const number = block.integer('Value', 0, 65_535) || undefined;
+  // Nomad's -1 asks for the same port inside as outside, which is the default here.
+  const to = Math.max(0, block.integer('To', -1, 65_535) ?? 0) || undefined;
+  const network = block.text('HostNetwork') ?? 'default';
+  if (number !== undefined) {
+    const holder = holders.get(`${network}:${number}`);
+    if (holder !== undefined) block.invalid('Value', `${number} is already taken by port ${quote(holder)}.`);
+    holders.set(`${network}:${number}`, label);
+  }
+  block.finish(portRules);
+  return withoutUndefined({ label, static: number, to, hostNetwork: network === 'default' ? undefined : network });
+}
+
+export function readNetworkSettings(
+  networks: readonly Block[],
+  group: Pick<Group, 'tasks' | 'ports'>,
+): Pick<Group, 'networkMode' | 'dns' | 'hostname'> {
+  const networkMode = readMode(networks, group);
+  const blocks = networks.map((network) => network.block('DNS'));
+  const listed = (key: string): string[] => blocks.flatMap((block) => block.texts(key));
+  const dns = { servers: listed('Servers'), searches: listed('Searches'), options: listed('Options') };
+  for (const block of blocks) block.finish();
+  const hasDns = Object.values(dns).some((list) => list.length > 0);
+  if (hasDns && group.tasks.some(isProcess)) {
+    networks[0]?.notice('DNS', "dns applies only to containers. A plain process uses the host's resolver.");
+  }
+  const [hostname] = networks.flatMap((network) => {
+    const name = network.text('Hostname');
+    if (name !== undefined && !networkMode) network.notice('Hostname', 'hostname applies only with mode "bridge".');
+    return name ?? [];
+  });
+  return { networkMode, dns: hasDns ? dns : undefined, hostname };
+}
+
+function readMode(networks: readonly Block[], group: Pick<Group, 'tasks' | 'ports'>): Group['networkMode'] {
+  let shared: Group['networkMode'];
+  for (const network of networks) {
+    const given = network.text('Mode');
+    const mode = given?.startsWith('cni/')
+      ? network.unsupported('Mode', `mode ${quote(given)} (a network made by CNI plugins)`, useDockerNetwork)
+      : network.oneOf('Mode', ['host', 'bridge', 'none']);
+    if (mode === undefined || mode === 'host') continue;
+    if (shared && shared !== mode) network.invalid('Mode', `contradicts the earlier network's, ${quote(shared)}.`);
+    shared = mode;
+    judgeProcesses(network, mode, group);
+  }
+  return group.tasks.every(isProcess) ? undefined : shared;
+}
+
+const useDockerNetwork = 'Use mode "bridge", or name a Docker network, such as a macvlan, in network_mode.';
+
+/** A plain process stays in the host's network. That is safe for a chore, and when no port or container counts on it. */
+function judgeProcesses(network: Block, mode: string, { tasks, ports }: Pick<Group, 'tasks' | 'ports'>): void {
+  const needsNoBridge = tasks.every(isProcess) && ports.every((port) => (port.to ?? port.static) === port.static);
+  for (const task of tasks.filter(isProcess)) {
+    const isChore = task.lifecycle?.isSidecar === false;
+    if (mode === 'bridge' && (isChore || needsNoBridge)) {
+      network.notice('Mode', `the task ${quote(task.name)} is a plain process, and uses the host's network.`);
+    } else {
+      const what = `mode ${quote(mode)} for the ${task.config.driver} task ${quote(task.name)}`;
+      network.unsupported('Mode', what, 'Remove mode, or run the task with docker.');
+    }
+  }
+}
+
+function isProcess(task: Task): boolean {
+  return task.config.driver !== 'docker';
+}
