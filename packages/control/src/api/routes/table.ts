@@ -15,6 +15,7 @@ import { poolRoutes } from './pools.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import { schedulingRoutes } from './scheduling.ts';
 import { searchRoutes } from './search.ts';
+import { serviceRoutes } from './services.ts';
 import { snapshotRoutes } from './snapshots.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
@@ -25,6 +26,7 @@ export const routes: readonly Route[] = [
   ...namespaceRoutes,
   ...variableRoutes,
   ...frontendRoutes,
+  ...serviceRoutes,
   ...applyRoutes,
   ...rolloutRoutes,
   ...launchRoutes,
