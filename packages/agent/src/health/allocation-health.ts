@@ -1,11 +1,12 @@
-import type { AllocationReport, Assignment, CheckReport } from '@roost/shared/allocation';
+import type { AllocationReport, Assignment, CheckReport, ServiceReport } from '@roost/shared/allocation';
 import { formatDuration } from '@roost/shared/duration';
 import { downTaskOf, exhaustionOf, goalOf, phaseOf } from '../runner/allocation-status.ts';
 import { type AllocationView, isUp, isWorkDone, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
 import type { AllocationRecord } from '../runner/records.ts';
 import { clip, type ProbeOutcome } from '../runner/task-history.ts';
 import { type CheckEffects, CheckLoop } from './check-loop.ts';
-import { checkTargets, keyOf } from './check-targets.ts';
+import { blockTargets, checkTargets, keyOf } from './check-targets.ts';
+import { reportOf, serviceBlocks } from './service-blocks.ts';
 import { judgeHealth } from './verdict.ts';
 
 /** Runs an allocation's checks, and judges its health once for each trial. */
@@ -14,10 +15,12 @@ export class AllocationHealth {
   exhaustion: AllocationReport['exhaustion'];
   isPassing = false;
   checks: readonly CheckReport[] = [];
+  services: readonly ServiceReport[] = [];
   passingChecks: readonly string[];
   readonly #effects: CheckEffects;
   readonly #onChange: () => void;
   #loops = new Map<string, CheckLoop>();
+  #tasks: readonly TaskView[] = [];
   /** `starts` tells one run of the tasks from the next, so that a restart is a break even if its exit was missed. */
   #passing: { readonly sinceMs: number; readonly starts: string } | undefined;
   #trial: { readonly number: number; startedAtMs: number; pausedAtMs?: number } | undefined;
@@ -35,9 +38,12 @@ export class AllocationHealth {
     return [...this.#loops.values()].some((loop) => loop.awaitsFirstProbe);
   }
 
-  /** What the startup and liveness probes have to say about their tasks. */
+  /** What the startup and liveness probes, and `check_restart`, have to say about their tasks. */
   probeOutcomes(): ProbeOutcome[] {
-    return [...this.#loops.values()].flatMap(({ target: { role, service, starts }, report: { status, output } }) => {
+    return [...this.#loops.values()].flatMap((loop): ProbeOutcome | ProbeOutcome[] => {
+      const { role, service, starts } = loop.target;
+      const { status, output } = loop.report;
+      if (loop.demandsRestart) return restartsFor(loop, this.#tasks);
       const hasFailed = status === 'failing' && (role === 'startup' || role === 'liveness');
       if (!hasFailed && !(status === 'passing' && role === 'startup')) return [];
       const failure = hasFailed ? `failed its ${role} probe: ${output}` : undefined;
@@ -51,7 +57,10 @@ export class AllocationHealth {
     const isWanted = goalOf(view) !== 'stop';
     this.#runChecks(isWanted ? view : { ...view, plan: undefined });
 
+    this.services = isWanted ? this.#servicesOf(view) : [];
+
     const tasks = isWanted ? longRunningTasks(view) : [];
+    this.#tasks = tasks;
     const loops = [...this.#loops.values()].filter(isShown);
     const imageChecks = tasks.flatMap(imageCheckOf);
     this.checks = [...loops.map((loop) => loop.report), ...imageChecks];
@@ -59,8 +68,7 @@ export class AllocationHealth {
     const isAboutHook = (task?: string): boolean =>
       task !== undefined && !tasks.some(({ record }) => record.name === task);
     const required = loops.filter(
-      ({ target: { role, check, task } }) =>
-        role === 'readiness' || (usesChecks && check.onUpdate !== 'ignore' && !isAboutHook(task)),
+      (loop) => loop.target.role === 'readiness' || (usesChecks && !isExcused(loop) && !isAboutHook(loop.target.task)),
     );
     const counted = [...required.map((loop) => loop.report), ...(usesChecks ? imageChecks : [])];
     const badCheck = counted.find(({ status }) => status !== 'passing');
@@ -78,6 +86,16 @@ export class AllocationHealth {
   close(): void {
     this.#cancelTimer?.();
     for (const loop of this.#loops.values()) loop.close();
+  }
+
+  #servicesOf(view: AllocationView): ServiceReport[] {
+    const { plan } = view;
+    if (!plan) return [];
+    return serviceBlocks(view).flatMap((block) => {
+      const loops = blockTargets(block, view, plan).map((target) => this.#loops.get(keyOf(target)));
+      const doChecksPass = loops.every((loop) => loop?.report.status === 'passing');
+      return reportOf(block, plan, doChecksPass) ?? [];
+    });
   }
 
   /** A check that has not changed keeps its loop and its status. */
@@ -136,6 +154,18 @@ export class AllocationHealth {
 
 function isShown({ target: { role } }: CheckLoop): boolean {
   return role === 'check' || role === 'readiness';
+}
+
+function isExcused({ target: { check }, isWarning }: CheckLoop): boolean {
+  return check.onUpdate === 'ignore' || (check.onUpdate === 'ignore_warnings' && isWarning);
+}
+
+/** A task's check restarts that task, and a group's check all of them. */
+function restartsFor({ target, report }: CheckLoop, tasks: readonly TaskView[]): ProbeOutcome[] {
+  const failure = `is restarted by check_restart, since ${describeCheck(report)}`;
+  return tasks
+    .filter(({ record }) => target.task === undefined || target.task === record.name)
+    .map(({ record }) => ({ task: record.name, startedAtMs: record.run?.startedAtMs, failure }));
 }
 
 function imageCheckOf({ record, seen }: TaskView): CheckReport[] {

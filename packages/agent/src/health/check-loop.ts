@@ -8,11 +8,16 @@ import type { Effects } from '../runner/context.ts';
 import { hideValues } from '../runner/env-sources.ts';
 import { clip } from '../runner/task-history.ts';
 import type { CheckTarget, Destination } from './check-targets.ts';
+import { CheckWarning } from './probe.ts';
 
 export type CheckEffects = Pick<Effects, 'clock' | 'probe' | 'drivers'>;
 
 /** `unknown` is an engine that does not answer, which says nothing about the task. */
-type Result = { readonly status: 'passing' | 'failing' | 'unknown'; readonly output: string };
+type Result = {
+  readonly status: 'passing' | 'failing' | 'unknown';
+  readonly output: string;
+  readonly isWarning?: boolean;
+};
 
 const firstEagerDelayMs = 50;
 const longestEagerDelayMs = 1000;
@@ -21,6 +26,13 @@ const longestEagerDelayMs = 1000;
 export class CheckLoop {
   readonly target: CheckTarget;
   report: CheckReport;
+  /** It fails, but only with what Consul calls a warning. */
+  isWarning = false;
+  /** It has failed as often as its `check_restart` allows. */
+  demandsRestart = false;
+  /** Monotonic. */
+  readonly #graceEndsAtMs: number;
+  #strikes: { readonly count: number; readonly lastAtMs: number } | undefined;
   readonly #effects: CheckEffects;
   readonly #onChange: () => void;
   #probes = 0;
@@ -36,6 +48,8 @@ export class CheckLoop {
     this.#effects = effects;
     this.#onChange = onChange;
     this.#hasPassed = wasPassing;
+    const graceMs = check.restart?.graceMs ?? 0;
+    this.#graceEndsAtMs = effects.clock.monotonicMs() + Math.min(graceMs, sinceMs + graceMs - effects.clock.nowMs());
     this.report = { name: check.name, service, task, status: wasPassing ? 'passing' : 'pending', output: '' };
     if (!destination) return;
     if ('problem' in destination) {
@@ -62,7 +76,7 @@ export class CheckLoop {
   }
 
   async #run(destination: Destination): Promise<void> {
-    const { status, output } = await this.#probe(destination);
+    const { status, output, isWarning = false } = await this.#probe(destination);
     if (this.#isClosed) return;
     const { role, check, failureThreshold, successThreshold, variables } = this.target;
     this.#hasPassed ||= status === 'passing';
@@ -76,9 +90,24 @@ export class CheckLoop {
 
     this.#streak = { status, length: status === this.#streak.status ? this.#streak.length + 1 : 1 };
     const threshold = status === 'passing' ? successThreshold : failureThreshold;
-    if (status === this.report.status || this.#streak.length < threshold) return;
-    this.report = { ...this.report, status, output: clip(hideValues(output, variables)) };
-    this.#onChange();
+    if (this.#streak.length < threshold) return;
+    const hasChanged = status !== this.report.status || isWarning !== this.isWarning;
+    if (hasChanged) this.report = { ...this.report, status, output: clip(hideValues(output, variables)) };
+    this.isWarning = isWarning;
+    this.#countStrike(isEager);
+    if (hasChanged || this.demandsRestart) this.#onChange();
+  }
+
+  /** Eager probes count once an interval, so that a limit of 3 at 10 s gives a slow starter its 20 s. */
+  #countStrike(isEager: boolean): void {
+    const { restart, intervalMs } = this.target.check;
+    const nowMs = this.#effects.clock.monotonicMs();
+    if (!restart?.limit || nowMs < this.#graceEndsAtMs) return;
+    if (this.report.status !== 'failing' || (this.isWarning && restart.ignoresWarnings)) this.#strikes = undefined;
+    else if (!isEager || nowMs - (this.#strikes?.lastAtMs ?? -Infinity) >= intervalMs) {
+      this.#strikes = { count: (this.#strikes?.count ?? 0) + 1, lastAtMs: nowMs };
+    }
+    this.demandsRestart = (this.#strikes?.count ?? 0) >= restart.limit;
   }
 
   async #probe(destination: Destination): Promise<Result> {
@@ -92,7 +121,8 @@ export class CheckLoop {
     } catch (error) {
       if (controller.signal.aborted)
         return { status: 'failing', output: `no answer within ${formatDuration(timeoutMs)}` };
-      return { status: error instanceof DriverUnavailable ? 'unknown' : 'failing', output: messageOf(error) };
+      const status = error instanceof DriverUnavailable ? 'unknown' : 'failing';
+      return { status, output: messageOf(error), isWarning: error instanceof CheckWarning };
     } finally {
       cancelTimer();
     }
@@ -105,6 +135,8 @@ export class CheckLoop {
     assert(check.type === 'script' && 'launch' in destination, 'only a script check runs inside a task');
     const command = [check.command, ...check.args];
     const { exitCode, output } = await drivers[destination.driver].exec(destination.launch, command, signal);
-    if (exitCode !== 0) throw new Error([`exited with code ${exitCode}`, output.trim()].filter(Boolean).join(': '));
+    if (exitCode === 0) return;
+    const message = [`exited with code ${exitCode}`, output.trim()].filter(Boolean).join(': ');
+    throw exitCode === 1 ? new CheckWarning(message) : new Error(message);
   }
 }

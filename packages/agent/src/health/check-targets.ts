@@ -4,7 +4,9 @@ import type { Check, Probe, Service } from '@roost/shared/service';
 import type { Launch } from '../drivers/driver.ts';
 import { type AllocationView, isUp, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
 import type { AllocationPlan } from '../runner/plan.ts';
+import { addressOf, locatePort, portNumberIn } from './addresses.ts';
 import type { Endpoint } from './probe.ts';
+import { type ServiceBlock, serviceBlocks } from './service-blocks.ts';
 
 export interface CheckTarget extends Pick<Probe, 'check' | 'initialDelayMs' | 'failureThreshold' | 'successThreshold'> {
   readonly role: 'check' | 'readiness' | 'liveness' | 'startup';
@@ -14,7 +16,7 @@ export interface CheckTarget extends Pick<Probe, 'check' | 'initialDelayMs' | 'f
   readonly destination: Destination | { readonly problem: string } | undefined;
   /** When its tasks started. A result from before a restart says nothing about the new process. */
   readonly starts: readonly (number | undefined)[];
-  /** The wall time from which the initial delay counts. */
+  /** The wall time from which the initial delay, and the grace of `check_restart`, count. */
   readonly sinceMs: number;
   readonly variables: AllocationPlan['assignment']['variables'];
 }
@@ -25,29 +27,24 @@ export type Destination = Endpoint | { readonly driver: DriverName; readonly lau
 export function checkTargets(view: AllocationView): CheckTarget[] {
   const { plan } = view;
   if (!plan) return [];
-  const tasks = longRunningTasks(view);
-  const targetsOf = (services: readonly Service[], subjects: readonly TaskView[], task?: string): CheckTarget[] => {
-    const areRunning = subjects.every(({ seen }) => seen?.state === 'running');
-    const starts = subjects.map(({ record }) => record.run?.startedAtMs);
-    const pace = { initialDelayMs: 0, sinceMs: 0, failureThreshold: 1, successThreshold: 1 };
-    return services.flatMap((service) =>
-      service.checks.map((check) => {
-        const locate = (): CheckTarget['destination'] =>
-          check.type === 'script'
-            ? insideOf(check.task || task, view)
-            : endpointOf(check, check.port || service.port, plan, subjects);
-        const place = { destination: areRunning ? locate() : undefined, starts, variables: plan.assignment.variables };
-        return { role: 'check', service: service.name, task, check, ...place, ...pace };
-      }),
-    );
-  };
   return [
-    ...targetsOf(plan.services, tasks),
-    ...view.tasks
-      .filter((task) => tasks.includes(task) || isUp(task))
-      .flatMap((task) => targetsOf(task.plan?.services ?? [], [task], task.record.name)),
-    ...tasks.flatMap((task) => probeTargets(task, view, plan)),
+    ...serviceBlocks(view).flatMap((block) => blockTargets(block, view, plan)),
+    ...longRunningTasks(view).flatMap((task) => probeTargets(task, view, plan)),
   ];
+}
+
+export function blockTargets(block: ServiceBlock, view: AllocationView, plan: AllocationPlan): CheckTarget[] {
+  const { service, task, subjects } = block;
+  const starts = subjects.map(({ record }) => record.run?.startedAtMs);
+  const times = { starts, initialDelayMs: 0, sinceMs: Math.max(0, ...starts.map((atMs) => atMs ?? 0)) };
+  const areRunning = subjects.every(({ seen, record }) => seen?.state === 'running' && !record.run?.killReason);
+  return service.checks.map((check) => {
+    const locate = (): CheckTarget['destination'] =>
+      check.type === 'script' ? insideOf(check.task || task, view) : endpointOf(check, service, plan, subjects);
+    const place = { destination: areRunning ? locate() : undefined, variables: plan.assignment.variables };
+    const thresholds = { failureThreshold: check.failureThreshold || 1, successThreshold: check.successThreshold || 1 };
+    return { role: 'check', service: service.name, task, check, ...place, ...times, ...thresholds };
+  });
 }
 
 /**
@@ -81,7 +78,7 @@ function probeDestination(
 ): CheckTarget['destination'] {
   if (check.type === 'script') return insideOf(task.record.name, view);
   const port = portNumberIn(check.port);
-  return port ? { host: addressOf([task]) ?? plan.hostAddress, port } : endpointOf(check, check.port, plan, [task]);
+  return port ? { host: addressOf([task]) ?? plan.hostAddress, port } : endpointOf(check, check, plan, [task]);
 }
 
 function insideOf(name: string | undefined, { tasks }: AllocationView): CheckTarget['destination'] {
@@ -93,23 +90,12 @@ function insideOf(name: string | undefined, { tasks }: AllocationView): CheckTar
 /** As in Nomad, a check goes to the host's address unless its own `address_mode` asks for the container's. */
 function endpointOf(
   check: Check,
-  label: string,
+  service: Pick<Service, 'port' | 'address'>,
   plan: AllocationPlan,
   subjects: readonly TaskView[],
 ): CheckTarget['destination'] {
-  const assigned = plan.assignment.ports.find((port) => port.label === label);
-  const wantsContainer = check.addressMode === 'driver' || check.addressMode === 'alloc';
-  const containerAddress = wantsContainer ? addressOf(subjects) : undefined;
-  const host = containerAddress ?? plan.hostAddress;
-  const port = assigned ? (containerAddress && assigned.to) || assigned.hostPort : portNumberIn(label);
-  if (port) return { host, port };
+  const label = check.port || service.port;
+  const { host, port } = locatePort(label, check.addressMode, plan, subjects);
+  if (port) return { host: (check.addressMode === 'auto' && service.address) || host, port };
   return { problem: label ? `the group has no port "${label}"` : 'neither the check nor its service names a port' };
-}
-
-function addressOf(tasks: readonly TaskView[]): string | undefined {
-  return tasks.map(({ seen }) => (seen?.state === 'running' ? seen.address : undefined)).find(Boolean);
-}
-
-function portNumberIn(label: string): number | undefined {
-  return /^[1-9]\d*$/.test(label) && Number(label) <= 65_535 ? Number(label) : undefined;
 }

@@ -11,11 +11,16 @@ export interface Endpoint {
 
 type NetworkCheck = Exclude<Check, { type: 'script' }>;
 
+/** A failure that Consul calls a warning: a script's exit code 1, or the status 429. */
+export class CheckWarning extends Error {}
+
 /** Resolves if the check passes, and otherwise rejects with why not. */
 export type Probe = (check: NetworkCheck, endpoint: Endpoint, signal: AbortSignal) => Promise<void>;
 
-export function probe(check: NetworkCheck, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
-  return check.type === 'tcp' ? probeTcp(endpoint, signal) : probeHttp(check, endpoint, signal);
+export async function probe(check: NetworkCheck, endpoint: Endpoint, signal: AbortSignal): Promise<void> {
+  if (check.type === 'tcp') return probeTcp(endpoint, signal);
+  if (check.type === 'http') return probeHttp(check, endpoint, signal);
+  return (await import('./probe-grpc.ts')).probeGrpc(check, endpoint, signal);
 }
 
 async function probeTcp(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
@@ -40,8 +45,9 @@ function probeHttp(check: Extract<Check, { type: 'http' }>, endpoint: Endpoint, 
     const request = client.request({ ...endpoint, ...tls, method, path, headers, signal, agent: false });
     request.on('error', reject);
     request.on('response', ({ statusCode = 0 }) => {
+      const answer = `${method} ${path.split('?', 1)[0]} answered ${statusCode}`;
       if (statusCode >= 200 && statusCode < (check.acceptsRedirects === false ? 300 : 400)) resolve();
-      else reject(new Error(`${method} ${path.split('?', 1)[0]} answered ${statusCode}`));
+      else reject(statusCode === 429 ? new CheckWarning(answer) : new Error(answer));
       request.destroy();
     });
     if (check.body) request.setHeader('Content-Length', Buffer.byteLength(check.body));

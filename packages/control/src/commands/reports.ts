@@ -1,4 +1,5 @@
 import { type AllocationReport, isFinal } from '@roost/shared/allocation';
+import { stillDeleted, withServices } from '../catalog/reported.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, type Change, putVersion } from '../state/changes.ts';
 import { collectAllocations } from '../state/collect.ts';
@@ -10,11 +11,18 @@ import type { Transaction } from '../transaction.ts';
 /** Records what an agent says. A report that is repeated, late, or about another node's work changes nothing. */
 export function recordReports(transaction: Transaction, nodeId: string, reports: readonly AllocationReport[]): void {
   const { state, context } = transaction;
-  for (const { id, ...report } of reports) {
+  for (const { id, ...sent } of reports) {
     const allocation = state.table('allocations').get(id);
-    if (allocation?.nodeId !== nodeId || !isOccupying(allocation) || isSameData(allocation.report, report)) continue;
+    if (allocation?.nodeId !== nodeId || !isOccupying(allocation)) continue;
+    const report = withServices(state, allocation, sent);
+    if (isSameData(allocation.report, report)) continue;
     const endedAtMs = allocation.endedAtMs ?? (isFinal(report.phase) ? context.nowMs : undefined);
-    const patch = { report, endedAtMs, ...healthFrom(allocation, report, context.nowMs) };
+    const patch = {
+      report,
+      endedAtMs,
+      ...healthFrom(allocation, report, context.nowMs),
+      ...stillDeleted(allocation, report),
+    };
     transaction.apply([amendAllocation(allocation, patch, context.nowMs), ...pinDigests(state, allocation, report)]);
     if (isFinal(report.phase)) transaction.apply(collectAllocations(state, nodeId));
   }

@@ -7,9 +7,9 @@ import { setNodeStatus } from '../commands/nodes.ts';
 import { putVariable } from '../commands/variables.ts';
 import { remove } from '../state/changes.ts';
 import { systemJob } from '../testing/samples.ts';
-import { maxWithdrawalMs } from './routing.ts';
 import { testGateway } from './testing/test-gateway.ts';
 import { connect } from './testing/wire-agent.ts';
+import { maxWithdrawalMs } from './withdrawals.ts';
 
 const frontend: Frontend = {
   namespace: 'default',

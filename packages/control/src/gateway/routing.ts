@@ -5,31 +5,19 @@ import { RouteTable } from '../catalog/route-table.ts';
 import type { Cluster } from '../cluster.ts';
 import { identityOf } from '../security/identity.ts';
 import type { Applied } from '../state/changes.ts';
-
-/** How long a stop waits for an agent that does not confirm its new routes. */
-export const maxWithdrawalMs = 2000;
+import { Withdrawals } from './withdrawals.ts';
 
 /** A connected agent. */
 export interface Router {
   sendRoutes(frameText: string): void;
 }
 
-/** Allocations that have left the routes, while some agent may still send traffic to them. */
-interface Withdrawal {
-  readonly index: number;
-  readonly allocationIds: ReadonlySet<string>;
-  readonly awaited: Set<Router>;
-  readonly ended: Promise<void>;
-  end(): void;
-}
-
 /** Tells every agent the routes, and knows when none of them leads to an allocation any more. */
 export class Routing {
   readonly #cluster: Cluster;
-  readonly #clock: Clock;
   readonly #log: Logger;
   readonly #routers = new Set<Router>();
-  readonly #withdrawals = new Set<Withdrawal>();
+  readonly #withdrawals: Withdrawals<Router>;
   #table: RouteTable;
   /** The latest commit that the table has been told of. */
   #index = 0;
@@ -40,7 +28,7 @@ export class Routing {
 
   constructor(parts: { readonly cluster: Cluster; readonly clock: Clock; readonly log: Logger }) {
     this.#cluster = parts.cluster;
-    this.#clock = parts.clock;
+    this.#withdrawals = new Withdrawals(parts.clock);
     this.#log = parts.log;
     this.#table = new RouteTable(parts.cluster.state);
   }
@@ -69,18 +57,13 @@ export class Routing {
   }
 
   confirm(router: Router, index: number): void {
-    for (const withdrawal of this.#withdrawals) {
-      if (index >= withdrawal.index) withdrawal.awaited.delete(router);
-      if (withdrawal.awaited.size === 0) withdrawal.end();
-    }
+    this.#withdrawals.confirm(router, index);
   }
 
   /** Resolves once no agent routes to these allocations, whose stop must have been committed already. */
   async whenWithdrawn(allocationIds: readonly string[]): Promise<void> {
-    const hasAny = (ids: ReadonlySet<string> | undefined): boolean => allocationIds.some((id) => ids?.has(id));
-    if (hasAny(this.#published?.allocationIds)) await this.#latestRound;
-    const pending = [...this.#withdrawals].filter((withdrawal) => hasAny(withdrawal.allocationIds));
-    await Promise.all(pending.map(({ ended }) => ended));
+    if (allocationIds.some((id) => this.#published?.allocationIds.has(id))) await this.#latestRound;
+    await this.#withdrawals.whenEnded(allocationIds);
   }
 
   /** One round is under way at a time. However many changes come meanwhile, one more follows it. */
@@ -101,22 +84,7 @@ export class Routing {
     }));
     const gone = [...(this.#published?.allocationIds ?? [])].filter((id) => !allocationIds.has(id));
     this.#published = { frameText: JSON.stringify({ type: 'routes', index, routes }), allocationIds };
-    if (gone.length > 0 && this.#routers.size > 0) this.#withdraw(index, new Set(gone));
+    this.#withdrawals.begin(index, new Set(gone), this.#routers);
     for (const router of this.#routers) router.sendRoutes(this.#published.frameText);
-  }
-
-  #withdraw(index: number, allocationIds: ReadonlySet<string>): void {
-    let release = (): void => {};
-    const ended = new Promise<void>((resolve) => {
-      release = resolve;
-    });
-    const end = (): void => {
-      cancelDeadline();
-      this.#withdrawals.delete(withdrawal);
-      release();
-    };
-    const withdrawal: Withdrawal = { index, allocationIds, awaited: new Set(this.#routers), ended, end };
-    const cancelDeadline = this.#clock.after(maxWithdrawalMs, end);
-    this.#withdrawals.add(withdrawal);
   }
 }

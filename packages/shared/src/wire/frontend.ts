@@ -18,24 +18,3 @@ export interface WireFrontendPort {
   /** The ready instances, by their node's address and their port on it. */
   readonly Endpoints: readonly { readonly AllocID: string; readonly Address: string; readonly Port: number }[];
 }
-
-/** GET /v1/services gives a list: the names in `service` blocks that have a ready instance. */
-export interface WireServiceList {
-  readonly Namespace: string;
-  readonly Services: readonly { readonly ServiceName: string; readonly Tags: readonly string[] }[];
-}
-
-/** GET /v1/service/:name gives a list. */
-export interface WireServiceInstance extends Indexed {
-  readonly ID: string;
-  readonly ServiceName: string;
-  readonly Namespace: string;
-  readonly NodeID: string;
-  readonly Datacenter: string;
-  readonly JobID: string;
-  readonly AllocID: string;
-  readonly Tags: readonly string[];
-  readonly Address: string;
-  /** 0 for a service with no port. */
-  readonly Port: number;
-}

@@ -1,4 +1,5 @@
 import { jobKeyOf } from '@roost/shared/job';
+import { servicesChangedBy } from '../../catalog/registrations.ts';
 import type { Applied } from '../../state/changes.ts';
 import type { Allocation, Node, Table } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
@@ -9,6 +10,8 @@ export const topics = {
   one: (table: Table, key: string): string => `${table}/${key}`,
   ofJob: (table: Table, jobKey: string): string => `${table} of ${jobKey}`,
   allocationsOn: (nodeId: string): string => `allocations on ${nodeId}`,
+  services: 'services',
+  service: (name: string): string => `service ${name}`,
 };
 
 /** All that a diagnosis or a placement is worked out from. Other jobs matter only through the room that they take. */
@@ -18,6 +21,11 @@ export function standingTopics(jobKey: string): string[] {
 }
 
 export function topicsOf(state: State, change: Applied): string[] {
+  const services = servicesChangedBy(state, change).flatMap(({ name }) => [topics.services, topics.service(name)]);
+  return [...recordTopics(state, change), ...services];
+}
+
+function recordTopics(state: State, change: Applied): string[] {
   const own = [topics.all(change.table), topics.one(change.table, change.key)];
   switch (change.table) {
     case 'jobs':
