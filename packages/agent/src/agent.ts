@@ -1,3 +1,4 @@
+import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import path from 'node:path';
 import { systemClock } from '@roost/shared/clock';
 import { lockDataDir } from '@roost/shared/data-dir-lock';
@@ -51,6 +52,7 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
 async function assemble(given: AgentSettings, token: JoinToken | undefined, log: Logger): Promise<RunningAgent> {
   const { dataDir } = given;
   const clock = systemClock;
+  await checkHostVolumes(given.hostVolumes);
   const identity = await openIdentity(dataDir);
   const settings = { ...given, ...(await identity.remember(given)) };
   const { nodeId, membership } = identity.current();
@@ -70,7 +72,12 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     log,
     onReport: (report) => link.reportHost(report),
   });
+  const hostNetworks = new HostNetworks(settings.hostNetworks, clock, log, () => link.sendFacts());
+  let { desired } = stateFile.initial;
   const docker = {
+    policy: settings.docker,
+    imagesFile: path.join(dataDir, 'images.json'),
+    wantedImages: () => desired?.assignments.flatMap(({ keptImages = [] }) => keptImages) ?? [],
     host: settings.dockerHost,
     authFile: settings.dockerAuthFile,
     totalCpuMhz: settings.total?.cpuMhz ?? host.total.cpuMhz,
@@ -91,7 +98,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
   });
   const facts = (): NodeFacts => {
     const fingerprints = { docker: drivers.docker.fingerprint(), raw_exec: drivers.raw_exec.fingerprint() };
-    return nodeFacts(settings, host, address, fingerprints, router.attributes());
+    return nodeFacts(settings, host, address, fingerprints, router.attributes(), hostNetworks.found);
   };
 
   const runner: NodeRunner = new NodeRunner(stateFile.initial, {
@@ -104,7 +111,10 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     folders: diskFolders(path.join(dataDir, 'alloc')),
     node: () => ({ ...facts(), id: nodeId }),
     searchPath: process.env.PATH,
-    store: (state) => stateFile.save(state),
+    store: (state) => {
+      desired = state.desired;
+      return stateFile.save(state);
+    },
     onReports: (reports) => {
       link.report(reports);
       void router.refresh();
@@ -122,6 +132,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     connected: link.connected,
     failed: link.failed,
     async close(options): Promise<void> {
+      hostNetworks.close();
       await link.close();
       await lookups.close();
       await hostOrders.close();

@@ -1,3 +1,5 @@
+import type { DockerPolicy } from './drivers/docker/policy.ts';
+import type { HostNetwork, HostVolume } from './host/offers.ts';
 import type { Consent } from '@roost/shared/consent';
 import type { Resources } from '@roost/shared/node';
 
@@ -27,6 +29,9 @@ export interface AgentSettings {
   readonly dockerHost?: string;
   /** Docker's config.json, for registry credentials. */
   readonly dockerAuthFile?: string;
+  readonly docker?: DockerPolicy;
+  readonly hostVolumes?: readonly HostVolume[];
+  readonly hostNetworks?: readonly HostNetwork[];
   /** Of no effect without the consent `host_updates`. */
   readonly hostUpdates?: HostUpdateSettings;
 }

@@ -35,6 +35,8 @@ export const assignmentSchema = v.object({
   ports: v.array(assignedPortSchema),
   /** Image as written, after interpolation, to the `sha256:…` registry digest that this version must use. */
   digests: stringMap,
+  /** Images that the node must not collect, since the job or a revert of it needs them. */
+  keptImages: v.optional(strings),
   /** Ask the registry about every image that has no digest yet, even when the node has its tag. */
   resolvesTags: v.boolean(),
   /** Health is judged once for each value of this. An update in place raises it. */

@@ -90,10 +90,13 @@ export interface Launch<Config extends DriverConfig = DriverConfig>
     readonly jobId: string;
     readonly jobName: string;
     readonly group: string;
+    readonly parentId?: string;
   };
   readonly ports: readonly AssignedPort[];
   /** The allocation's tasks share this network. The driver makes it as they need it, and it outlasts their restarts. */
   readonly sharedNetwork?: 'bridge' | 'none';
+  /** Those of all the group's tasks, this one's too, since each may ask something of the shared network. */
+  readonly groupConfigs?: readonly DriverConfig[];
   /** Host volumes, as the agent's config has them. */
   readonly hostMounts?: readonly (Omit<VolumeMount, 'volume'> & { readonly source: string })[];
   /** The group's, or else the agent's own resolver. The config's `dns…` keys win over it. */

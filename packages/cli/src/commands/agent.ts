@@ -1,12 +1,13 @@
+import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
 import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { AgentSettings } from '@roost/agent/settings';
 import { defaultDataDir } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
-import { configFlag, configFrom, daemonFlags, jobConsents, nodeFlags } from '../daemon/flags.ts';
+import { configFlag, configFrom, daemonFlags, nodeFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
-import { choice, type FlagValues, repeated, text } from '../flags.ts';
+import { type FlagValues, repeated, text } from '../flags.ts';
 
 const agentFlags = {
   server: repeated(text('url', 'the server; needed only for the first start')),
@@ -14,9 +15,7 @@ const agentFlags = {
   ...daemonFlags,
   advertise: text('ip', "the address at which other hosts reach this one's ports"),
   ...nodeFlags,
-  allow: repeated(
-    choice('power', [...jobConsents, 'host_updates'], 'a power over this host that jobs or its pool may use'),
-  ),
+  allow: allowFlag,
   config: configFlag,
 };
 
@@ -59,6 +58,9 @@ function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): Agent
     reservedPorts: config.reservedPorts,
     dynamicPorts: { min: config.minDynamicPort, max: config.maxDynamicPort },
     isRouting: flags.routing ? flags.routing === 'on' : (config.isRouting ?? true),
+    hostVolumes: hostVolumesOf(config.hostVolumes, flags.hostVolume),
+    hostNetworks: config.hostNetworks,
+    docker: config.docker,
     dockerHost: config.dockerHost,
     dockerAuthFile: config.dockerAuthFile,
     hostUpdates: config.hostUpdates,

@@ -1,3 +1,4 @@
+import { hostVolumesOf } from '../daemon/host-flags.ts';
 import { mkdtemp, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
@@ -52,6 +53,7 @@ async function runServerAndAgent(
       datacenter,
       pool: flags.nodePool,
       class: flags.nodeClass,
+      hostVolumes: hostVolumesOf(flags.hostVolume),
       meta: Object.fromEntries(flags.meta ?? []),
       isRouting: flags.routing !== 'off',
     };

@@ -1,3 +1,5 @@
+import type { DockerPolicy } from '@roost/agent/drivers/docker/policy';
+import type { HostNetwork, HostVolume } from '@roost/agent/host/offers';
 import type { HostUpdateSettings } from '@roost/agent/settings';
 import type { AutopilotConfig } from '@roost/control/autopilot/records';
 import type { Consent } from '@roost/shared/consent';
@@ -45,5 +47,8 @@ export interface Config {
   maxDynamicPort?: number;
   dockerHost?: string;
   dockerAuthFile?: string;
+  docker?: DockerPolicy;
+  hostVolumes?: readonly HostVolume[];
+  hostNetworks?: readonly HostNetwork[];
   hostUpdates?: HostUpdateSettings;
 }

@@ -1,3 +1,4 @@
+import { dockerSettings } from './host-settings.ts';
 import { asBool, asEntries, asItems, asString, type Value } from '@roost/jobspec/hcl/value';
 import type { Consent } from '@roost/shared/consent';
 import { RoostError } from '@roost/shared/errors';
@@ -96,6 +97,8 @@ const agent: Record<string, Setting> = {
   'plugin.raw_exec.config.enabled': allow('raw_exec'),
   'plugin.docker.config.allow_privileged': allow('privileged'),
   'plugin.docker.config.volumes.enabled': allow('host_paths'),
+  'plugin.docker.config.allow_devices': allow('devices'),
+  ...dockerSettings,
   'plugin.docker.config.endpoint': setDockerHost,
   'plugin.docker.config.auth.config': setDockerAuth,
 };

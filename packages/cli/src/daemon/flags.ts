@@ -1,3 +1,4 @@
+import { hostVolumeFlag } from './host-flags.ts';
 import type { Consent } from '@roost/shared/consent';
 import type { Config, Role } from '../config/config.ts';
 import { choice, pair, repeated, text } from '../flags.ts';
@@ -15,6 +16,7 @@ export const nodeFlags = {
   nodePool: text('name', "the node's pool"),
   nodeClass: text('name', "the node's class"),
   meta: repeated(pair('a label that constraints read as ${meta.name}')),
+  hostVolume: hostVolumeFlag,
   routing: choice('on|off', ['on', 'off'], "whether to route Services in this host's firewall; on by default"),
 };
 

@@ -1,3 +1,4 @@
+import { keptImagesOf } from './kept-images.ts';
 import assert from 'node:assert';
 import type { Assignment } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
@@ -85,6 +86,7 @@ function assignmentOf(
     index: allocation.index,
     ports: allocation.ports,
     digests: version.digests,
+    keptImages: keptImagesOf(state, version),
     resolvesTags: version.pulledAtVersion !== undefined,
     trial: allocation.trial,
     variables: keyring && variablesFor(state, keyring, namespace, group),
