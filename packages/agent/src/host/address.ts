@@ -6,6 +6,7 @@ import { RoostError } from '@roost/shared/errors';
 import { endpointOf, isLoopback } from '@roost/shared/server-address';
 import si from 'systeminformation';
 import type { AgentSettings } from '../settings.ts';
+import { addressIn } from './offers.ts';
 
 const lookupDeadlineMs = 2000;
 
@@ -29,8 +30,7 @@ function checkedAddress(address: string): string {
 }
 
 function addressOf(name: string): string | undefined {
-  const [, addresses = []] = Object.entries(os.networkInterfaces()).find(([other]) => other === name) ?? [];
-  return (addresses.find(({ family }) => family === 'IPv4') ?? addresses.find(({ scopeid }) => !scopeid))?.address;
+  return addressIn({ interface: name });
 }
 
 function refuse(name: string): never {

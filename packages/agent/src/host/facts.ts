@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { describeMissingConsent } from '@roost/shared/consent';
+import { type Consent, describeMissingConsent } from '@roost/shared/consent';
 import type { DriverName } from '@roost/shared/driver-config';
 import type { NodeFacts } from '@roost/shared/node';
 import { roostVersion } from '@roost/shared/version';
@@ -9,6 +9,8 @@ import type { HostSurvey } from './survey.ts';
 
 /** The release whose job files Roost runs, for constraints on `${attr.nomad.version}`. */
 const nomadVersion = '1.11.3';
+/** Passes the usual constraints, and is the last tag of the image that jobs name as `consul:${attr.consul.version}`. */
+const consulVersion = '1.15.4';
 
 export function nodeFacts(
   settings: AgentSettings,
@@ -16,8 +18,10 @@ export function nodeFacts(
   address: string,
   fingerprints: Readonly<Record<DriverName, DriverFingerprint>>,
   networkAttributes: Readonly<Record<string, string>>,
+  hostNetworks?: NodeFacts['hostNetworks'],
 ): NodeFacts {
   const consents = [...new Set(settings.consents)].sort();
+  const { datacenter = 'dc1' } = settings;
   const { docker } = fingerprints;
   const rawExec = consents.includes('raw_exec') ? fingerprints.raw_exec : withoutConsent();
   const total = {
@@ -27,7 +31,7 @@ export function nodeFacts(
   const reserved = { cpuMhz: settings.reserved?.cpuMhz ?? 0, memoryMiB: settings.reserved?.memoryMiB ?? 0 };
   return {
     name: nodeNameOf(settings),
-    datacenter: settings.datacenter ?? 'dc1',
+    datacenter,
     pool: settings.pool ?? 'default',
     class: settings.class ?? '',
     address,
@@ -40,17 +44,27 @@ export function nodeFacts(
       'unique.network.ip-address': address,
       ...networkAttributes,
       'nomad.version': nomadVersion,
+      'nomad.service_discovery': 'true',
+      'consul.version': consulVersion,
+      'consul.datacenter': datacenter,
+      'consul.server': 'false',
+      'consul.connect': 'false',
+      'unique.consul.name': nodeNameOf(settings),
       'roost.version': roostVersion,
-      ...driverAttributes('docker', docker),
-      ...driverAttributes('raw_exec', rawExec),
+      ...driverAttributes('docker', docker, dockerAliases(consents)),
+      ...driverAttributes('raw_exec', rawExec, { 'driver.exec': '1' }),
     },
     drivers: { docker: docker.status, raw_exec: rawExec.status },
     consents,
     total,
     diskMiB: host.diskMiB,
     reserved,
-    reservedPorts: settings.reservedPorts ?? [],
+    reservedPorts: [
+      ...new Set([settings, ...(settings.hostNetworks ?? [])].flatMap(({ reservedPorts = [] }) => reservedPorts)),
+    ],
     dynamicPorts: { min: settings.dynamicPorts?.min ?? 20_000, max: settings.dynamicPorts?.max ?? 32_000 },
+    hostVolumes: settings.hostVolumes,
+    hostNetworks,
     machineId: host.machineId,
   };
 }
@@ -59,8 +73,20 @@ export function nodeNameOf(settings: AgentSettings): string {
   return settings.name || os.hostname();
 }
 
-function driverAttributes(name: DriverName, { status, attributes }: DriverFingerprint): Record<string, string> {
-  return status.isDetected ? { [`driver.${name}`]: '1', ...attributes } : {};
+function driverAttributes(
+  name: DriverName,
+  { status, attributes }: DriverFingerprint,
+  more: Record<string, string>,
+): Record<string, string> {
+  return status.isDetected ? { [`driver.${name}`]: '1', ...attributes, ...more } : {};
+}
+
+function dockerAliases(consents: readonly Consent[]): Record<string, string> {
+  return {
+    'driver.podman': '1',
+    ...(consents.includes('privileged') && { 'driver.docker.privileged.enabled': 'true' }),
+    ...(consents.includes('host_paths') && { 'driver.docker.volumes.enabled': 'true' }),
+  };
 }
 
 function withoutConsent(): DriverFingerprint {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readFile, statfs } from 'node:fs/promises';
 import os from 'node:os';
 import { readMachineId } from '@roost/shared/machine-id';
@@ -29,6 +30,7 @@ export async function surveyHost(dataDir: string): Promise<HostSurvey> {
     'kernel.arch': os.machine(),
     'os.name': release.get('ID') ?? os.platform(),
     'os.version': release.get('VERSION_ID') ?? '',
+    'os.cgroups.version': existsSync('/sys/fs/cgroup/cgroup.controllers') ? '2' : '1',
     'os.signals': Object.keys(os.constants.signals).sort().join(),
     'cpu.arch': goArchitectures[os.arch()] ?? os.arch(),
     'cpu.modelname': os.cpus()[0]?.model.trim() || `${cpu.manufacturer} ${cpu.brand}`.trim(),

@@ -7,6 +7,7 @@ import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Input } from '../read-input.ts';
 import type { Config, Role } from './config.ts';
+import { labelledSetting, pluginAdvice } from './host-settings.ts';
 import { lookalikes, reasonsUnused, settings } from './settings.ts';
 
 export interface Applied {
@@ -21,7 +22,7 @@ export function applyConfig(inputs: readonly Input[], role: Role): Applied {
   const notices: Notice[] = [];
   const visit = (entry: Entry, prefix: string): void => {
     const path = `${prefix}${entry.name}`;
-    const setting = settings[role].get(path);
+    const setting = settings[role].get(path) ?? (role === 'agent' ? labelledSetting(path) : undefined);
     if (setting)
       Object.assign(
         config,
@@ -92,6 +93,8 @@ function explainUnused(role: Role, prefix: string, name: string): Notice {
   const other = role === 'server' ? 'agent' : 'server';
   if (hasSettings(role, path)) return { message, hint: `Write it as a block: ${name} { … }` };
   if (hasSettings(other, path)) return { message, hint: `It is for "roost ${other}".` };
+  if (labelledSetting(path)) return { message, hint: 'It is for "roost agent".' };
+  if (pluginAdvice.has(path)) return { message, hint: pluginAdvice.get(path) };
   if (lookalikes.has(path) || reasonsUnused.has(path)) return { message, hint: reasonsUnused.get(path) };
   const depth = name.split('.').length;
   const siblings = [...settings.server.keys(), ...settings.agent.keys()]

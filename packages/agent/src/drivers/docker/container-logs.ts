@@ -1,5 +1,6 @@
+import { RoostError } from '@roost/shared/errors';
 import type { LogOptions } from '../driver.ts';
-import type { Engine } from './engine.ts';
+import { type Engine, isRefusal } from './engine.ts';
 import type { Container } from './observe.ts';
 import { framePayloads } from './streams.ts';
 
@@ -12,7 +13,11 @@ export async function* containerLogs(
   if (container.HostConfig.LogConfig?.Type === 'none') return;
   const read = async (query: Readonly<Record<string, boolean | number>>): Promise<AsyncIterable<Buffer>> => {
     const request = { path: `/containers/${container.Id}/logs`, query: { [options.source]: true, ...query } };
-    const body = await engine.stream(request, signal);
+    const body = await engine.stream(request, signal).catch((error: unknown) => {
+      if (!isRefusal(error, 501)) throw error;
+      const message = `The task logs to ${container.HostConfig.LogConfig?.Type}, which Docker cannot read back. Look there.`;
+      throw new RoostError('unsupported', message);
+    });
     return container.Config.Tty ? body : framePayloads(body);
   };
   const { origin, offsetBytes, follow } = options;

@@ -22,15 +22,17 @@ import { type ContainerSpec, containerSpecOf } from './container-spec.ts';
 import { Containers, type EnsuredContainer, findContainer, startContainer, stopContainer } from './containers.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { Execs } from './execs.ts';
+import { type CollectorOptions, ImageCollector } from './image-collector.ts';
 import { Images } from './images.ts';
 import { joinedLabel, nodeLabel, ownTaskOf, specLabel } from './labels.ts';
+import { loadImage } from './local-image.ts';
 import { type Container, endedWithEngine, observe } from './observe.ts';
 import { type Publisher, publishersAmong } from './publishers.ts';
 import type { Session } from './session.ts';
 import { isCutOff, joinsSharedNetwork, SharedNetworks } from './shared-networks.ts';
 import { refuseEscapingVolumes } from './volume-links.ts';
 
-export interface DockerOptions extends ConnectionOptions {
+export interface DockerOptions extends ConnectionOptions, CollectorOptions {
   readonly nodeName: string;
   /** Docker's config.json. By default that of the agent's user. */
   readonly authFile?: string;
@@ -60,6 +62,7 @@ const fallbackCoreMhz = 1000;
 export class DockerDriver implements Driver<DockerConfig> {
   readonly #options: DockerOptions;
   readonly #connection: Connection;
+  readonly #collector: ImageCollector;
   readonly #images: Images;
   readonly #containers: Containers;
   readonly #networks: SharedNetworks;
@@ -71,14 +74,16 @@ export class DockerDriver implements Driver<DockerConfig> {
   constructor(options: DockerOptions) {
     this.#options = options;
     this.#connection = new Connection(options);
-    this.#images = new Images(options.clock, options.authFile);
+    this.#collector = new ImageCollector(options, async () => (await this.#connection.session()).engine);
+    this.#images = new Images(options.clock, options.authFile, this.#collector);
     this.#containers = new Containers(options.clock, options.log);
     this.#networks = new SharedNetworks(options.nodeId, this.#containers);
     this.#execs = new Execs(options.clock);
   }
 
-  open(listener: DriverListener): Promise<void> {
-    return this.#connection.open({
+  async open(listener: DriverListener): Promise<void> {
+    await this.#collector.open();
+    await this.#connection.open({
       onTaskChange: (task) => listener.onTaskChange(task),
       onFingerprintChange: () => listener.onFingerprintChange(),
       onHolderChange: (allocationId) => {
@@ -90,6 +95,7 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   async close(): Promise<void> {
     this.#connection.close();
+    await this.#collector.close();
   }
 
   fingerprint(): DriverFingerprint {
@@ -230,7 +236,9 @@ export class DockerDriver implements Driver<DockerConfig> {
     spec: ContainerSpec,
     signal: AbortSignal,
   ): Promise<Known> {
+    const loadedId = launch.config.load && (await loadImage(engine, launch, signal));
     const restoreImage = async (): Promise<string | undefined> => {
+      if (loadedId) return loadedId;
       const options = { digest: launch.fetched.digest, resolvesTag: false, onProgress: (): void => {} };
       return (await this.#images.fetch(engine, launch.config, options, signal)).imageId;
     };
@@ -239,9 +247,9 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   #specOf(launch: Launch<DockerConfig>, { cores }: Session, holderId: string | undefined): ContainerSpec {
-    const { nodeId, nodeName, totalCpuMhz } = this.#options;
+    const { nodeId, nodeName, totalCpuMhz, policy = {} } = this.#options;
     this.#coreMhz ??= totalCpuMhz ? totalCpuMhz / cores : Math.max(fallbackCoreMhz, ...cpus().map((cpu) => cpu.speed));
-    return containerSpecOf(launch, { nodeId, nodeName, coreMhz: this.#coreMhz }, holderId);
+    return containerSpecOf(launch, { nodeId, nodeName, policy, coreMhz: this.#coreMhz }, holderId);
   }
 
   async #recall(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Known | undefined> {

@@ -12,7 +12,7 @@ export interface EngineRequest {
   readonly query?: Readonly<Record<string, string | number | boolean | object>>;
   readonly body?: object;
   /** A tar file, in place of a JSON body. */
-  readonly archive?: Buffer;
+  readonly archive?: Buffer | Readable;
   readonly auth?: object;
   /** For the whole answer, or for the head of a stream. */
   readonly deadlineMs?: number;

@@ -4,27 +4,29 @@ import { messageOf } from '@roost/shared/errors';
 import { DriverUnavailable, type Fetched, type FetchOptions } from '../driver.ts';
 import { findCredentials } from './credentials.ts';
 import type { Engine } from './engine.ts';
+import type { ImageCollector } from './image-collector.ts';
 import { formatImageName, type ImageName, parseImageName } from './image-name.ts';
+import { inspectImage, type LocalImage } from './local-image.ts';
 import { Puller } from './pull.ts';
-
-interface LocalImage {
-  readonly Id: string;
-  readonly RepoDigests?: readonly string[] | null;
-}
 
 /** Decides between the image on this host and the registry's. */
 export class Images {
   readonly #puller: Puller;
   readonly #authFile: string | undefined;
+  readonly #collector: ImageCollector;
 
-  constructor(clock: Clock, authFile: string | undefined) {
+  constructor(clock: Clock, authFile: string | undefined, collector: ImageCollector) {
+    this.#collector = collector;
     this.#puller = new Puller(clock);
     this.#authFile = authFile;
   }
 
   async fetch(engine: Engine, config: DockerConfig, options: FetchOptions, signal: AbortSignal): Promise<Fetched> {
+    // The archive is not there yet. It is loaded when the container is made.
+    if (config.load) return {};
     const image = pinnedImage(config, options.digest);
     const local = await inspectImage(engine, image, signal);
+    if (local) this.#collector.noteUse(local.Id);
     const asksRegistry = !image.digest && (image.tag === 'latest' || config.forcePull || options.resolvesTag);
     if (local && !asksRegistry) return describe(local, image);
 
@@ -42,6 +44,8 @@ export class Images {
     }
     const pulled = await inspectImage(engine, image, signal);
     if (!pulled) throw new Error(`Cannot pull ${formatImageName(image)}: the download ended without an image.`);
+    if (pulled.Id !== local?.Id)
+      await this.#collector.notePull(pulled.Id, image.digest ? undefined : formatImageName(image));
     return describe(pulled, image, digest);
   }
 }
@@ -54,11 +58,6 @@ export function exactImageOf(config: DockerConfig, { digest, imageId }: Fetched)
 function pinnedImage(config: DockerConfig, digest: string | undefined): ImageName {
   const written = parseImageName(config.image);
   return parseImageName(formatImageName({ ...written, digest: written.digest ?? digest }));
-}
-
-function inspectImage(engine: Engine, image: ImageName, signal: AbortSignal): Promise<LocalImage | undefined> {
-  const name = formatImageName(image.digest ? { ...image, tag: undefined } : image);
-  return engine.find<LocalImage>({ path: `/images/${name}/json` }, signal);
 }
 
 /** One image can have digests in several repositories, and several in one. */

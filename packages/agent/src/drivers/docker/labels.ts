@@ -1,7 +1,14 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type { Launch, TaskRef } from '../driver.ts';
+import type { DockerPolicy } from './policy.ts';
 
 export type Labels = Readonly<Record<string, string>>;
+
+export interface Host {
+  readonly nodeId: string;
+  readonly nodeName: string;
+  readonly policy: DockerPolicy;
+}
 
 export const nodeLabel = 'roost.node_id';
 /** A hash of all that the container was made from. */
@@ -13,17 +20,26 @@ const allocationLabel = 'roost.alloc_id';
 const taskLabel = 'roost.task';
 
 /** Nomad's names are there for log shippers and dashboards. Only ours, which come last, decide ownership. */
-export function labelsOf(launch: Launch<DockerConfig>, nodeId: string, nodeName: string): Labels {
+export function labelsOf(launch: Launch<DockerConfig>, { nodeId, nodeName, policy }: Host): Labels {
+  const { owner } = launch;
+  const extra = Object.entries({
+    job_id: owner.jobId,
+    job_name: owner.jobName,
+    namespace: owner.namespace,
+    node_id: nodeId,
+    node_name: nodeName,
+    task_group_name: owner.group,
+    task_name: launch.task,
+    ...(owner.parentId && { parent_job_id: owner.parentId }),
+  });
+  const patterns = (policy.extraLabels ?? ['*']).map(
+    (glob) => new RegExp(`^${glob.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`),
+  );
+  const wanted = extra.filter(([name]) => patterns.some((pattern) => pattern.test(name)));
   return {
     ...launch.config.labels,
     'com.hashicorp.nomad.alloc_id': launch.allocationId,
-    'com.hashicorp.nomad.job_id': launch.owner.jobId,
-    'com.hashicorp.nomad.job_name': launch.owner.jobName,
-    'com.hashicorp.nomad.namespace': launch.owner.namespace,
-    'com.hashicorp.nomad.node_id': nodeId,
-    'com.hashicorp.nomad.node_name': nodeName,
-    'com.hashicorp.nomad.task_group_name': launch.owner.group,
-    'com.hashicorp.nomad.task_name': launch.task,
+    ...Object.fromEntries(wanted.map(([name, value]) => [`com.hashicorp.nomad.${name}`, value])),
     [nodeLabel]: nodeId,
     [allocationLabel]: launch.allocationId,
     [taskLabel]: launch.task,

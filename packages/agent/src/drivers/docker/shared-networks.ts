@@ -1,17 +1,15 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type Docker from 'dockerode';
-import * as v from 'valibot';
 import type { Launch } from '../driver.ts';
 import { holderSpecOf } from './container-spec.ts';
 import { type Containers, findContainer, slowDeadlineMs, startContainer } from './containers.ts';
 import type { Engine } from './engine.ts';
 import { holderArchive, holderImage } from './holder-image.ts';
 import { heldAllocationOf, ownTaskOf } from './labels.ts';
+import { streamErrorSchema } from './local-image.ts';
 import type { Container } from './observe.ts';
 import type { Session } from './session.ts';
 import { jsonLines } from './streams.ts';
-
-const importErrorSchema = v.object({ errorDetail: v.object({ message: v.string() }) });
 
 /**
  * The tasks of an allocation share a network by joining that of a holder: a container that does nothing, publishes
@@ -107,7 +105,7 @@ async function importImage({ engine, architecture }: Session, signal: AbortSigna
   const query = { fromSrc: '-', ...holderImage };
   const archive = holderArchive(architecture);
   const request = { method: 'POST', path: '/images/create', query, archive, deadlineMs: slowDeadlineMs } as const;
-  for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), importErrorSchema)) {
+  for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), streamErrorSchema)) {
     throw new Error(`Cannot make the image that holds a shared network: ${errorDetail.message}`);
   }
   return `${holderImage.repo}:${holderImage.tag}`;

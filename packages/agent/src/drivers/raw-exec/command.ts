@@ -22,6 +22,11 @@ const privateVariable =
   /^(ROOST_|NOMAD_|(CONSUL|CONSUL_HTTP|VAULT)_TOKEN$|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)$|GOOGLE_APPLICATION_CREDENTIALS$)/;
 
 export async function resolveCommand(launch: Launch<RawExecConfig>): Promise<Command> {
+  const [mount] = launch.hostMounts ?? [];
+  if (mount) {
+    const message = `A plain process cannot have a volume mounted at ${mount.target}. Remove the volume_mount and use ${mount.source} itself.`;
+    throw new RoostError('unsupported', message);
+  }
   const account = launch.user ? await lookUpAccount(launch.user) : undefined;
   const env: Record<string, string> = { PATH: systemPath, ...inheritedVariables(), ...account?.env, ...launch.env };
   const program = await findProgram(launch, env.PATH ?? systemPath);
