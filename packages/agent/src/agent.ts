@@ -107,6 +107,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     drivers,
     probe,
     lookups,
+    server: () => link.server,
     random: Math.random,
     folders: diskFolders(path.join(dataDir, 'alloc')),
     node: () => ({ ...facts(), id: nodeId }),

@@ -11,6 +11,7 @@ import type { WebSocket } from 'ws';
 import type { HostOrders } from '../host/host-orders.ts';
 import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
+import type { ServerAccess } from '../runner/context.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { dial } from './dial.ts';
@@ -44,6 +45,8 @@ const longestDelayMs = 5000;
 export class Link {
   readonly connected: Promise<void>;
   readonly failed: Promise<never>;
+  /** The one that has welcomed this agent, while it is connected. */
+  server: ServerAccess | undefined;
   readonly #options: LinkOptions;
   readonly #closing = new AbortController();
   #onConnected!: () => void;
@@ -144,6 +147,7 @@ export class Link {
         await identity.join({ clusterId, caPem, servers: configured, learnedServers, address: facts().address });
         log.info({ nodeId: identity.current().nodeId }, `Connected to ${server.origin}`);
         isWelcomed = true;
+        this.server = { url: server, caPem };
         this.#lastComplaints.clear();
         runner.setConnected(true);
         this.#onConnected();
@@ -154,6 +158,7 @@ export class Link {
     this.#closing.signal.addEventListener('abort', hangUp);
     if (this.#closing.signal.aborted) hangUp();
     const ending = await this.#session.ended;
+    this.server = undefined;
     this.#closing.signal.removeEventListener('abort', hangUp);
     if (isWelcomed && !this.#closing.signal.aborted) runner.setConnected(false);
     return ending;
