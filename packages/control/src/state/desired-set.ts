@@ -51,6 +51,12 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
     } else if (table === 'variables') {
       const variable = value ?? before;
       if (variable) addNodesWith(variable.namespace, (group) => needsVariable(group, variable.path));
+    } else if (table === 'grants') {
+      const grants = value ?? before;
+      for (const { namespace } of [...(before?.variables ?? []), ...(value?.variables ?? [])]) {
+        if (grants?.jobKey.startsWith(`${namespace}/`))
+          addNodesWith(namespace, (group) => group.tasks.some((task) => task.envSources));
+      }
     } else if (table === 'frontends') {
       const frontend = value ?? before;
       if (frontend) addNodesWith(frontend.namespace, needsFrontends);
@@ -89,7 +95,7 @@ function assignmentOf(
     keptImages: keptImagesOf(state, version),
     resolvesTags: version.pulledAtVersion !== undefined,
     trial: allocation.trial,
-    variables: keyring && variablesFor(state, keyring, namespace, group),
+    variables: keyring && variablesFor(state, keyring, namespace, group, allocation),
     tokens: keyring && tokensFor(keyring, allocation.id, group),
     frontends: frontendsFor(state, namespace, group),
   };

@@ -5,6 +5,8 @@ import { deploymentRoutes } from './deployments.ts';
 import { evaluationRoutes } from './evaluations.ts';
 import { eventRoutes } from './events.ts';
 import { frontendRoutes } from './frontends.ts';
+import { grantRoutes } from './grants.ts';
+import { tokenRoutes } from './tokens.ts';
 import { jobRoutes } from './jobs.ts';
 import { launchRoutes } from './launches.ts';
 import { logRoutes } from './logs.ts';
@@ -25,6 +27,8 @@ import { webhookRoutes } from './webhooks.ts';
 export const routes: readonly Route[] = [
   ...namespaceRoutes,
   ...variableRoutes,
+  ...tokenRoutes,
+  ...grantRoutes,
   ...frontendRoutes,
   ...serviceRoutes,
   ...applyRoutes,
