@@ -115,3 +115,50 @@ test.each([
 ])('host_updates { %s } is refused', (setting, message) => {
   expect(() => apply('agent', `client {\n host_updates { ${setting} }\n}`)).toThrow(message);
 });
+
+test("host volumes, host networks and Docker's lists are read, and other drivers' blocks get advice", () => {
+  const { config, notices } = apply(
+    'agent',
+    `client {
+  host_volume "tv.shows" {
+    path      = "/srv/tv"
+    read_only = true
+  }
+  host_network "vpn" { interface = "tailscale0" }
+}
+plugin "docker" {
+  config {
+    allow_caps     = ["CHOWN", "NET_ADMIN"]
+    allow_runtimes = ["runc", "runsc"]
+    gc { image_delay = "1h" }
+  }
+}
+plugin "exec" {}
+plugin "nomad-driver-podman" {}`,
+  );
+  expect(config).toEqual({
+    hostVolumes: [{ name: 'tv.shows', path: '/srv/tv', isReadOnly: true }],
+    hostNetworks: [{ name: 'vpn', interface: 'tailscale0' }],
+    consents: ['cap:net_admin', 'runtime:runsc'],
+    docker: {
+      allowedCapabilities: ['chown', 'net_admin'],
+      allowedRuntimes: ['runc', 'runsc'],
+      imageDelayMs: 3_600_000,
+    },
+  });
+  expect(notices.map(({ hint }) => hint)).toEqual([
+    expect.stringContaining('raw_exec'),
+    expect.stringContaining('docker driver'),
+  ]);
+});
+
+test.each([
+  ['host_volume "a" { readonly = true }', 'host_volume "a" has no setting "readonly"'],
+  ['host_volume "a" { path = "srv" }', 'The path of host_volume "a": Expected a path'],
+  ['host_volume "a" {}', 'has no path'],
+  ['host_volume { path = "/srv" }', 'needs a name'],
+  ['host_network "a" { cidr = "10.0.0.0/33" }', 'Expected a range of addresses'],
+  ['host_network "a" {}', 'neither a cidr nor an interface'],
+])('%s is refused', (block, words) => {
+  expect(() => apply('agent', `client {\n${block}\n}`)).toThrow(words);
+});

@@ -28,6 +28,7 @@ import { joinedLabel, nodeLabel, ownTaskOf, specLabel } from './labels.ts';
 import { loadImage } from './local-image.ts';
 import { type Container, endedWithEngine, observe } from './observe.ts';
 import { type Publisher, publishersAmong } from './publishers.ts';
+import { withReachableDns } from './resolver-reach.ts';
 import type { Session } from './session.ts';
 import { isCutOff, joinsSharedNetwork, SharedNetworks } from './shared-networks.ts';
 import { refuseEscapingVolumes } from './volume-links.ts';
@@ -121,15 +122,17 @@ export class DockerDriver implements Driver<DockerConfig> {
     return this.#images.fetch(engine, config, options, signal);
   }
 
-  async create(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
+  async create(given: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
     const session = await this.#connection.session();
+    const launch = await withReachableDns(session.engine, given, signal);
     const holderId = joinsSharedNetwork(launch) ? await this.#networks.create(session, launch, signal) : undefined;
     await this.#ensure(session, launch, this.#specOf(launch, session, holderId), signal);
   }
 
   /** After `create`, this is one request for a task with a network of its own. */
-  async start(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
+  async start(given: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
     const session = await this.#connection.session();
+    const launch = await withReachableDns(session.engine, given, signal);
     await refuseEscapingVolumes(launch);
     const holderId = joinsSharedNetwork(launch) ? await this.#networks.start(session, launch, signal) : undefined;
     const spec = this.#specOf(launch, session, holderId);

@@ -238,3 +238,12 @@ test('a task whose supervisor was killed still counts as running, and can be sto
   await expect.poll(() => clock.advance(1000).then(() => isStopped)).toBe(true);
   expect(identify(main.pid)).toBeUndefined();
 });
+
+test("a signal reaches a running task's main process", async () => {
+  const { driver, sh, firstLine, output } = await setUp();
+  const task = await sh('sleep 60 & trap "echo heard; exit" HUP; echo ready; wait');
+  await firstLine(task);
+  await driver.signal(task, 'SIGHUP', never);
+  expect(await output(task)).toBe('ready\nheard\n');
+  await expect(driver.signal(task, 'SIGHUP', never)).rejects.toThrow('is not running');
+});

@@ -29,7 +29,7 @@ export class MockEngine {
   now = '2026-01-01T01:00:00Z';
   readonly containers = new Map<string, any>();
   readonly images = new Map<string, object>();
-  readonly requests: { line: string; url: string; headers: http.IncomingHttpHeaders }[] = [];
+  readonly requests: { line: string; url: string; body: string; headers: http.IncomingHttpHeaders }[] = [];
   /** By the end of the path. They go before the engine's own behaviour. */
   readonly overrides = new Map<string, Handler>();
   readonly subscribers = new Set<http.ServerResponse>();
@@ -57,7 +57,7 @@ export class MockEngine {
     const { pathname, searchParams } = new URL(request.url, 'http://engine');
     const route = pathname.replace(/^\/v1\.\d+/, '');
     const body = await text(request);
-    this.requests.push({ line: `${request.method} ${route}`, url: request.url, headers: request.headers });
+    this.requests.push({ line: `${request.method} ${route}`, url: request.url, body, headers: request.headers });
     const override = [...this.overrides].find(([ending]) => route.endsWith(ending))?.[1];
     if (override) return override(response, searchParams);
     if (route === '/events') {
@@ -73,13 +73,21 @@ export class MockEngine {
     if (route === '/networks/bridge') return [200, { Created: this.startedAt }];
     if (route === '/containers/create') return this.#create(query.get('name'), JSON.parse(body));
     if (route === '/containers/json') {
-      return [200, [...this.containers].map(([name, { Config }]) => ({ Names: [`/${name}`], Labels: Config.Labels }))];
+      return [
+        200,
+        [...this.containers].map(([name, { Config }]) => ({
+          Names: [`/${name}`],
+          Labels: Config.Labels,
+          ImageID: Config.Image,
+        })),
+      ];
     }
     const image = this.images.get(/^\/images\/(.+)\/json$/.exec(route)?.[1]);
     if (image) return [200, image];
     const [, , subject, action] = route.split('/');
     const [name, container] = [...this.containers].find(([name, { Id }]) => subject === name || subject === Id) ?? [];
     if (!container) return [404, { message: 'No such object' }];
+    if (action === 'kill') return [container.State.Running ? 204 : 409];
     if (action === 'json') return [200, container];
     if (action === (container.State.Running ? 'start' : 'stop')) return [304];
     if (action === 'start') Object.assign(container.State, { Running: true, StartedAt: this.now });
