@@ -7,8 +7,9 @@ import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
 import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
 import type { RunTool } from './host-tools.ts';
-import { KernelRoutes } from './kernel-routes.ts';
+import { KernelTable } from './kernel-table.ts';
 import { LocalContainers, type PublisherSource } from './local-containers.ts';
+import { frontendRange, rulesetOf } from './ruleset.ts';
 
 export interface RouterOptions {
   readonly nodeId: string;
@@ -21,14 +22,14 @@ export interface RouterOptions {
   onAttributesChange(): void;
 }
 
-const repairIntervalMs = 10_000;
-const switchedOff = 'Routing is switched off. Start the agent with --routing on.';
+export const repairIntervalMs = 10_000;
+export const switchedOff = 'Routing is switched off. Start the agent with --routing on.';
 
 /** Keeps the kernel's rules in line with the server's routes. Until there is a route, it leaves the host alone. */
 export class Router {
   readonly #options: RouterOptions;
   readonly #file: VersionedFile<readonly Route[]>;
-  readonly #kernel: KernelRoutes;
+  readonly #kernel: KernelTable;
   readonly #containers: LocalContainers;
   #routes: readonly Route[];
   #stored: readonly Route[];
@@ -50,7 +51,7 @@ export class Router {
   private constructor(options: RouterOptions, file: VersionedFile<readonly Route[]>) {
     this.#options = options;
     this.#file = file;
-    this.#kernel = new KernelRoutes(options.nodeId, options.run);
+    this.#kernel = new KernelTable('roost', [frontendRange], options.nodeId, options.run);
     this.#containers = new LocalContainers(options.docker, options.run, options.log);
     this.#stored = file.initial ?? [];
     this.#routes = options.isEnabled ? this.#stored : [];
@@ -110,7 +111,7 @@ export class Router {
       this.#repairLater();
       await this.#store(routes);
       this.#mayHaveRules = true;
-      await this.#kernel.write(routes, await this.#containers.shortcuts());
+      await this.#kernel.write(rulesetOf(this.#kernel.name, routes, await this.#containers.shortcuts()));
     } else if (this.#mayHaveRules) {
       this.#mayHaveRules = false;
       await this.#kernel.remove().finally(() => this.#store(routes));

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Route } from '@roost/shared/frontend';
 
 export const frontendRange = '10.213.0.0/16';
+/** The name servers that containers are given. No frontend's address ends in 0 or 255. */
+export const resolverAddresses = ['10.213.53.0', '10.213.53.255'] as const;
 
 /**
  * A port that a container on this host publishes. The kernel rewrites a destination only once, so a connection that
@@ -29,6 +31,7 @@ export function rulesetOf(table: string, routes: readonly Route[], shortcuts: re
   const zones = fromHost.filter(({ protocol }) => protocol === 'udp').map(zoneAssignment);
   // Whatever is still bound for a frontend after the translation has no endpoint.
   const refusals = [
+    `ip daddr { ${resolverAddresses.join(', ')} } accept`,
     `ip daddr ${frontendRange} ip protocol tcp reject with tcp reset`,
     `ip daddr ${frontendRange} reject`,
   ];
@@ -54,7 +57,7 @@ export function removalOf(table: string): string {
   return `add table ip ${table}\ndelete table ip ${table}\n`;
 }
 
-function chain(name: string, type: string, rules: readonly string[]): string[] {
+export function chain(name: string, type: string, rules: readonly string[]): string[] {
   return [`  chain ${name} {`, `    type ${type};`, ...rules.map((rule) => `    ${rule}`), '  }'];
 }
 

@@ -24,5 +24,5 @@ export async function privateNetwork() {
     host.send({ protocol, address, port });
     return (await once(host, 'message'))[0];
   };
-  return { run, ask };
+  return { run, ask, pid: host.pid };
 }

@@ -1,33 +1,31 @@
 import { BlockList } from 'node:net';
 import os from 'node:os';
-import type { Route } from '@roost/shared/frontend';
 import type { RunTool } from './host-tools.ts';
-import { frontendRange, removalOf, rulesetOf, type Shortcut } from './ruleset.ts';
+import { frontendRange, removalOf } from './ruleset.ts';
 
-/** One agent's nftables table and IP route. Both are named for its node, so that agents can share a host. */
-export class KernelRoutes {
+/** An nftables table and its IP routes. Both are named for the node, so that agents can share a host. */
+export class KernelTable {
+  readonly name: string;
   readonly #run: RunTool;
-  readonly #table: string;
   /** Without a route to an address, the kernel gives up on a connection before any rule sees it. */
-  readonly #route: readonly string[];
+  readonly #routes: readonly string[];
   #written: { readonly ruleset: string; listing?: string } | undefined;
 
-  constructor(nodeId: string, run: RunTool) {
+  constructor(prefix: string, destinations: readonly string[], nodeId: string, run: RunTool) {
+    this.name = `${prefix}_${nodeId.slice(0, 8)}`;
     this.#run = run;
-    this.#table = `roost_${nodeId.slice(0, 8)}`;
-    this.#route = [frontendRange, 'dev', 'lo', 'metric', String(Number.parseInt(nodeId.slice(0, 7), 16))];
+    this.#routes = destinations.map((each) => `${each} dev lo metric ${Number.parseInt(nodeId.slice(0, 7), 16)}`);
   }
 
   /** Does nothing if these are the rules that it wrote last. */
-  async write(routes: readonly Route[], shortcuts: readonly Shortcut[]): Promise<void> {
-    const ruleset = rulesetOf(this.#table, routes, shortcuts);
+  async write(ruleset: string): Promise<void> {
     if (ruleset === this.#written?.ruleset) return;
     const isFirst = !this.#written;
     if (isFirst) refuseOverlap();
     this.#written = undefined;
     // The newest table is asked first, so making ours anew puts it before any that an abandoned agent has left.
-    await this.#run('nft', ['-f', '-'], isFirst ? removalOf(this.#table) + ruleset : ruleset);
-    if (isFirst) await this.#addRoute();
+    await this.#run('nft', ['-f', '-'], isFirst ? removalOf(this.name) + ruleset : ruleset);
+    if (isFirst) await this.#changeRoutes('replace');
     this.#written = { ruleset };
   }
 
@@ -40,24 +38,30 @@ export class KernelRoutes {
   async verify(): Promise<void> {
     if (!this.#written) return;
     const listing = await this.#list();
-    if (listing.includes('masquerade') && listing === this.#written.listing) await this.#addRoute();
+    if (listing.includes('masquerade') && listing === this.#written.listing) await this.#changeRoutes('replace');
     else this.#written = undefined;
+  }
+
+  /** The next `write` makes the table anew. */
+  forget(): void {
+    this.#written = undefined;
   }
 
   async remove(): Promise<void> {
     this.#written = undefined;
-    await this.#run('nft', ['-f', '-'], removalOf(this.#table));
+    await this.#run('nft', ['-f', '-'], removalOf(this.name));
     // Deleting a route that is not there would fail.
-    await this.#addRoute();
-    await this.#run('ip', ['route', 'del', ...this.#route]);
+    await this.#changeRoutes('replace', 'del');
   }
 
+  /** Terse, which leaves out what the kernel itself puts into sets. */
   #list(): Promise<string> {
-    return this.#run('nft', ['list', 'table', 'ip', this.#table]).catch(() => '');
+    return this.#run('nft', ['--terse', 'list', 'table', 'ip', this.name]).catch(() => '');
   }
 
-  async #addRoute(): Promise<void> {
-    await this.#run('ip', ['route', 'replace', ...this.#route]);
+  async #changeRoutes(...verbs: readonly string[]): Promise<void> {
+    const commands = verbs.flatMap((verb) => this.#routes.map((route) => `route ${verb} ${route}\n`));
+    await this.#run('ip', ['-batch', '-'], commands.join(''));
   }
 }
 
