@@ -1,3 +1,4 @@
+import { Discovery } from './discovery/discovery.ts';
 import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import path from 'node:path';
 import { systemClock } from '@roost/shared/clock';
@@ -64,6 +65,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
   ]);
 
   const lookups = await OpenLookups.open(dataDir, clock, log);
+  const discovery = await Discovery.open({ settings, nodeId, address, dataDir, lookups, run: runHostTool, clock, log });
   const hostOrders = await openHostOrders({
     folder: path.join(dataDir, 'host'),
     isAllowed: settings.consents?.includes('host_updates') ?? false,
@@ -108,6 +110,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     probe,
     lookups,
     server: () => link.server,
+    resolver: () => discovery.resolver(),
     random: Math.random,
     folders: diskFolders(path.join(dataDir, 'alloc')),
     node: () => ({ ...facts(), id: nodeId }),
@@ -139,6 +142,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
       await hostOrders.close();
       if (options?.stopTasks) await Promise.all([runner.removeAll(), router.apply([])]);
       await router.close();
+      await discovery.close({ removeRules: options?.stopTasks });
       await runner.close();
       await stateFile.close();
     },

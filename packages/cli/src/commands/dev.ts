@@ -56,6 +56,8 @@ async function runServerAndAgent(
       hostVolumes: hostVolumesOf(flags.hostVolume),
       meta: Object.fromEntries(flags.meta ?? []),
       isRouting: flags.routing !== 'off',
+      dns: flags.dns,
+      consulApi: flags.consulApi,
     };
     const link = { servers: [server.localUrl], joinToken: server.joinToken, advertise: bind };
     const agent = await startAgent(

@@ -1,3 +1,4 @@
+import type { DiscoverySettings } from '@roost/agent/discovery/options';
 import type { DockerPolicy } from '@roost/agent/drivers/docker/policy';
 import type { HostNetwork, HostVolume } from '@roost/agent/host/offers';
 import type { HostUpdateSettings } from '@roost/agent/settings';
@@ -8,7 +9,7 @@ import type { LogLevel } from '@roost/shared/log';
 export type Role = 'server' | 'agent';
 
 /** What config files say, flat. `settings.ts` fills it in, and the commands lay their flags over it. */
-export interface Config {
+export interface Config extends DiscoverySettings {
   name?: string;
   dataDir?: string;
   datacenter?: string;

@@ -1,3 +1,4 @@
+import { parseListener, parseSocketAddress } from '@roost/shared/socket-address';
 import { dockerSettings } from './host-settings.ts';
 import { asBool, asEntries, asItems, asString, type Value } from '@roost/jobspec/hcl/value';
 import type { Consent } from '@roost/shared/consent';
@@ -74,6 +75,11 @@ const agent: Record<string, Setting> = {
     meta: { ...meta, ...Object.fromEntries([...asEntries(value)].map(([key, item]) => [key, asString(item)])) },
   }),
   'client.network_interface': (value) => ({ networkInterface: asHost(value) }),
+  'client.dns': (value) => ({ dns: parseListener(asHost(value)) }),
+  'client.dns_upstreams': (value) => ({
+    dnsUpstreams: asItems(value).map((item) => parseSocketAddress(asHost(item), 53)),
+  }),
+  'client.consul_api': (value) => ({ consulApi: parseListener(asHost(value)) }),
   'client.routing': (value) => ({ isRouting: asBool(value) }),
   // To Nomad, a total of 0 means "as detected".
   'client.cpu_total_compute': (value) => ({ totalCpuMhz: asAmount(value) || undefined }),

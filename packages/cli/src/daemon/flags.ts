@@ -1,3 +1,4 @@
+import { discoveryFlags } from './discovery-flags.ts';
 import { hostVolumeFlag } from './host-flags.ts';
 import type { Consent } from '@roost/shared/consent';
 import type { Config, Role } from '../config/config.ts';
@@ -18,6 +19,7 @@ export const nodeFlags = {
   meta: repeated(pair('a label that constraints read as ${meta.name}')),
   hostVolume: hostVolumeFlag,
   routing: choice('on|off', ['on', 'off'], "whether to route Services in this host's firewall; on by default"),
+  ...discoveryFlags,
 };
 
 export const configFlag = repeated(text('path', "a file in Nomad's agent HCL, or a folder of them; flags win"));
