@@ -1,5 +1,7 @@
 import path from 'node:path';
 import type { JobFile } from '@roost/jobspec/nomad/file/read-job-file';
+import type { VariableInputs } from '@roost/jobspec/nomad/file/variable-values';
+import type { Job } from '@roost/shared/job';
 import type { JobName } from './client/find.ts';
 import { namespaceOf, type ServerFlags } from './client/target.ts';
 import { type FlagValues, pair, repeated, text, toggle } from './flags.ts';
@@ -21,9 +23,7 @@ export async function loadJobFile(file: string, flags: FlagValues<typeof jobFile
   const jobFile = readJobFile({
     ...(await readInput(file)),
     format: flags.json ? 'json' : undefined,
-    variableFlags: Object.fromEntries(flags.var ?? []),
-    variableFiles: await Promise.all((flags.varFile ?? []).map(readInput)),
-    env: process.env,
+    ...(await variableInputsOf(flags)),
     isStrict: flags.hcl2Strict,
     files: { baseDir: path.resolve(path.dirname(file)) },
   });
@@ -31,8 +31,22 @@ export async function loadJobFile(file: string, flags: FlagValues<typeof jobFile
   return jobFile;
 }
 
-/** Makes the checks that the server will make, here, where problems can be shown with their lines. */
+export async function variableInputsOf(flags: FlagValues<typeof jobFileFlags>): Promise<VariableInputs> {
+  const { readInput } = await import('./read-input.ts');
+  return {
+    variableFlags: Object.fromEntries(flags.var ?? []),
+    variableFiles: await Promise.all((flags.varFile ?? []).map(readInput)),
+    env: process.env,
+  };
+}
+
 export async function checkJob(file: JobFile, flags: ServerFlags): Promise<JobName> {
+  const { id, namespace } = await examineJobFile(file, flags);
+  return { ID: id, Namespace: namespace };
+}
+
+/** Makes the checks that the server will make, here, where problems can be shown with their lines. */
+export async function examineJobFile(file: JobFile, flags: ServerFlags): Promise<Job> {
   const { jobFromNomad } = await import('@roost/jobspec/nomad/model/from-nomad');
   const { job, notices } = jobFromNomad(file.job, {
     namespace: namespaceOf(flags, process.env),
@@ -42,5 +56,5 @@ export async function checkJob(file: JobFile, flags: ServerFlags): Promise<JobNa
   if (flags.namespace && flags.namespace !== job.namespace) {
     reportNotices([{ message: "The file's own namespace wins over -namespace.", place: file.placeOf(['Namespace']) }]);
   }
-  return { ID: job.id, Namespace: job.namespace };
+  return job;
 }

@@ -5,6 +5,7 @@ import { gateOf, type Target } from '../rollout/target.ts';
 import { DistinctLedger } from '../scheduler/distinct.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import { mismatchOf, whyClosed } from '../scheduler/feasibility.ts';
+import { addressOf } from '../scheduler/host-offers.ts';
 import { type Occupant, resourcesOf, roomAmong, shortageOf } from '../scheduler/room.ts';
 import { isDraining, isLive, isOccupying } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';
@@ -57,7 +58,10 @@ export class Refuges {
     for (const node of this.#nodesWithRoomFor(move)) {
       if (node.id === from.id || this.#closed.has(node.id)) continue;
       ledger ??= this.#ledgerFor(move, from, booked);
-      const occupants = [...this.#occupantsOf(node), ...(booked.get(node.id) ?? []).map(occupantOf)];
+      const occupants = [
+        ...this.#occupantsOf(node),
+        ...(booked.get(node.id) ?? []).map((each) => occupantOf(each, node)),
+      ];
       if (!ledger?.obstacleOn(node) && !shortageOf(roomAmong(node, occupants), move.group)) return node;
     }
     return undefined;
@@ -118,7 +122,9 @@ function movesFrom(outlook: Outlook, node: Node): Move[] {
   });
 }
 
-function occupantOf({ allocation, group }: Move): Occupant {
-  const ports = group.ports.flatMap(({ label, static: hostPort }) => (hostPort ? [{ label, hostPort }] : []));
+function occupantOf({ allocation, group }: Move, node: Node): Occupant {
+  const ports = group.ports.flatMap((port) =>
+    port.static ? [{ label: port.label, hostPort: port.static, address: addressOf(node, port) }] : [],
+  );
   return { ...allocation, seat: allocation.id, resources: resourcesOf(group), ports };
 }

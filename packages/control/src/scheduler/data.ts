@@ -2,10 +2,11 @@ import type { Group, Job, Task } from '@roost/shared/job';
 import type { Blueprint } from '../rollout/allocations.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { hasVolumePerAllocation } from './host-offers.ts';
 
 /** What it writes stays on its node, and so must it. */
 export function keepsData(group: Group): boolean {
-  return group.hasStickyDisk === true || group.tasks.some(writesNamedVolume);
+  return group.hasStickyDisk === true || hasVolumePerAllocation(group) || group.tasks.some(writesNamedVolume);
 }
 
 /** Two of its versions must never run on one node at once. */

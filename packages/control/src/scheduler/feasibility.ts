@@ -1,13 +1,14 @@
-import { type Consent, consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
+import { type Consent, consentsNeededBy, describeMissingConsent, isGranted } from '@roost/shared/consent';
 import type { DriverName } from '@roost/shared/driver-config';
 import type { Constraint, Group, Job } from '@roost/shared/job';
 import { isCordoned, poolOf } from '../pools/member.ts';
 import { isDraining } from '../state/lifecycle.ts';
 import type { Node, Obstacle } from '../state/records.ts';
 import { describeConstraint, meetsConstraint, resolveOperand } from './constraints.ts';
+import { missingOfferOn } from './host-offers.ts';
 
 /** Why a group cannot run on a node, whatever else runs there. */
-export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undefined {
+export function mismatchOf(node: Node, job: Job, group: Group, index?: number): Obstacle | undefined {
   if (!matchesAny(node.datacenter, job.datacenters)) {
     const reason = `it is in the datacenter "${node.datacenter}", and the job asks for ${job.datacenters.join(', ')}`;
     return { kind: 'datacenter', reason };
@@ -17,7 +18,7 @@ export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undef
   }
   const needs = needsOf(job, group);
   for (const consent of needs.consents) {
-    if (!node.consents.includes(consent)) return { kind: 'consent', reason: describeMissingConsent(consent) };
+    if (!isGranted(consent, node.consents)) return { kind: 'consent', reason: describeMissingConsent(consent) };
   }
   // Drivers come before constraints: while an engine is down its attributes are gone too, and that must evict nothing.
   for (const name of needs.drivers) {
@@ -35,7 +36,7 @@ export function mismatchOf(node: Node, job: Job, group: Group): Obstacle | undef
     const found = value === undefined ? 'it has no such value' : `its value is "${value}"`;
     return { kind: 'constraint', reason: `it fails the constraint ${describeConstraint(constraint)} (${found})` };
   }
-  return undefined;
+  return missingOfferOn(node, group, index);
 }
 
 /** Why a node takes no new work of any kind. */

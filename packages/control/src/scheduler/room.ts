@@ -1,18 +1,19 @@
 import assert from 'node:assert';
 import type { AssignedPort } from '@roost/shared/allocation';
-import type { Group } from '@roost/shared/job';
+import type { Group, Port } from '@roost/shared/job';
 import type { Resources } from '@roost/shared/node';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { addressOf } from './host-offers.ts';
 
 /** What is left on a node. */
 export interface Room {
   readonly node: Node;
   readonly cpuMhz: number;
   readonly memoryMiB: number;
-  /** Each port in use, with whoever has it. */
-  readonly ports: ReadonlyMap<number, Occupant>;
+  /** Each port in use, with whoever has it on some address. */
+  readonly ports: ReadonlyMap<number, readonly Occupant[]>;
 }
 
 const noPorts: Room['ports'] = new Map();
@@ -27,7 +28,7 @@ export function roomOn(state: State, node: Node, seat?: string): Room {
 export function roomAmong(node: Node, occupants: readonly Occupant[], seat?: string): Room {
   let cpuMhz = node.total.cpuMhz - node.reserved.cpuMhz;
   let memoryMiB = node.total.memoryMiB - node.reserved.memoryMiB;
-  let ports: Map<number, Occupant> | undefined;
+  let ports: Map<number, Occupant[]> | undefined;
   let seats: Map<string, Resources> | undefined;
   for (const allocation of occupants) {
     if (allocation.seat === seat) continue;
@@ -38,7 +39,10 @@ export function roomAmong(node: Node, occupants: readonly Occupant[], seat?: str
     seats.set(allocation.seat, needed);
     cpuMhz -= needed.cpuMhz - (held?.cpuMhz ?? 0);
     memoryMiB -= needed.memoryMiB - (held?.memoryMiB ?? 0);
-    for (const { hostPort } of allocation.ports) ports = (ports ?? new Map()).set(hostPort, allocation);
+    for (const { hostPort } of allocation.ports) {
+      ports ??= new Map();
+      if (!ports.get(hostPort)?.push(allocation)) ports.set(hostPort, [allocation]);
+    }
   }
   return { node, cpuMhz, memoryMiB, ports: ports ?? noPorts };
 }
@@ -79,8 +83,11 @@ export function assignPorts(room: Room, group: Group, id: string, predecessor?: 
     }
     assert.fail('ports are assigned only where there is room');
   };
-  for (const { label, static: fixed, to } of group.ports)
-    assigned.push({ label, hostPort: fixed ?? choose(label), to });
+  for (const port of group.ports) {
+    const { label, static: fixed, to } = port;
+    const address = addressOf(room.node, port);
+    assigned.push({ label, hostPort: fixed ?? choose(label), to, ...(address !== undefined && { address }) });
+  }
   return assigned;
 }
 
@@ -105,12 +112,8 @@ function portShortageOf(room: Room, group: Group): Obstacle | undefined {
     if (port.static === undefined) dynamic += 1;
     else if (reservedPorts.includes(port.static))
       return { kind: 'port', reason: `its agent reserves port ${port.static}` };
-    const holder = room.ports.get(port.static ?? -1);
-    if (holder)
-      return {
-        kind: 'port',
-        reason: `its port ${port.static} is taken by group "${holder.group}" of the job ${holder.jobKey}`,
-      };
+    const reason = port.static === undefined ? undefined : whyTaken(room, group, port, port.static);
+    if (reason) return { kind: 'port', reason };
   }
   const { min, max } = dynamicPorts;
   const size = max - min + 1;
@@ -120,6 +123,24 @@ function portShortageOf(room: Room, group: Group): Obstacle | undefined {
   return free >= dynamic
     ? undefined
     : { kind: 'port', reason: `it has too few dynamic ports free between ${min} and ${max}` };
+}
+
+/** One number on two addresses is no clash. */
+function whyTaken({ node, ports }: Room, group: Group, port: Port, number: number): string | undefined {
+  const address = addressOf(node, port);
+  const overlaps = (other: string | undefined): boolean => {
+    const both = [address ?? node.address, other ?? node.address];
+    return both[0] === both[1] || both.includes('0.0.0.0') || both.includes('::');
+  };
+  const named = `its port ${number}${address === undefined ? '' : ` on ${address}`}`;
+  const holder = ports
+    .get(number)
+    ?.find((each) => each.ports.some((held) => held.hostPort === number && overlaps(held.address)));
+  if (holder) return `${named} is taken by group "${holder.group}" of the job ${holder.jobKey}`;
+  const twin = group.ports.find(
+    (other) => other.static === number && other.hostNetwork !== port.hostNetwork && overlaps(addressOf(node, other)),
+  );
+  return twin && `${named} would serve both "${port.label}" and "${twin.label}", whose networks share an address there`;
 }
 
 function isTaken(room: Room, group: Group, port: number): boolean {

@@ -38,7 +38,9 @@ export function checkHost(agent: SimulatedAgent, memoryMiB: number) {
   const writers = running.filter(({ group }) => hasExclusiveVolume(group));
   const versions = new Set(writers.map((assignment) => `${assignment.job.id} ${imageOf(assignment)}`));
   assert.equal(versions.size, new Set(writers.map(({ job }) => job.id)).size, 'two versions never write to one volume');
-  const ports = running.flatMap((assignment) => assignment.ports.map(({ hostPort }) => hostPort));
+  const ports = running.flatMap((assignment) =>
+    assignment.ports.map(({ address, hostPort }) => `${address}:${hostPort}`),
+  );
   assert.equal(new Set(ports).size, ports.length, 'no port is given twice');
   const used = running.flatMap(({ group }) => group.tasks).reduce((sum, task) => sum + task.resources.memoryMiB, 0);
   assert(used <= memoryMiB, 'no node exceeds its memory');

@@ -7,6 +7,7 @@ import type { State } from '../../state/state.ts';
 import { belongsTo } from '../data.ts';
 import { DistinctLedger, hostTaken } from '../distinct.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
+import { missingOfferOn } from '../host-offers.ts';
 import { assignPorts, type Occupant, resourcesOf, roomAmong, shortageOf } from '../room.ts';
 import { LazyHeap, type Rank } from './lazy-heap.ts';
 import { addTo, costOf, Preference, type Zone } from './preference.ts';
@@ -126,6 +127,17 @@ export class Chooser {
     if (isAtHome && (!isBeside || this.#situation.takeover === 'preferred'))
       return { node: candidate.node, seatOf: predecessor };
     return isBeside ? { node: candidate.node } : undefined;
+  }
+
+  /** For work with a host volume for each index: the first node that has this one's, and room. */
+  chooseFor(index: number, predecessor: Allocation | undefined): Choice | undefined {
+    for (const { node } of this.#candidates.values()) {
+      const choice = missingOfferOn(node, this.#blueprint.group, index)
+        ? undefined
+        : this.chooseAt(node.id, predecessor);
+      if (choice) return choice;
+    }
+    return undefined;
   }
 
   /** Books a choice, so that later ones see it, and gives the new allocation its ports. */

@@ -4,6 +4,7 @@ import type { Outlook } from '../../rollout/decision.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { hasVolumePerAllocation, missingOfferOn } from '../host-offers.ts';
 import { describeTrouble, type Placement, placementOn, stateOfRunning, type Verdict, whyHeld } from '../placement.ts';
 import type { Census } from './census.ts';
 import { Chooser } from './chooser.ts';
@@ -48,10 +49,14 @@ export function blockageOf(outlook: Outlook, target: Target): Blockage {
     const [first] = wants;
     if (!first) continue;
     const chooser = new Chooser(state, first.blueprint, situationOf(census, target, first.purpose, first.blueprint));
-    const found = [...state.table('nodes').values()].map((node) => [node, chooser.obstacleOn(node)] as const);
-    const roaming = wants.filter(({ instance }) => instance.dataNodeId === undefined).length;
-    if (roaming > 0 && found.every(([, obstacle]) => obstacle)) {
-      unplaced += roaming;
+    const { group } = first.blueprint;
+    const roaming = wants.filter(({ instance }) => instance.dataNodeId === undefined);
+    for (const alike of hasVolumePerAllocation(group) ? roaming.map((want) => [want]) : [roaming]) {
+      const found = [...state.table('nodes').values()].map(
+        (node) => [node, chooser.obstacleOn(node) ?? missingOfferOn(node, group, alike[0]?.instance.index)] as const,
+      );
+      if (alike.length === 0 || found.some(([, obstacle]) => !obstacle)) continue;
+      unplaced += alike.length;
       for (const [node, obstacle] of found) if (obstacle) obstacles.set(node, obstacle);
     }
     for (const { instance } of wants) {

@@ -50,7 +50,7 @@ export class Judge {
     if (allocation.isMisplaced || this.crowded.has(allocation)) return true;
     if (!isOnTarget(allocation, this.#target) && !canKeepContainers(this.#state, allocation, version)) return true;
     const node = this.#state.node(allocation.nodeId);
-    const mismatch = node && mismatchOf(node, version.job, group);
+    const mismatch = node && mismatchOf(node, version.job, group, allocation.index);
     return mismatch !== undefined && mismatch.kind !== 'driver';
   }
 

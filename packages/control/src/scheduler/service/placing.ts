@@ -5,6 +5,7 @@ import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Change } from '../../state/changes.ts';
 import type { State } from '../../state/state.ts';
 import { replacesInTurn } from '../data.ts';
+import { hasVolumePerAllocation } from '../host-offers.ts';
 import type { Census } from './census.ts';
 import { type Choice, Chooser, type Situation } from './chooser.ts';
 import { canaryFailureOf, failureOf } from './instance.ts';
@@ -117,8 +118,7 @@ class Placer {
     const chooser = new Chooser(this.#state, first.blueprint, { ...situation, failures });
     const changes: Change[] = [];
     for (const want of wants) {
-      const { dataNodeId, holder } = want.instance;
-      const choice = dataNodeId === undefined ? chooser.choose(holder) : chooser.chooseAt(dataNodeId, holder);
+      const choice = chooseNode(chooser, want);
       if (choice) changes.push(...this.#place(chooser, choice, want));
     }
     return changes;
@@ -163,4 +163,12 @@ class Placer {
     const replaced = instance.failures.filter((each) => each === ended || (!isBeside && !isOnTarget(each, target)));
     return [placed, ...replaced.map((each) => closeFailure(each, nowMs))];
   }
+}
+
+function chooseNode(
+  chooser: Chooser,
+  { instance: { dataNodeId, holder, index }, blueprint }: Want,
+): Choice | undefined {
+  if (dataNodeId !== undefined) return chooser.chooseAt(dataNodeId, holder);
+  return hasVolumePerAllocation(blueprint.group) ? chooser.chooseFor(index, holder) : chooser.choose(holder);
 }

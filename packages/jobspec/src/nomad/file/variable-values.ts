@@ -22,6 +22,8 @@ export interface VariableInputs {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Unless this is false, a value for an undeclared variable is an error rather than a notice. */
   readonly isStrict?: boolean;
+  /** For a survey of many files: these names are collected and not reported, and an unset variable gets a stand-in. */
+  readonly variableGaps?: { readonly unset: Set<string>; readonly undeclared: Set<string> };
 }
 
 export interface VariableFile {
@@ -50,7 +52,8 @@ export function assignVariables(
     if (variable) {
       const value = findings.attempt(() => assignedValue(assignment, variable, constants, findings));
       winners.set(variable.name, { assignment, value });
-    } else noteUndeclared(assignment, declared, inputs.isStrict ?? true, scope, findings);
+    } else if (inputs.variableGaps) inputs.variableGaps.undeclared.add(assignment.name);
+    else noteUndeclared(assignment, declared, inputs.isStrict ?? true, scope, findings);
   }
 
   const values = new Map<string, Value>();
@@ -59,7 +62,10 @@ export function assignVariables(
     const value = winner ? winner.value : variable.defaultValue;
     if (value) values.set(variable.name, value);
     if (value) validate(variable, value, winner?.assignment.origin ?? 'its default', scope, findings);
-    else if (!winner) noteUnset(variable, findings);
+    else if (!winner && inputs.variableGaps) {
+      inputs.variableGaps.unset.add(variable.name);
+      values.set(variable.name, standInFor(variable, constants));
+    } else if (!winner) noteUnset(variable, findings);
   }
   const fromEnv = [...winners].flatMap(([name, { assignment }]) =>
     assignment.kind === 'env' ? [[name, assignment.text]] : [],
@@ -192,4 +198,11 @@ function noteUndeclared(
 function noteUnset({ name, range }: Variable, findings: Findings): void {
   const hint = `Pass -var ${name}=VALUE or -var-file FILE, set NOMAD_VAR_${name}, or give it a default.`;
   findings.error(range, `The variable "${name}" has no value.`, hint);
+}
+
+const standIns: Readonly<Record<string, string>> = { number: '1', bool: 'false', list: '[]', set: '[]', map: '{}' };
+
+function standInFor({ name, type }: Variable, scope: Scope): Value {
+  const text = ownValue(standIns, type?.kind ?? '');
+  return text ? evaluate(parseHclExpression(text, name), scope) : stringValue(`var-${name.replaceAll('_', '-')}`);
 }

@@ -156,7 +156,7 @@ export class Block {
 
   /** A problem on one line of a text, counted from 1. */
   reportLine(code: ProblemCode, key: string, line: number, message: string, hint?: string): void {
-    const titled = this.#titled(`line ${line} of ${hclNameOf(key)}: ${message}`);
+    const titled = this.#titled(message.replace(/\.?$/, ` (line ${line} of ${hclNameOf(key)}).`));
     this.#findings.addProblem(code, [...this.#path, key, line], titled, hint);
   }
 

@@ -11,7 +11,10 @@ export function readConstraints(parent: Block, level: Level): Constraint[] {
   return parent.blocks('Constraints').flatMap((block) => {
     const constraint = readComparison(block, level);
     block.finish();
-    if (!testsForNomadsParts(constraint)) return [forOurDrivers(block, constraint)];
+    if (consulsOwn.test(constraint.attribute) && !testsForNomadsParts(constraint)) {
+      block.notice('LTarget', `no Roost node has ${quote(constraint.attribute)}. Test a meta value in its place.`);
+    }
+    if (!testsForNomadsParts(constraint)) return [constraint];
     block.notice('LTarget', `${quote(constraint.attribute)} is not checked: it tests for a part of a Nomad cluster.`);
     return [];
   });
@@ -28,6 +31,7 @@ export function readComparison(block: Block, use: Level | 'affinity'): Constrain
   return comparison;
 }
 
+const consulsOwn = /^\$\{attr\.(unique\.consul\.|consul\.(?!datacenter\}))/;
 const nomadsParts =
   /^\$\{attr\.(consul\.([\w-]+\.)?(version|revision|sku|connect|grpc)|vault\.[\w.-]+|nomad\.service_discovery|plugins\.cni\.[\w.-]+)\}$/;
 
@@ -35,18 +39,6 @@ const nomadsParts =
 function testsForNomadsParts({ attribute, operator, value }: Constraint): boolean {
   if (attribute === '${attr.nomad.version}') return operator === 'semver' && value === '>= 1.4.0';
   return nomadsParts.test(attribute);
-}
-
-/** A test for podman or exec becomes one for the driver that runs such tasks here. */
-function forOurDrivers(block: Block, constraint: Constraint): Constraint {
-  const attribute = constraint.attribute
-    .replace('${attr.driver.podman}', '${attr.driver.docker}')
-    .replace('${attr.driver.exec}', '${attr.driver.raw_exec}');
-  if (attribute !== constraint.attribute) block.notice('LTarget', `${attribute} is checked in its place.`);
-  else if (/^\$\{attr\.(unique\.consul\.|consul\.(?!datacenter\})|driver\.podman\.)/.test(attribute)) {
-    block.notice('LTarget', `no Roost node has ${quote(attribute)}. Give the nodes a meta value, and test that.`);
-  }
-  return { ...constraint, attribute };
 }
 
 function checkComparison(block: Block, { attribute, operator, value }: Constraint, use: Level | 'affinity'): void {

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
 import type { Job } from '@roost/shared/job';
 import type { DiffType, FieldDiff, GroupDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
-import { hideCredentials, isSecretName } from '../../secrets.ts';
+import { endOfSecretName, hideCredentials, isSecretName } from '../../secrets.ts';
 import { isList, isObject } from './json-values.ts';
 import { jobToNomad } from './to-nomad.ts';
 
@@ -78,12 +78,23 @@ function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
 function diffField(name: string, outlines: Pair<Outline>): FieldDiff {
   const pair = mapPair(outlines, (outline) => outline.fields.get(name));
   const isSecret = outlines.some((outline) => outline && holdsSecret(name, outline));
-  const [Old = '', New = ''] = mapPair(pair, (value) => (isSecret ? redacted : hideCredentials(value, () => redacted)));
+  const [Old = '', New = ''] = mapPair(pair, (value) => (isSecret ? redacted : withoutSecrets(name, value)));
   // A member of a set is filed under its own value, after the null character.
   return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
 }
 
 const redacted = '<redacted>';
+
+function withoutSecrets(field: string, value: string): string {
+  const lines = field === 'EmbeddedTmpl' ? value.split('\n').map(withoutSetting) : [value];
+  return hideCredentials(lines.join('\n'), () => redacted);
+}
+
+/** A line of a config file, such as `password: x`. A template's action is no secret itself. */
+function withoutSetting(line: string): string {
+  const start = endOfSecretName(line, /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?![\s"']*(?:\{\{|$))/g);
+  return start === undefined ? line : line.slice(0, start) + redacted;
+}
 
 /** Goes by the name that the user gave: a key of a map, a variable's name, or the flag before an argument. */
 function holdsSecret(field: string, { name, fields }: Outline): boolean {
@@ -110,6 +121,8 @@ const flatMaps = new Set([
   'CanaryMeta',
   'TaggedAddresses',
   'Header',
+  'GetterOptions',
+  'GetterHeaders',
   'Labels',
   'Args',
   'PortOrder',
@@ -119,6 +132,7 @@ const flatMaps = new Set([
 const singularNames: Readonly<Record<string, string>> = {
   Actions: 'Action',
   Affinities: 'Affinity',
+  Artifacts: 'Artifact',
   Checks: 'Check',
   Constraints: 'Constraint',
   DynamicPorts: 'Dynamic Port',
@@ -127,6 +141,8 @@ const singularNames: Readonly<Record<string, string>> = {
   ReservedPorts: 'Static Port',
   Services: 'Service',
   Spreads: 'Spread',
+  Templates: 'Template',
+  VolumeMounts: 'VolumeMount',
 };
 
 function outlineOf(name: string, object: JsonObject): Outline {
@@ -136,6 +152,7 @@ function outlineOf(name: string, object: JsonObject): Outline {
     if (value === null || value === undefined || value === '') continue;
     if (typeof value !== 'object' || flatMaps.has(key)) for (const field of flatten(key, value)) fields.set(...field);
     else if (isList(value)) objects.push(...outlinesOfList(key, value));
+    else if (key === 'Volumes') objects.push(...outlinesOfList('Volume', Object.values(value).filter(isObject)));
     else if (key !== 'Config') objects.push(outlineOf(key, value));
     else
       objects.push(
@@ -150,6 +167,8 @@ function outlineOf(name: string, object: JsonObject): Outline {
 
 function identityOf(name: string, object: JsonObject, fields: Outline['fields']): string {
   if (name === 'Constraint' || name === 'Affinity') return String([...fields]);
+  if (name === 'Template') return textOf(object.DestPath ?? '');
+  if (name === 'VolumeMount') return textOf(object.Destination ?? '');
   if (name === 'Spread') return textOf(object.Attribute ?? '');
   if (name === 'SpreadTarget') return textOf(object.Value ?? '');
   // Their order matters, so they are matched by position.

@@ -19,6 +19,7 @@ const withCheck = (check) => ({
   group: { Services: [{ PortLabel: '80', Checks: [{ Type: 'tcp', Interval: 5e9, Timeout: 1e9, ...check }] }] },
 });
 const withPorts = (...ports) => ({ group: { Networks: [{ ReservedPorts: ports }] } });
+const withTemplate = (template) => ({ task: { Templates: [{ DestPath: 'a', EmbeddedTmpl: 'x', ...template }] } });
 const withConstraint = (Operand, RTarget) => ({ job: { Constraints: [{ LTarget: '${meta.a}', Operand, RTarget }] } });
 
 test("a bare job gets Nomad's defaults", () => {
@@ -105,6 +106,18 @@ test.each([
   [withPorts({ Label: 'a' }, { Label: 'a' }), 'label is also that of an earlier port.'],
   [withCheck({ Interval: 0 }), 'service "demo-web", check: interval is missing.'],
   [withCheck({ Type: 'http', Path: '/', Header: { A: ['1\r\nB: 2'] } }), 'header "A" cannot hold a line break.'],
+  [withTemplate({ DestPath: '../../x' }), 'destination "../../x" leads out of the allocation'],
+  [withTemplate({ DestPath: '${NOMAD_ALLOC_DIR}/../../x' }), 'leads out of the allocation'],
+  [withTemplate({ EmbeddedTmpl: '', SourcePath: 'local/../../..' }), 'source "local/../../.." leads out'],
+  [withTemplate({ EmbeddedTmpl: '' }), 'template "a": data is missing.'],
+  [withTemplate({ Perms: '0o644' }), 'perms must be in octal'],
+  [withTemplate({ ChangeMode: 'signal' }), 'change_signal is missing.'],
+  [withTemplate({ ChangeMode: 'script' }), 'change_script: command is missing.'],
+  [withTemplate({ Wait: { Min: 2e9, Max: 1e9 } }), 'wait: max must be at least min.'],
+  [{ task: { Artifacts: [{ GetterSource: 'http://a/b', RelativeDest: '/../..' }] } }, 'leads out of the allocation'],
+  [{ task: { VolumeMounts: [{ Volume: 'a', Destination: '/a' }] } }, 'the group has no such volume'],
+  [{ task: { Resources: { MemoryMB: 64, MemoryMaxMB: 32 } } }, 'memory_max must be at least memory (64).'],
+  [{ config: { ulimit: { nofile: 'many' } } }, 'ulimit cannot hold "many".'],
   [withConstraint('regex', 'a'), 'Did you mean "regexp"?'],
   [withConstraint('regexp', '(?=a)'), "value is not a regular expression in Go's syntax"],
   [withConstraint('version', '> one'), 'value must be a range of versions'],
@@ -121,7 +134,7 @@ test('every problem comes at once, each on its line', () => {
         config {
           imagee = "busybox"
         }
-        vault {}
+        csi_plugin {}
         kill_signal = "SIGNOPE"
       }
     }
@@ -132,23 +145,22 @@ test('every problem comes at once, each on its line', () => {
 });
 
 describe('nothing is dropped in silence', () => {
-  const taskNetwork = { Resources: { Networks: [{ DynamicPorts: [{ Label: 'a' }] }] }, Services: [{ PortLabel: 'a' }] };
+  const process = { Driver: 'raw_exec', Config: { command: 'true' } };
 
   test.each([
-    [{ group: { Networks: [{ Mode: 'cni/lan' }] } }, 'mode "cni/lan"'],
     [
-      { group: { Networks: [{ Mode: 'bridge' }] }, task: { Driver: 'raw_exec', Config: { command: 'true' } } },
+      { group: { Networks: [{ Mode: 'bridge', DynamicPorts: [{ Label: 'a', To: 80 }] }] }, task: process },
       'mode "bridge" for the raw_exec task "x"',
     ],
-    [{ config: { mount: [{ type: 'tmpfs', target: '/a', tmpfs_options: [{ size: 100 }] }] } }, 'size'],
+    [{ group: { Networks: [{ Mode: 'none' }] }, task: process }, 'mode "none" for the raw_exec task "x"'],
     [{ group: { Services: [{ Connect: { Native: false, SidecarService: { Port: '' } } }] } }, 'connect'],
-    [withPorts({ Label: 'a', Value: 53 }, { Label: 'b', Value: 53, HostNetwork: 'lan' }), 'host_network'],
-    [withCheck({ Type: 'grpc' }), 'grpc checks'],
-    [{ task: { Templates: [{ DestPath: 'a' }] } }, 'template'],
-    [{ task: { Identity: { Name: 'default', Env: true } } }, 'identity'],
-    [{ task: { Driver: 'exec' } }, 'the driver "exec"'],
-    [{ task: taskNetwork }, 'network'],
-    [{ config: { cap_add: ['net_admin'] } }, 'cap_add'],
+    [{ group: { Volumes: { a: { Type: 'csi', Source: 'a', AccessMode: 'single-node-writer' } } } }, 'CSI volumes'],
+    [{ task: { Vault: {}, Env: { VAULT_ADDR: 'https://v' } } }, 'vault'],
+    [{ task: { Templates: [{ DestPath: 'a', EmbeddedTmpl: '{{ secret "a" }}' }] } }, 'the function "secret"'],
+    [{ task: { Identities: [{ Name: 'aws', File: true }] } }, 'identity'],
+    [{ task: { Driver: 'java' } }, 'the driver "java"'],
+    [{ task: { Driver: 'exec2' } }, 'the driver "exec2"'],
+    [{ task: { Driver: 'podman' }, config: { network_mode: 'task:db' } }, "podman's network_mode"],
   ])('refuses %j as unsupported', (changes, name) => {
     expect(failureOf(() => jobFromNomad(sampleJob(changes)))).toMatchObject({
       code: 'unsupported',
@@ -216,10 +228,4 @@ test('two groups of a system job that want one static port get a notice', () => 
   };
   expect(noticesOf('system', 53, 54, 53)).toEqual([expect.stringMatching(/"g2".*port 53 is also in group "g0"/)]);
   expect(noticesOf('service', 53, 53)).toEqual([]);
-});
-
-test('a service is told where it is listed', () => {
-  expect(jobFromNomad(sampleJob(withCheck({}))).notices).toMatchObject([
-    { message: expect.stringContaining('lists it at /v1/services, but not in Consul or DNS') },
-  ]);
 });

@@ -80,6 +80,9 @@ export function readGroup(block: Block, job: JobContext): Group {
     labels: block.take('Labels') === undefined ? undefined : block.textMap('Labels'),
     rolloutKey: block.take('RolloutKey') === '' ? '' : block.text('RolloutKey'),
   };
+  if (volumes?.some((volume) => volume.isPerAllocation) && (isSystem(type) || group.update.canary > 0)) {
+    block.invalid('Volumes', 'cannot have per_alloc in a system job, or with canaries.', 'Remove per_alloc.');
+  }
   if (isSystem(type) && group.count > 0) noticeSharedPorts(block, group, job.groupsByStaticPort);
   for (const network of networks) network.finish(networkRules);
   block.finish(groupRules);

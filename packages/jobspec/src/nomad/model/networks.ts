@@ -58,10 +58,10 @@ export function readNetworkSettings(
 function readMode(networks: readonly Block[], group: Pick<Group, 'tasks' | 'ports'>): Group['networkMode'] {
   let shared: Group['networkMode'];
   for (const network of networks) {
-    const given = network.text('Mode');
-    const mode = given?.startsWith('cni/')
-      ? network.unsupported('Mode', `mode ${quote(given)} (a network made by CNI plugins)`, useDockerNetwork)
-      : network.oneOf('Mode', ['host', 'bridge', 'none']);
+    const given = network.text('Mode') ?? '';
+    const isCni = given.startsWith('cni/');
+    if (isCni) network.notice('Mode', `mode ${quote(given)} runs as "bridge", ${withoutCni}`);
+    const mode = isCni ? 'bridge' : network.oneOf('Mode', ['host', 'bridge', 'none']);
     if (mode === undefined || mode === 'host') continue;
     if (shared && shared !== mode) network.invalid('Mode', `contradicts the earlier network's, ${quote(shared)}.`);
     shared = mode;
@@ -70,7 +70,8 @@ function readMode(networks: readonly Block[], group: Pick<Group, 'tasks' | 'port
   return group.tasks.every(isProcess) ? undefined : shared;
 }
 
-const useDockerNetwork = 'Use mode "bridge", or name a Docker network, such as a macvlan, in network_mode.';
+const withoutCni =
+  "with its ports on the node's address. For an address of its own, name a Docker macvlan network in network_mode.";
 
 /** A plain process stays in the host's network. That is safe for a chore, and when no port or container counts on it. */
 function judgeProcesses(network: Block, mode: string, { tasks, ports }: Pick<Group, 'tasks' | 'ports'>): void {

@@ -27,6 +27,7 @@ interface CheckDefaults extends Pick<Check, 'name' | 'port' | 'onUpdate'> {
   readonly restart?: Partial<CheckRestart>;
 }
 
+const checkTypes = ['http', 'tcp', 'grpc', 'script'] as const;
 const addressModes = ['auto', 'host', 'driver', 'alloc'] as const;
 const onUpdateChoices = ['require_healthy', 'ignore_warnings', 'ignore'] as const;
 const httpToken = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -152,6 +153,7 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
   }
   let check: Check = { type: 'tcp', ...basics };
   if (type === 'http') check = { type, ...basics, ...readRequest(block) };
+  if (type === 'grpc') check = { type, ...basics, ...readGrpc(block) };
   if (type === 'script') check = { type, ...basics, ...readScript(block, owner, defaults) };
   block.finish(checkRules(owner.taskName));
   return withoutUndefined(check);
@@ -159,15 +161,19 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
 
 function readCheckType(block: Block): Check['type'] | undefined {
   const type = block.text('Type')?.toLowerCase();
-  if (type === 'http' || type === 'tcp' || type === 'script') return type;
-  if (type === 'grpc') {
-    block.notice('Type', 'a grpc check runs as a tcp check: it passes while the port takes connections.');
-    return 'tcp';
-  }
   return (
-    block.oneOf('Type', ['http', 'tcp', 'script']) ??
-    block.invalid('Type', 'is missing.', 'Use "http", "tcp" or "script".')
+    checkTypes.find((known) => known === type) ??
+    block.oneOf('Type', checkTypes) ??
+    block.invalid('Type', 'is missing.', 'Use "http", "tcp", "grpc" or "script".')
   );
+}
+
+function readGrpc(block: Block): Omit<Extract<Check, { type: 'grpc' }>, keyof Extract<Check, { type: 'tcp' }>> {
+  return { service: block.text('GRPCService') ?? '', usesTls: block.flag('GRPCUseTLS') ?? false, ...readTls(block) };
+}
+
+function readTls(block: Block): Pick<HttpCheck, 'tlsSkipVerify' | 'tlsServerName'> {
+  return { tlsSkipVerify: block.flag('TLSSkipVerify') ?? false, tlsServerName: block.text('TLSServerName') ?? '' };
 }
 
 function readScript(
@@ -209,8 +215,7 @@ function readRequest(block: Block): Omit<HttpCheck, keyof Extract<Check, { type:
     path: /^(\/|\$\{)/.test(path) ? path : `/${path}`,
     headers: readHeaders(block),
     body: block.text('Body') ?? '',
-    tlsSkipVerify: block.flag('TLSSkipVerify') ?? false,
-    tlsServerName: block.text('TLSServerName') ?? '',
+    ...readTls(block),
     acceptsRedirects: block.flag('AcceptRedirects'),
   };
 }

@@ -113,6 +113,12 @@ function checkToNomad(check: Check): JsonObject {
     ...(successThreshold && { SuccessBeforePassing: successThreshold }),
     ...(failureThreshold && { FailuresBeforeCritical: failureThreshold }),
     ...(check.type === 'script' && { Command: check.command, Args: check.args, TaskName: check.task ?? '' }),
+    ...(check.type === 'grpc' && {
+      GRPCService: check.service,
+      GRPCUseTLS: check.usesTls,
+      TLSSkipVerify: check.tlsSkipVerify,
+      TLSServerName: check.tlsServerName,
+    }),
     ...(check.type === 'http' && requestToNomad(check)),
   };
 }

@@ -47,7 +47,7 @@ function checkText(block: Block, { text, leftDelimiter: left, rightDelimiter: ri
     }
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    block.reportLine('invalid', 'EmbeddedTmpl', error.line, error.reason.replace(/\.?$/, '.'), error.hint);
+    block.reportLine('invalid', 'EmbeddedTmpl', error.line, error.reason, error.hint);
   }
 }
 

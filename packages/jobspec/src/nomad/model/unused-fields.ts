@@ -82,7 +82,7 @@ export const restartRules: Rules = {
 };
 
 export const networkRules: Rules = {
-  CNI: refused('arguments for CNI plugins', "Use network_mode in the docker driver's config.", { Args: {} }),
+  CNI: kept('Roost runs no CNI plugins', { Args: {} }),
   MBits: obsolete,
   Device: obsolete,
   CIDR: obsolete,
@@ -126,7 +126,7 @@ export const identityRules: Rules = {
 
 export function serviceRules(taskName: string | undefined): Rules {
   return {
-    Connect: refused('Consul Connect, the service mesh', useCatalog),
+    Connect: refused('Consul Connect', useCatalog),
     TaggedAddresses: kept(noConsul, {}),
     EnableTagOverride: kept(noConsul),
     Weights: kept(noConsul),
@@ -140,7 +140,7 @@ export function serviceRules(taskName: string | undefined): Rules {
 
 const httpOnly = 'only an http check uses it';
 const scriptOnly = kept('only a script check uses it');
-const grpcOnly = kept('no check speaks grpc');
+const grpcOnly = kept('only a grpc check uses it');
 
 export function checkRules(taskName: string | undefined): Rules {
   return {
