@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { counted } from '@roost/shared/words';
+import { forgetNamespace } from '../access/grants.ts';
 import { remove } from '../state/changes.ts';
 import { keysIn } from '../state/namespaced.ts';
 import type { State } from '../state/state.ts';
@@ -29,6 +30,7 @@ export function deleteNamespaceWithContents(transaction: Transaction, name: stri
   const { state } = transaction;
   requireDeletable(state, name);
   for (const key of keysIn(state, 'jobs', name)) if (state.job(key)) stopJob(transaction, key, { purges: true });
+  forgetNamespace(transaction, name);
   transaction.apply([
     ...keysIn(state, 'variables', name).map((key) => remove('variables', key)),
     ...keysIn(state, 'frontends', name).map((key) => remove('frontends', key)),

@@ -15,7 +15,10 @@ export function mergeStates(today: State, saved: State, identity: ClusterIdentit
     (head) => isSameCluster && isUnchanged(today, saved, head),
   );
   const unchangedKeys = new Set(unchanged.map(({ key }) => key));
-  const staysAsToday = (entry: Applied): boolean => entry.table === 'servers' || unchangedKeys.has(jobOf(entry) ?? '');
+  // A token or a grant that was revoked must not come back. Another cluster's jobs do need their grants.
+  const keptTables: readonly Table[] = isSameCluster ? ['servers', 'tokens', 'grants'] : ['servers', 'tokens'];
+  const staysAsToday = (entry: Applied): boolean =>
+    keptTables.includes(entry.table) || unchangedKeys.has(jobOf(entry) ?? '');
 
   const wanted = new Map<string, Entry>();
   const want = (entry: Entry): unknown => wanted.set(nameOf(entry), entry);

@@ -2,12 +2,14 @@ import { createPrivateKey, randomUUID, X509Certificate } from 'node:crypto';
 import { parseJoinToken } from '@roost/shared/join-token';
 import type { WireRestoreResponse } from '@roost/shared/wire/snapshot';
 import type { ApiParts } from '../api/route.ts';
+import { sealNameOf } from '../events/webhooks.ts';
 import { identityOf } from '../security/identity.ts';
 import { installClusterKeys } from '../servers/cluster-keys.ts';
 import type { ClusterIdentity } from '../state/records.ts';
+import type { Sealed } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import { Transaction } from '../transaction.ts';
-import { type Keyring, keyringOf } from '../variables/keyring.ts';
+import { type Keyring, keyringOf, type VariableName } from '../variables/keyring.ts';
 import { World } from '../world.ts';
 import { damaged } from './archive.ts';
 import { mergeStates } from './merge.ts';
@@ -29,9 +31,13 @@ export async function restoreSnapshot(parts: ApiParts, snapshot: Snapshot): Prom
   await cluster.replace((today) => mergeStates(today, saved, identityAfter(kind, today, saved), kind === 'rewind'));
   if (kind === 'revive') await keyFiles.reload();
   log.warn({ savedAt: new Date(snapshot.savedAtMs).toISOString(), index: snapshot.index }, 'Restored a snapshot');
-  const lost = unreadable.map((name) => `The variable ${name} was left out, since its key was lost. Store it again.`);
-  return { Index: cluster.state.index, Notices: [...notices[kind], ...lost] };
+  const lost = unreadable.map((name) => `The ${name} was left out, since its key was lost. Store it again.`);
+  const dropped = kind !== 'rewind' && saved.table('tokens').size > 0 ? [tokensNotice] : [];
+  return { Index: cluster.state.index, Notices: [...notices[kind], ...dropped, ...lost] };
 }
+
+const tokensNotice =
+  "The snapshot's named tokens were left out, since any may have been revoked since. Make new ones: roost token create";
 
 const notices: Readonly<Record<Kind, readonly string[]>> = {
   rewind: [],
@@ -79,19 +85,26 @@ function verified(snapshot: Snapshot, { keyring, clock }: ApiParts): { saved: St
   }
 }
 
-/** Puts the variables under today's key, so no key file has to change in step with the store. Names those it cannot. */
+/** Puts what is encrypted under today's key, so no key file has to change in step with the store. Names what it cannot. */
 function reseal(saved: State, past: Keyring, present: Keyring): string[] {
   const unreadable: string[] = [];
+  const renewed = <Kept extends { readonly sealed: Sealed }>(
+    kept: Kept,
+    name: VariableName,
+    words: string,
+  ): Kept | undefined => {
+    const bound = { ...name, sealed: kept.sealed };
+    if (present.open(bound)) return kept;
+    const items = past.open(bound);
+    if (!items) unreadable.push(words);
+    return items && { ...kept, sealed: present.seal(name, items) };
+  };
   for (const [key, before] of saved.table('variables')) {
-    if (present.open(before)) continue;
-    const items = past.open(before);
-    saved.write({
-      table: 'variables',
-      key,
-      before,
-      value: items && { ...before, sealed: present.seal(before, items) },
-    });
-    if (!items) unreadable.push(JSON.stringify(key));
+    saved.write({ table: 'variables', key, before, value: renewed(before, before, `variable ${JSON.stringify(key)}`) });
+  }
+  for (const [key, before] of saved.table('webhooks')) {
+    const value = renewed(before, sealNameOf(before.name), `webhook ${JSON.stringify(key)}`);
+    saved.write({ table: 'webhooks', key, before, value });
   }
   return unreadable;
 }

@@ -12,3 +12,12 @@ export interface WireVariableStub extends Indexed, Timed {
 export interface WireVariable extends WireVariableStub {
   readonly Items: Readonly<Record<string, string>>;
 }
+
+/** PUT /v1/vars/import. */
+export interface WireImportResponse {
+  readonly Results: readonly {
+    readonly Key: string;
+    readonly Path: string;
+    readonly Outcome: 'created' | 'replaced' | 'unchanged';
+  }[];
+}

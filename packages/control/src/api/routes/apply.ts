@@ -1,4 +1,4 @@
-import { RoostError } from '@roost/shared/errors';
+import { type Place, RoostError } from '@roost/shared/errors';
 import { poolNameOf } from '@roost/shared/pool';
 import {
   isClusterWide,
@@ -8,7 +8,11 @@ import {
   type WireResourceResult,
 } from '@roost/shared/wire/apply';
 import * as v from 'valibot';
+import type { Caller } from '../../access/caller.ts';
+import type { AccessLevel } from '../../access/levels.ts';
+import { membersOf } from '../../apply/apply-sets.ts';
 import { filesSchema, readFiles } from '../../apply/read-files.ts';
+import { describeResource, findResource, refuseAll } from '../../apply/resources.ts';
 import {
   type Application,
   applyResources,
@@ -55,7 +59,18 @@ async function apply(call: Call): Promise<Reply> {
   );
   const application = { resources, mode: body.Mode, setName: body.Set || undefined, prunable };
   return run(call, body.DryRun, (transaction) => {
+    const { state } = transaction;
+    // Declaring a namespace that exists changes nothing.
+    const isChanged = (each: ResourceName): boolean =>
+      each.kind !== 'Namespace' || !findResource(state, each) || !call.caller.mayRead(each.name);
+    const members = body.Set ? membersOf(state, body.Set, resources) : [];
+    requireRights(call.caller, resources.filter(isChanged));
+    requireRights(call.caller, members.filter(isChanged));
     const { results, notices } = applyResources(transaction, call.keyring, application);
+    requireRights(
+      call.caller,
+      results.flatMap(({ outcome, resource }) => (outcome === 'pruned' ? [resource] : [])),
+    );
     return { results, notices: [...bundle.notices, ...notices] };
   });
 }
@@ -63,9 +78,33 @@ async function apply(call: Call): Promise<Reply> {
 async function drop(call: Call): Promise<Reply> {
   const { Resources, IgnoreNotFound, DryRun } = await readBody(call.request, deleteSchema);
   const resources = Resources.map(resourceNameOf);
+  requireRights(call.caller, resources);
   return run(call, DryRun, (transaction) =>
     deleteResources(transaction, resources, { ignoresMissing: IgnoreNotFound }),
   );
+}
+
+const neededFor: Readonly<Record<ResourceName['kind'], AccessLevel>> = {
+  Deployment: 'write',
+  DaemonSet: 'write',
+  Job: 'write',
+  Service: 'write',
+  ConfigMap: 'write-secrets',
+  Secret: 'write-secrets',
+  Namespace: 'operator',
+  MachineConfig: 'operator',
+  MachineConfigPool: 'operator',
+};
+
+function requireRights(caller: Caller, resources: readonly (ResourceName & { readonly place?: Place })[]): void {
+  const refusals = resources.flatMap((resource) => {
+    const refusal = caller.refusal(neededFor[resource.kind], resource.namespace);
+    const details = { place: resource.place, hint: refusal?.hint };
+    return refusal
+      ? [new RoostError('forbidden', `${refusal.message} That rules out ${describeResource(resource)}.`, details)]
+      : [];
+  });
+  refuseAll(refusals);
 }
 
 async function run({ cluster }: Call, isDry: boolean, command: (transaction: Transaction) => Outcomes): Promise<Reply> {

@@ -14,6 +14,7 @@ import { explainJob, type Placement } from '../../scheduler/explain.ts';
 import type { JobHead } from '../../state/records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
+import { visibleSource } from '../job-secrets.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, listFilter, requireHead } from '../scope.ts';
 import { wireJob, wireJobStub, wireSummary } from '../wire/job.ts';
@@ -109,7 +110,7 @@ function submission(call: Call): Promise<Reply> {
         hint: `See it as JSON: roost job inspect ${jobWords(job)}`,
       });
     }
-    const { text, format, variableFlags, variables } = source;
+    const { text, format, variableFlags, variables } = visibleSource(call.caller, job, source);
     return { Source: text, Format: format, VariableFlags: variableFlags, Variables: variables };
   });
 }

@@ -13,10 +13,16 @@ import { wireIndexes } from '../wire/stamps.ts';
 
 export const namespaceRoutes: readonly Route[] = [
   { method: 'GET', path: '/v1/namespaces', access: 'read', summary: 'List namespaces', handle: list },
-  { method: 'PUT', path: '/v1/namespace', access: 'write', summary: 'Create or change a namespace', handle: put },
+  { method: 'PUT', path: '/v1/namespace', access: 'operator', summary: 'Create or change a namespace', handle: put },
   { method: 'GET', path: '/v1/namespace/:id', access: 'read', summary: 'Read a namespace', handle: read },
-  { method: 'PUT', path: '/v1/namespace/:id', access: 'write', summary: 'Create or change a namespace', handle: put },
-  { method: 'DELETE', path: '/v1/namespace/:id', access: 'write', summary: 'Delete a namespace', handle: drop },
+  {
+    method: 'PUT',
+    path: '/v1/namespace/:id',
+    access: 'operator',
+    summary: 'Create or change a namespace',
+    handle: put,
+  },
+  { method: 'DELETE', path: '/v1/namespace/:id', access: 'operator', summary: 'Delete a namespace', handle: drop },
 ];
 
 const text = v.nullish(v.string(), '');
@@ -34,7 +40,8 @@ function list(call: Call): Promise<Reply> {
   return readList<NamespaceRecord>(call, {
     topics: [topics.all('namespaces')],
     order: { keyOf: ({ name }) => name, isReversedByDefault: false },
-    select: ({ state }) => namespacesOf(state).filter(({ name }) => name.startsWith(prefix)),
+    select: ({ state }) =>
+      namespacesOf(state).filter(({ name }) => name.startsWith(prefix) && call.caller.mayRead(name)),
     show: (_, namespace) => wireNamespace(namespace),
   });
 }

@@ -1,4 +1,5 @@
 import { ownValue, stringMap } from '@roost/shared/data';
+import { partsOfJobKey } from '@roost/shared/job';
 import type { WireNodeUpdateResponse } from '@roost/shared/wire/node';
 import * as v from 'valibot';
 import { cancelDrain, startDrain } from '../../commands/drains.ts';
@@ -20,7 +21,7 @@ export const nodeRoutes: readonly Route[] = [
   {
     method: 'PUT',
     path: '/v1/node/:id/eligibility',
-    access: 'write',
+    access: 'operator',
     summary: 'Allow or forbid new allocations on a node',
     handle: setEligibility,
   },
@@ -31,9 +32,9 @@ export const nodeRoutes: readonly Route[] = [
     summary: 'Say what a drain waits for',
     handle: readDrain,
   },
-  { method: 'PUT', path: '/v1/node/:id/drain', access: 'write', summary: 'Start or cancel a drain', handle: drain },
-  { method: 'PUT', path: '/v1/node/:id/labels', access: 'write', summary: "Change a node's labels", handle: label },
-  { method: 'PUT', path: '/v1/node/:id/purge', access: 'write', summary: 'Forget a node', handle: purge },
+  { method: 'PUT', path: '/v1/node/:id/drain', access: 'operator', summary: 'Start or cancel a drain', handle: drain },
+  { method: 'PUT', path: '/v1/node/:id/labels', access: 'operator', summary: "Change a node's labels", handle: label },
+  { method: 'PUT', path: '/v1/node/:id/purge', access: 'operator', summary: 'Forget a node', handle: purge },
 ];
 
 export function listNodes(call: Call, pool?: string): Promise<Reply> {
@@ -85,7 +86,13 @@ async function label({ cluster, request, id }: Call): Promise<Reply> {
 
 function readDrain(call: Call): Promise<Reply> {
   const watched = [topics.all('nodes'), topics.all('allocations'), topics.all('deployments')];
-  return readOne(call, watched, (world) => wireDrainProgress(world, requireRecord(world.state, 'nodes', call.id)));
+  return readOne(call, watched, (world) => {
+    const progress = wireDrainProgress(world, requireRecord(world.state, 'nodes', call.id));
+    const Remaining = progress.Remaining.filter(({ AllocID }) =>
+      call.caller.mayRead(partsOfJobKey(requireRecord(world.state, 'allocations', AllocID).jobKey).namespace),
+    );
+    return { ...progress, Remaining };
+  });
 }
 
 const flag = v.nullish(v.boolean(), false);

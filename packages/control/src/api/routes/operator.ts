@@ -16,7 +16,7 @@ import { type Call, json, type Reply, type Route } from '../route.ts';
 import { addressOf, memberNameOf, wireAutopilotConfig, wireAutopilotHealth, wireRaftServer } from '../wire/server.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
-const writing = { method: 'PUT', access: 'write' } as const;
+const writing = { method: 'PUT', access: 'operator' } as const;
 const raft = '/v1/operator/raft';
 const autopilot = '/v1/operator/autopilot';
 

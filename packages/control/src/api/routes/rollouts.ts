@@ -86,7 +86,7 @@ function listRevisions(call: Call): Promise<Reply> {
 }
 
 function readSource(call: Call): Promise<Reply> {
-  return readJob(call, ({ state }, head) => wireSource(state, head));
+  return readJob(call, ({ state }, head) => wireSource(state, head, call.caller));
 }
 
 function readScale(call: Call): Promise<Reply> {

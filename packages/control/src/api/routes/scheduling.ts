@@ -36,7 +36,13 @@ export const schedulingRoutes: readonly Route[] = [
   },
   { ...writing, path: '/v1/job/:job/rebalance', summary: "Restore a job's spread", handle: rebalance },
   { method: 'GET', access: 'read', path: configPath, summary: "Read the scheduler's settings", handle: readConfig },
-  { ...writing, path: configPath, summary: "Change the scheduler's settings", handle: writeConfig },
+  {
+    method: 'PUT',
+    access: 'operator',
+    path: configPath,
+    summary: "Change the scheduler's settings",
+    handle: writeConfig,
+  },
 ];
 
 async function stop(call: Call): Promise<Reply> {

@@ -6,8 +6,8 @@ const path = '/v1/operator/snapshot';
 
 /** Most servers never see a snapshot, so its code is loaded on first use. */
 export const snapshotRoutes: readonly Route[] = [
-  { method: 'GET', path, access: 'read-secrets', summary: "Save the cluster's state and keys", handle: save },
-  { method: 'PUT', path, access: 'write', summary: 'Restore a snapshot', handle: restore },
+  { method: 'GET', path, access: 'operator', summary: "Save the cluster's state and keys", handle: save },
+  { method: 'PUT', path, access: 'operator', summary: 'Restore a snapshot', handle: restore },
 ];
 
 async function save(call: Call): Promise<Reply> {

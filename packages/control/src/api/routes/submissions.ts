@@ -7,6 +7,7 @@ import type { WirePlanResponse, WireValidateResponse } from '@roost/shared/wire/
 import * as v from 'valibot';
 import { revertJob, submitJob } from '../../commands/jobs.ts';
 import { planJob } from '../../commands/plan.ts';
+import { withheldFrom } from '../../variables/needs.ts';
 import { indexSchema, isObject, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, requireHead } from '../scope.ts';
@@ -53,6 +54,7 @@ async function register(call: Call): Promise<Reply> {
     throw new RoostError('unsupported', '"PreserveResources" is not supported.', { hint });
   }
   const { job, notices } = readJob(call, body);
+  call.caller.require('write', job.namespace);
   const expectedIndex = body.EnforceIndex ? body.JobModifyIndex : undefined;
   const submission = {
     job,
@@ -64,7 +66,7 @@ async function register(call: Call): Promise<Reply> {
   };
   return submit(call, jobKeyOf(job.namespace, job.id), (transaction) => ({
     ...submitJob(transaction, submission),
-    notices,
+    notices: [...notices, ...withheldFrom(transaction.state, job)],
   }));
 }
 
@@ -81,9 +83,14 @@ async function revert(call: Call): Promise<Reply> {
 async function plan(call: Call): Promise<Reply> {
   const body = await readBody(call.request, planSchema);
   const { job, notices } = readJob(call, body);
+  call.caller.require('write', job.namespace);
   const planned = await call.cluster.preview((transaction) => planJob(transaction, { job, pulls: body.Pull }));
   const Diff = body.Diff ? wirePlanDiff(planned, job) : null;
-  const Warnings = wireWarnings([...notices, ...planned.notes.map((message) => ({ message }))]);
+  const Warnings = wireWarnings([
+    ...notices,
+    ...withheldFrom(call.cluster.state, job),
+    ...planned.notes.map((message) => ({ message })),
+  ]);
   return json({ ...wirePlan(planned), Diff, Warnings } satisfies WirePlanResponse);
 }
 

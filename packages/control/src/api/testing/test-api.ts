@@ -66,6 +66,7 @@ export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'
     clock,
     store,
     cluster,
+    keyring,
     send,
     get: (path: string) => accepted(path),
     put: (path: string, body: unknown = {}) => accepted(path, { body }),

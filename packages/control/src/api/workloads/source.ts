@@ -3,13 +3,16 @@ import { updateSettingsOf } from '@roost/jobspec/edit/update-settings';
 import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
 import { isSystem, type Job, type JobSource } from '@roost/shared/job';
 import type { WireSource } from '@roost/shared/wire/rollout';
+import type { Caller } from '../../access/caller.ts';
 import { latestSubmission } from '../../commands/edits.ts';
 import type { JobHead } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { visibleSource } from '../job-secrets.ts';
 
 /** A text that, submitted as it is, changes nothing. */
-export function wireSource(state: State, head: JobHead): WireSource {
-  const { job, source = jsonSourceOf(job) } = latestSubmission(state, head);
+export function wireSource(state: State, head: JobHead, caller: Caller): WireSource {
+  const { job, source: whole = jsonSourceOf(job) } = latestSubmission(state, head);
+  const source = visibleSource(caller, job, whole);
   const { text } = source.format === 'kubernetes' ? editManifest(source, presentFacts(head, job)) : source;
   const { format, variableFlags, variables } = source;
   return {
