@@ -5,6 +5,7 @@ import { AllocationHealth } from '../health/allocation-health.ts';
 import { phaseOf, summarize } from './allocation-status.ts';
 import type { RunnerContext } from './context.ts';
 import { nextDeadlineMs, noteEnding, noteOutage } from './ending.ts';
+import type { Placement } from './environment.ts';
 import { Holdings } from './holdings.ts';
 import { type AllocationView, isPoststop, rewindAfterInterruption, rewound } from './lifecycle.ts';
 import { restartedByOperator, runningTasks } from './operator-orders.ts';
@@ -34,6 +35,8 @@ export class AllocationRunner implements TaskOwner {
   readonly #holdings: Holdings;
   #assignment: Assignment | undefined;
   #plan: AllocationPlan | undefined;
+  /** Those that the plan was made with. */
+  #templateEnvs: Placement['templateEnvs'];
   #order: AllocationOrder | undefined;
   #ending: EndingRecord;
   #makingFolders: Promise<void> | undefined;
@@ -80,13 +83,11 @@ export class AllocationRunner implements TaskOwner {
     if (isDeepStrictEqual(order, this.#order)) return;
     this.#order = order;
     if (order !== 'stop') this.#assignment = order === 'remove' ? undefined : order;
-    const { node, searchPath, folders, clock } = this.#context;
-    const assignment = this.#assignment;
-    this.#plan = assignment && planAllocation({ assignment, node: node(), searchPath }, folders);
+    this.#replan();
     if (typeof order === 'string') return;
     this.seat = seatOf(order);
     this.hostPorts = order.ports.map(({ hostPort }) => hostPort);
-    const received = { type: 'Received', atMs: clock.nowMs(), message: 'The node has received the task' };
+    const received = { type: 'Received', atMs: this.#context.clock.nowMs(), message: 'The node has received the task' };
     for (const { name, config } of order.group.tasks) {
       this.#add(withEvent(newTaskRecord(name, config.driver), received));
     }
@@ -101,6 +102,8 @@ export class AllocationRunner implements TaskOwner {
 
   reconcile(): void {
     const steadyMs = this.#context.steadyMs();
+    const hasNewEnv = ({ record }: TaskRunner): boolean => record.templateEnv !== this.#templateEnvs?.get(record.name);
+    if ([...this.tasks.values()].some(hasNewEnv)) this.#replan();
     this.#trackEnding(steadyMs);
     this.#amendTasks();
     this.#holdings.update(this.#view());
@@ -138,8 +141,8 @@ export class AllocationRunner implements TaskOwner {
   /** Nothing until a restarted agent has had a look, or a healthy allocation would seem to have dropped out. */
   report(): AllocationReport | undefined {
     if (this.#isResuming) return undefined;
-    const { isPassing, verdict, exhaustion, checks } = this.#health;
-    return { id: this.id, ...summarize(this.#view()), isPassing, verdict, exhaustion, checks };
+    const { isPassing, verdict, exhaustion, checks, services } = this.#health;
+    return { id: this.id, ...summarize(this.#view()), isPassing, verdict, exhaustion, checks, services };
   }
 
   restart(task: string | undefined, includesFinished: boolean): void {
@@ -177,6 +180,14 @@ export class AllocationRunner implements TaskOwner {
     await Promise.all([...this.tasks.values(), this.#holdings].map((part) => part.close()));
     this.#health.close();
     this.#cancelTimer?.();
+  }
+
+  #replan(): void {
+    const { node, searchPath, folders } = this.#context;
+    const assignment = this.#assignment;
+    const templateEnvs = new Map([...this.tasks].map(([name, { record }]) => [name, record.templateEnv]));
+    this.#templateEnvs = templateEnvs;
+    this.#plan = assignment && planAllocation({ assignment, node: node(), searchPath, templateEnvs }, folders);
   }
 
   #trackEnding(steadyMs: number): void {
@@ -220,7 +231,8 @@ export class AllocationRunner implements TaskOwner {
     return {
       plan,
       isAssigned: this.isAssigned,
-      tasks: [...this.tasks.values()].map(({ record, seen, obstacle }) => ({
+      tasks: [...this.tasks.values()].map(({ record, seen, obstacle, filesProblem }) => ({
+        filesProblem,
         record,
         seen,
         obstacle,

@@ -12,7 +12,7 @@ import {
 } from './lifecycle.ts';
 import type { TaskRecord } from './records.ts';
 import { clip } from './task-history.ts';
-import { isPrepared } from './task-step.ts';
+import { hasArtifacts, isPrepared } from './task-step.ts';
 
 export function goalOf(view: AllocationView): 'prepare' | 'run' | 'stop' {
   if (isEnding(view)) return 'stop';
@@ -36,6 +36,7 @@ export function downTaskOf(view: AllocationView): string | undefined {
   const describe = (task: TaskView): string => {
     if (isUp(task)) return '';
     if (task.seen?.state === 'running') return 'has not passed its startup probe';
+    if (task.plan && !hasArtifacts(task.record, task.plan)) return 'is still getting its artifacts';
     if (!task.record.fetched) return 'is still getting its image';
     const blocker = blockerOf(task, view);
     return blocker ? `is waiting for task "${blocker.record.name}"` : 'is not running';
@@ -66,10 +67,11 @@ function reasonOf(view: AllocationView): string | undefined {
   );
 }
 
-function describeWait({ obstacle, plan, seen, record: { retry, driver, isStopped, isDone } }: TaskView): string {
+function describeWait({ obstacle, filesProblem, plan, seen, record }: TaskView): string {
+  const { retry, driver, isStopped, isDone } = record;
   if (obstacle !== undefined && !isStopped) return `is waiting for the ${driver} driver: ${obstacle}`;
   if (plan?.lack !== undefined && seen?.state !== 'running' && !isStopped && !isDone) return plan.lack;
-  return retry ? `${retry.cause}; it is tried again after ${formatDuration(retry.delayMs)}` : '';
+  return retry ? `${retry.cause}; it is tried again after ${formatDuration(retry.delayMs)}` : (filesProblem ?? '');
 }
 
 function failureOf(view: AllocationView): string | undefined {

@@ -20,8 +20,8 @@ export interface Effects {
   /** From 0 up to 1. */
   random(): number;
   node(): NodeFacts & { readonly id: string };
-  /** The address at which containers reach this agent's DNS, if it answers. */
-  resolver(): string | undefined;
+  /** The name servers for containers, if this agent's DNS answers. Never rejects. */
+  resolver(): Promise<readonly string[] | undefined>;
   /** Where a task's api.sock leads. Absent while no server is connected. */
   server(): ServerAccess | undefined;
 }

@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import type { AssignedPort, Assignment } from '@roost/shared/allocation';
+import { ownValue } from '@roost/shared/data';
 import type { Task } from '@roost/shared/job';
 import { type NodeFacts, nodeProperty } from '@roost/shared/node';
 import type { Launch } from '../drivers/driver.ts';
@@ -10,6 +11,8 @@ export interface Placement {
   readonly assignment: Assignment;
   readonly node: NodeFacts & { readonly id: string };
   readonly searchPath: string | undefined;
+  /** What each task's templates add to its environment. */
+  readonly templateEnvs?: ReadonlyMap<string, Environment['variables'] | undefined>;
 }
 
 export interface Environment {
@@ -28,7 +31,8 @@ export function groupEnvironment(placement: Placement): Environment {
 
 export function taskEnvironment(placement: Placement, task: Task, folders: Launch['folders']): Environment {
   const { job, group } = placement.assignment;
-  const entries = [...allocationEntries(placement), ...taskEntries(task, folders)];
+  const token = tokenOf(placement, task);
+  const entries = [...allocationEntries(placement, task), ...taskEntries(task, folders, token)];
   const given = withMeta(placement, entries, { ...job.meta, ...group.meta, ...task.meta });
   const hostPath = task.config.driver === 'raw_exec' ? placement.searchPath : undefined;
   const inherited: Lookup = (name) => given.lookup(name) ?? (name === 'PATH' ? hostPath : undefined);
@@ -42,16 +46,28 @@ export function taskEnvironment(placement: Placement, task: Task, folders: Launc
   });
   const base = environmentOf(placement, [...Object.entries(given.variables), ...own]);
   const sourced = applyEnvSources(task.envSources ?? [], placement.assignment, base);
-  return { ...environmentOf(placement, sourced.entries), lack: sourced.lack };
+  const lack = task.identity && token === undefined ? 'is waiting for its token from the server' : sourced.lack;
+  return { ...environmentOf(placement, sourced.entries), lack };
+}
+
+/** As in Nomad, a template's variable wins over any other. */
+export function withTemplateEnv(placement: Placement, task: Task, base: Environment): Environment {
+  const added = placement.templateEnvs?.get(task.name);
+  return { ...base, ...environmentOf(placement, Object.entries({ ...base.variables, ...added })) };
+}
+
+export function tokenOf({ assignment }: Placement, { name }: Task): string | undefined {
+  return assignment.tokens?.find(({ task }) => task === name)?.token;
+}
+
+export function lookupIn(node: Placement['node'], variables: Environment['variables']): Lookup {
+  const generated: Lookup = (name) => (name.startsWith('NOMAD_') ? ownValue(variables, variableName(name)) : undefined);
+  return (name) => nodeProperty(node, name) ?? ownValue(variables, name) ?? generated(name);
 }
 
 function environmentOf({ node }: Placement, entries: Entries): Environment {
-  const variables = new Map(entries);
-  const generated: Lookup = (name) => (name.startsWith('NOMAD_') ? variables.get(variableName(name)) : undefined);
-  return {
-    variables: Object.fromEntries(variables),
-    lookup: (name) => nodeProperty(node, name) ?? variables.get(name) ?? generated(name),
-  };
+  const variables = Object.fromEntries(entries);
+  return { variables, lookup: lookupIn(node, variables) };
 }
 
 function withMeta(placement: Placement, entries: Entries, meta: Readonly<Record<string, string>>): Environment {
@@ -64,7 +80,7 @@ function withMeta(placement: Placement, entries: Entries, meta: Readonly<Record<
   return environmentOf(placement, [...entries, ...upperCase, ...resolved]);
 }
 
-function allocationEntries({ assignment, node }: Placement): Entries {
+function allocationEntries({ assignment, node }: Placement, task?: Task): Entries {
   const { id, job, group, index, ports } = assignment;
   const fixed = {
     NOMAD_ALLOC_ID: id,
@@ -79,10 +95,15 @@ function allocationEntries({ assignment, node }: Placement): Entries {
     NOMAD_DC: node.datacenter,
     NOMAD_REGION: 'global',
   };
-  return [...Object.entries(fixed), ...ports.flatMap((port) => portEntries(port, node.address))];
+  const portMap = (task?.config.driver === 'docker' && task.config.portMap) || [];
+  const entriesOf = (port: AssignedPort): Entries => {
+    const to = portMap.find(({ label }) => label === port.label)?.to ?? port.to;
+    return portEntries({ ...port, to }, port.address ?? node.address, group.networkMode === 'bridge');
+  };
+  return [...Object.entries(fixed), ...ports.flatMap(entriesOf)];
 }
 
-function portEntries({ label, hostPort, to }: AssignedPort, address: string): Entries {
+function portEntries({ label, hostPort, to }: AssignedPort, address: string, isBridged: boolean): Entries {
   const hostAndPort = `${isIPv6(address) ? `[${address}]` : address}:${hostPort}`;
   const values = {
     IP: address,
@@ -93,19 +114,26 @@ function portEntries({ label, hostPort, to }: AssignedPort, address: string): En
     PORT: to || hostPort,
     ALLOC_PORT: to || hostPort,
     HOST_PORT: hostPort,
+    // A shared network gets its address only as it starts. This one serves to listen on, and to reach a sibling task.
+    ...(isBridged ? { ALLOC_INTERFACE: 'eth0', ALLOC_IP: '0.0.0.0', ALLOC_ADDR: `0.0.0.0:${to || hostPort}` } : {}),
   };
   return Object.entries(values).map(([kind, value]) => [variableName(`NOMAD_${kind}_${label}`), String(value)]);
 }
 
-function taskEntries(task: Task, folders: Launch['folders']): Entries {
+function taskEntries(task: Task, folders: Launch['folders'], token: string | undefined): Entries {
   const isContainer = task.config.driver === 'docker';
+  const secrets = isContainer ? '/secrets' : folders.secrets;
+  const { memoryMaxMiB } = task.resources;
   return Object.entries({
     NOMAD_TASK_NAME: task.name,
     NOMAD_ALLOC_DIR: isContainer ? '/alloc' : folders.alloc,
     NOMAD_TASK_DIR: isContainer ? '/local' : folders.local,
-    NOMAD_SECRETS_DIR: isContainer ? '/secrets' : folders.secrets,
+    NOMAD_SECRETS_DIR: secrets,
     NOMAD_CPU_LIMIT: String(task.resources.cpuMhz),
     NOMAD_MEMORY_LIMIT: String(task.resources.memoryMiB),
+    ...(memoryMaxMiB ? { NOMAD_MEMORY_MAX_LIMIT: String(memoryMaxMiB) } : {}),
+    ...(task.identity ? { NOMAD_UNIX_ADDR: `unix://${secrets}/api.sock` } : {}),
+    ...(task.identity?.isInEnv && token ? { NOMAD_TOKEN: token } : {}),
   });
 }
 

@@ -58,7 +58,11 @@ export function diskFolders(root: string): Folders {
       for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(inUse, parked);
     },
     async claimDisk(allocationId, seat, tasks): Promise<void> {
-      for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(parked, inUse);
+      for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) {
+        // The artifacts and templates that it was prepared with replace those of its predecessor.
+        await overlay(inUse, parked);
+        await moveFolder(parked, inUse);
+      }
     },
     async remove(allocationId): Promise<void> {
       await erase(path.join(root, allocationId + draftSuffix));
@@ -91,11 +95,26 @@ function stickyParts(
 
 /** Does nothing once the source is gone, or if a task has put a link in its place. */
 async function moveFolder(source: string, target: string): Promise<void> {
-  if (!existsSync(source) || !(await lstat(source)).isDirectory()) return;
+  if (!(await isFolder(source))) return;
   await mkdir(path.dirname(target), { recursive: true, mode: 0o700 });
   await erase(target);
   await rename(source, target);
   await syncFolder(path.dirname(target));
+}
+
+/** Moves the entries of one folder into another. No task runs in either, so a link that is seen here stays one. */
+async function overlay(source: string, target: string): Promise<void> {
+  if (!(await isFolder(source)) || !(await isFolder(target))) return;
+  for (const name of await readdir(source)) {
+    const [from, to] = [path.join(source, name), path.join(target, name)];
+    const isMerged = (await isFolder(from)) && (await isFolder(to));
+    if (isMerged) await overlay(from, to);
+    else await erase(to).then(() => rename(from, to));
+  }
+}
+
+async function isFolder(place: string): Promise<boolean> {
+  return existsSync(place) && (await lstat(place)).isDirectory();
 }
 
 /** An ordinary name is kept, so that `../other-task/local` works. Any other gets a safe one that is its alone. */

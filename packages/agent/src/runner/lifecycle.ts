@@ -20,6 +20,8 @@ export interface TaskView {
   readonly plan: TaskPlan | undefined;
   readonly seen: Observation | undefined;
   readonly obstacle: string | undefined;
+  /** What keeps its templates from rendering. */
+  readonly filesProblem?: string;
 }
 
 /** Its shared network and its sticky disk. */
@@ -70,7 +72,8 @@ export function blockerOf(task: TaskView, { tasks }: AllocationView): TaskView |
   if (hasBegun(task)) return undefined;
   // When all start over, the old runs end first.
   const leaving = tasks.find(({ record, seen }) => record.isRewound && seen?.state === 'running');
-  const isAhead = (other: TaskView): boolean => other.plan !== undefined && startRankOf(other) < startRankOf(task);
+  const isAhead = (other: TaskView): boolean =>
+    other.plan !== undefined && startRankOf(other.plan) < startRankOf(task.plan);
   return leaving ?? tasks.find((other) => isAhead(other) && !letsNextStart(other));
 }
 
@@ -130,14 +133,14 @@ function letsNextStart(task: TaskView): boolean {
 /** Above any prestart task's order. */
 const mainRank = 2 ** 32;
 
-function startRankOf({ plan }: TaskView): number {
-  if (!plan?.lifecycle) return mainRank;
-  const { hook, order = 0 } = plan.lifecycle;
+export function startRankOf(task: Pick<TaskPlan, 'lifecycle'> | undefined): number {
+  if (!task?.lifecycle) return mainRank;
+  const { hook, order = 0 } = task.lifecycle;
   return { prestart: order, poststart: mainRank + 1, poststop: mainRank + 2 }[hook];
 }
 
 function stopRankOf(task: TaskView): number {
   if (isPoststop(task)) return Infinity;
   if (task.plan?.isLeader) return 0;
-  return task.plan?.lifecycle?.isSidecar ? 2 * mainRank - startRankOf(task) : 1;
+  return task.plan?.lifecycle?.isSidecar ? 2 * mainRank - startRankOf(task.plan) : 1;
 }

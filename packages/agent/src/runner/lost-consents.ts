@@ -1,5 +1,5 @@
 import type { Assignment } from '@roost/shared/allocation';
-import { consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
+import { consentsNeededBy, describeMissingConsent, isGranted } from '@roost/shared/consent';
 import type { Effects } from './context.ts';
 import { planAllocation } from './plan.ts';
 
@@ -10,7 +10,7 @@ export function describeLostConsents(assignments: readonly Assignment[], effects
     const { tasks } = planAllocation({ assignment, node, searchPath: effects.searchPath }, effects.folders);
     return [...tasks].flatMap(([name, { launch }]) =>
       consentsNeededBy(launch.config)
-        .filter((consent) => !node.consents.includes(consent))
+        .filter((consent) => !isGranted(consent, node.consents))
         .map(
           (consent) =>
             `Task "${name}" of job "${assignment.job.id}" will be stopped: ${describeMissingConsent(consent)}. Consents are not remembered between starts.`,

@@ -1,13 +1,14 @@
 import path from 'node:path';
 import type { Assignment } from '@roost/shared/allocation';
-import { consentsNeededBy, describeMissingConsent } from '@roost/shared/consent';
+import { consentsNeededBy, describeMissingConsent, isGranted } from '@roost/shared/consent';
 import { ownValue } from '@roost/shared/data';
 import type { DriverConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import { isBatch, type RestartPolicy, type Task } from '@roost/shared/job';
 import type { Probe, Service } from '@roost/shared/service';
 import type { Launch } from '../drivers/driver.ts';
-import { groupEnvironment, type Placement, taskEnvironment } from './environment.ts';
+import { groupEnvironment, type Placement, taskEnvironment, withTemplateEnv } from './environment.ts';
+import { type FilesPlan, planFiles, planMounts } from './files-plan.ts';
 import type { Folders, Payload } from './folders.ts';
 import { expandReferences, interpolate, interpolateAll, type Lookup } from './interpolate.ts';
 
@@ -31,6 +32,8 @@ export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdow
   readonly services: readonly Service[];
   readonly probes: NonNullable<Task['probes']>;
   readonly payload: Payload | undefined;
+  /** Absent for a task with no artifact, template or identity. */
+  readonly files?: FilesPlan;
   /** To keep out of its events. */
   readonly variables: Assignment['variables'];
   /** Why it cannot be created or started yet. */
@@ -47,12 +50,16 @@ type Locator = Pick<Folders, 'locate'>;
 export function planAllocation(placement: Placement, folders: Locator): AllocationPlan {
   const { assignment, node } = placement;
   const { tasks, services } = assignment.group;
-  const planOf = (plan: (task: Task) => TaskPlan, resolved: readonly Service[]): AllocationPlan => ({
-    assignment,
-    hostAddress: node.address,
-    tasks: new Map(tasks.map((task) => [task.name, plan(task)])),
-    services: resolved,
-  });
+  const planOf = (plan: (task: Task) => TaskPlan, resolved: readonly Service[]): AllocationPlan => {
+    const plans = tasks.map(plan);
+    const groupConfigs = assignment.group.networkMode && plans.map(({ launch }) => launch.config);
+    return {
+      assignment,
+      hostAddress: node.address,
+      tasks: new Map(plans.map((each) => [each.launch.task, { ...each, launch: { ...each.launch, groupConfigs } }])),
+      services: resolved,
+    };
+  };
   try {
     const { lookup } = groupEnvironment(placement);
     return planOf((task) => planTask(placement, task, folders), interpolateAll(services, lookup));
@@ -69,23 +76,33 @@ export function seatOf({ job, group, index }: Assignment): string {
 function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan {
   const { assignment, node } = placement;
   const written = asWritten(placement, task, folders);
-  const { variables, lookup, lack } = taskEnvironment(placement, task, written.launch.folders);
+  const base = taskEnvironment(placement, task, written.launch.folders);
+  const { variables, lookup, lack } = withTemplateEnv(placement, task, base);
   const expand = (text: string): string => expandReferences(text, (name) => ownValue(variables, name));
   const usesReferences = task.expansion === 'references';
   const config = usesReferences ? expandCommand(task.config, expand) : interpolateConfig(task.config, lookup);
   const image = config.driver === 'docker' ? config.image : undefined;
   // The scheduler saw the config as written, where "${meta.disk}:/data" does not look like a host path.
-  const missing = consentsNeededBy(config).find((consent) => !node.consents.includes(consent));
+  const missing = consentsNeededBy(config).find((consent) => !isGranted(consent, node.consents));
+  const { hostMounts, refusal: noMounts } = planMounts(placement, task, config, lookup);
+  const refusal = missing ? describeMissingConsent(missing) : noMounts;
+  const { dns, hostname } = assignment.group;
+  const resolved = interpolateAll({ user: task.user, dns, hostname }, lookup);
+  const files =
+    task.artifacts?.length || task.templates?.length || task.identity ? planFiles(placement, task, base) : undefined;
+  const secrets = [placement.templateEnvs?.get(task.name), files?.identity && { token: files.identity.token }];
   return {
     ...written,
-    launch: { ...written.launch, config, env: variables, user: task.user && interpolate(task.user, lookup) },
+    launch: { ...written.launch, ...resolved, config, env: variables, hostMounts },
+    files,
+    variables: [...(assignment.variables ?? []), ...secrets.flatMap((items) => (items ? { path: '', items } : []))],
     services: interpolateAll(task.services, lookup),
     probes: usesReferences ? expandProbes(written.probes, expand) : interpolateAll(written.probes, lookup),
     payload: payloadOf(task, assignment),
     lack,
     image,
     pinnedDigest: image && ownValue(assignment.digests, image),
-    refusal: missing && `cannot run on ${node.name}: ${describeMissingConsent(missing)}`,
+    refusal: refusal && `cannot run on ${node.name}: ${refusal}`,
   };
 }
 
@@ -94,7 +111,13 @@ function asWritten({ assignment, node }: Placement, task: Task, folders: Locator
   const { name, config, resources, killSignal, killTimeoutMs, logs, restart, lifecycle, isLeader, shutdownDelayMs } =
     task;
   const isPoststop = lifecycle?.hook === 'poststop';
-  const owner = { namespace: job.namespace, jobId: job.id, jobName: job.name, group: group.name };
+  const owner = {
+    namespace: job.namespace,
+    jobId: job.id,
+    jobName: job.name,
+    group: group.name,
+    parentId: job.parentId,
+  };
   const place = {
     owner,
     ports,

@@ -1,5 +1,5 @@
 import { allocationReportSchema, assignmentSchema } from '@roost/shared/allocation';
-import { type Data, milliseconds, portNumber, strings, uuid, wholeNumber } from '@roost/shared/data';
+import { type Data, milliseconds, portNumber, stringMap, strings, uuid, wholeNumber } from '@roost/shared/data';
 import { desiredSetSchema } from '@roost/shared/protocol';
 import * as v from 'valibot';
 
@@ -16,6 +16,12 @@ const taskRecordSchema = v.object({
       imageId: v.optional(v.string()),
     }),
   ),
+  /** How many of its artifacts are in place. */
+  artifacts: v.optional(wholeNumber),
+  /** What its templates added to the environment of its latest or next run. */
+  templateEnv: v.optional(stringMap),
+  /** It counts as prepared without being created, since its templates need what comes once its allocation starts. */
+  isDeferred: v.optional(v.boolean()),
   isCreated: v.boolean(),
   /** The latest start. Its exit has been accounted for once it has `finishedAtMs`, so none is counted twice. */
   run: v.optional(

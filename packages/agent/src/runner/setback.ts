@@ -12,9 +12,10 @@ export interface Setback {
   readonly leastDelayMs?: number;
 }
 
-export type FallibleStep = 'fetch' | 'create' | 'start';
+export type FallibleStep = 'download' | 'fetch' | 'create' | 'start';
 
 const wording: Readonly<Record<FallibleStep, string>> = {
+  download: 'could not get its artifact',
   fetch: 'could not get its image',
   create: 'could not be created',
   start: 'could not start',

@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { EventEmitter, once } from 'node:events';
 import { backoffMs } from '@roost/shared/clock';
 import { messageOf } from '@roost/shared/errors';
@@ -11,8 +12,10 @@ import {
 } from '../drivers/driver.ts';
 import type { RunnerContext } from './context.ts';
 import type { TaskPlan } from './plan.ts';
+import { afterReaction, react } from './reactions.ts';
 import type { TaskRecord } from './records.ts';
 import { type FallibleStep, setbackOf } from './setback.ts';
+import { type FilesOwner, TaskFiles } from './task-files.ts';
 import {
   afterSetback,
   type Circumstances,
@@ -34,7 +37,7 @@ export interface TaskOwner {
 const leastStartGapMs = 1000;
 
 /** Carries out one task's steps, one at a time: look, record, store, act, and look again. */
-export class TaskRunner {
+export class TaskRunner implements FilesOwner {
   readonly ref: TaskRef;
   readonly driver: Driver;
   record: TaskRecord;
@@ -47,6 +50,7 @@ export class TaskRunner {
   looks = 0;
   readonly #owner: TaskOwner;
   readonly #context: RunnerContext;
+  readonly #files: TaskFiles;
   readonly #closing = new AbortController();
   readonly #events = new EventEmitter().setMaxListeners(0);
   #order: TaskOrder | undefined;
@@ -67,6 +71,7 @@ export class TaskRunner {
     this.driver = context.drivers[record.driver];
     this.#owner = owner;
     this.#context = context;
+    this.#files = new TaskFiles(this, context);
   }
 
   direct(order: TaskOrder): void {
@@ -84,15 +89,23 @@ export class TaskRunner {
     this.wake();
   }
 
+  get filesProblem(): string | undefined {
+    return this.#files.problem;
+  }
+
   /** Absent once the server has withdrawn its assignment. */
   get launch(): Launch | undefined {
     const plan = this.#order?.plan;
-    return plan && { ...plan.launch, fetched: this.record.fetched ?? {} };
+    return plan && this.#launchOf(plan);
   }
 
   async signal(name: string, cause: string, signal: AbortSignal): Promise<void> {
     await this.driver.signal(this.ref, name, signal);
     this.#announce('Signaling', `Sent ${name}, ${cause}`);
+  }
+
+  makeFolders(): Promise<void> {
+    return this.#owner.makeFolders();
   }
 
   wake(): void {
@@ -108,6 +121,7 @@ export class TaskRunner {
     this.#closing.abort();
     this.#fetching?.abort();
     await this.#working;
+    await this.#files.close();
     this.#cancelTimer?.();
   }
 
@@ -126,16 +140,20 @@ export class TaskRunner {
   }
 
   async #advance(): Promise<void> {
+    const orderBefore = this.#order;
     const seen = await this.driver.inspect(this.ref, this.#closing.signal);
+    const steadyMs = this.#context.steadyMs();
+    await this.#files.follow(orderBefore, { record: this.record, seen, steadyMs });
+    const files = this.#files.view(orderBefore?.plan);
     this.seen = keepingHealthOutput(seen, this.seen);
     this.obstacle = undefined;
-    this.#noteLook(this.#observe(seen));
+    this.#noteLook(this.#files.noted(this.#observe(seen), this.#order?.plan));
     const { record } = this;
-    const order = this.#order;
+    const order = this.#order === orderBefore ? orderBefore : undefined;
     await this.#context.save();
     // What has changed since is not stored yet, and has asked for another look.
     if (!order || order !== this.#order || record !== this.record || this.#closing.signal.aborted) return;
-    await this.#take(nextTaskStep(record, seen, order, this.#context.steadyMs()));
+    await this.#take(nextTaskStep(order, { record, seen, files, steadyMs }));
   }
 
   #observe(seen: Observation): TaskRecord {
@@ -155,14 +173,24 @@ export class TaskRunner {
         return;
       case 'wait':
         return this.#wakeAfter(step.delayMs);
+      case 'defer':
+        return this.#update({ ...this.record, isDeferred: true });
+      case 'setback':
+        this.#update(afterSetback(this.record, step.setback, this.#circumstances(step.plan)));
+        await this.#files.close();
+        return this.wake();
+      case 'react':
+        return this.#react(step.plan);
+      case 'download':
+        return this.#attempt('download', step.plan, () => this.#download(step.plan));
       case 'fetch':
-        return this.#attempt(step, () => this.#fetch(step.plan));
+        return this.#attempt('fetch', step.plan, () => this.#fetch(step.plan));
       case 'create':
-        return this.#attempt(step, () => this.#create(step.plan));
+        return this.#attempt('create', step.plan, () => this.#create(step.plan));
       case 'start': {
         const gapMs = this.#lastStartAtMs + leastStartGapMs - this.#context.steadyMs();
         if (!this.record.retry && gapMs > 0) return this.#wakeAfter(gapMs);
-        return this.#attempt(step, () => this.#start(step.plan));
+        return this.#attempt('start', step.plan, () => this.#start(step.plan));
       }
       case 'stop':
         this.#announce('Killing', 'Sent the kill signal');
@@ -176,7 +204,7 @@ export class TaskRunner {
   }
 
   /** Runs a step whose failure counts against the restart policy. */
-  async #attempt({ kind, plan }: Extract<TaskStep, { plan: TaskPlan }>, action: () => Promise<void>): Promise<void> {
+  async #attempt(kind: FallibleStep, plan: TaskPlan, action: () => Promise<void>): Promise<void> {
     try {
       await action();
     } catch (error) {
@@ -190,9 +218,37 @@ export class TaskRunner {
 
   #recordFailure(step: FallibleStep, plan: TaskPlan, error: unknown): void {
     const setback = setbackOf(step, error, plan.variables);
-    this.#doubtsImage = step !== 'fetch';
-    this.#announce('Driver Failure', `The task ${setback.cause}`);
+    this.#doubtsImage = step === 'create' || step === 'start';
+    this.#announce(step === 'download' ? 'Failed Artifact Download' : 'Driver Failure', `The task ${setback.cause}`);
     this.#update(afterSetback(this.record, setback, this.#circumstances(plan)));
+  }
+
+  async #download({ files, launch }: TaskPlan): Promise<void> {
+    const { artifacts: done = 0 } = this.record;
+    const artifact = files?.artifacts[done];
+    assert(artifact, 'a task downloads only while it lacks an artifact');
+    this.#fetching = new AbortController();
+    const { signal } = this.#fetching;
+    if (done === 0) this.#announce('Downloading Artifacts', 'Downloading its artifacts');
+    await this.makeFolders();
+    const { fetchArtifact } = await import('../artifacts/fetch-artifact.ts');
+    await fetchArtifact(artifact, launch, signal);
+    this.#update({ ...this.record, artifacts: done + 1, retry: undefined });
+  }
+
+  /** A signal or a script is marked done only after it is delivered, so a crash repeats it rather than loses it. */
+  async #react(plan: TaskPlan): Promise<void> {
+    const { templates } = this.#files;
+    const due = templates?.due;
+    const { clock } = this.#context;
+    const task = { driver: this.driver, launch: this.#launchOf(plan), clock };
+    for (const reaction of due?.reactions ?? []) {
+      const outcome = await react(reaction, task, this.#closing.signal);
+      this.#update(afterReaction(this.record, outcome, plan, this.#circumstances(plan)));
+    }
+    await this.#context.save();
+    if (due) await templates?.markDone(due);
+    this.wake();
   }
 
   async #fetch(plan: TaskPlan): Promise<void> {
@@ -214,7 +270,7 @@ export class TaskRunner {
 
   async #start(plan: TaskPlan): Promise<void> {
     const launch = await this.#launch(plan);
-    if (this.#order?.goal !== 'run') return;
+    if (!(await this.#files.markStarting(this.record)) || this.#order?.goal !== 'run') return;
     await this.driver.start(launch, this.#closing.signal);
     this.#lastStartAtMs = this.#context.steadyMs();
     this.record = { ...this.record, retry: undefined };
@@ -223,7 +279,13 @@ export class TaskRunner {
   async #launch(plan: TaskPlan): Promise<Launch> {
     await this.#owner.makeFolders();
     if (this.#doubtsImage) await this.#restoreImage(plan);
-    return { ...plan.launch, fetched: this.record.fetched ?? {} };
+    const { config, dns } = plan.launch;
+    const servers = config.driver === 'docker' && !dns?.servers.length ? await this.#context.resolver() : undefined;
+    return { ...this.#launchOf(plan), dns: servers ? { searches: [], options: [], ...dns, servers } : dns };
+  }
+
+  #launchOf({ launch }: TaskPlan): Launch {
+    return { ...launch, fetched: this.record.fetched ?? {} };
   }
 
   /** The last try may have failed because someone pruned the image. If it is still here, no registry is needed. */

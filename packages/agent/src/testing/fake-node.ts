@@ -50,7 +50,7 @@ class FakeNode {
       node: () => ({ ...piNode, consents: this.consents }),
       searchPath: undefined,
       lookups: { watch: () => ({ answer: undefined, stop: () => {} }) },
-      resolver: () => this.resolver,
+      resolver: async () => (this.resolver ? [this.resolver] : undefined),
       server: () => undefined,
       folders: {
         locate: () => ({ task: '/t', alloc: '/a', local: '/t/local', secrets: '/t/secrets' }),

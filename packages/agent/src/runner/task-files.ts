@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '@roost/shared/errors';
+import type { TaskTemplates } from '../templates/task-templates.ts';
+import { allocationFolderOf, hostPathOf, writeConfined } from './confined-path.ts';
+import type { RunnerContext } from './context.ts';
+import { hideValues } from './env-sources.ts';
+import { lookupIn } from './environment.ts';
+import type { FilesPlan } from './files-plan.ts';
+import type { TaskPlan } from './plan.ts';
+import type { TaskRecord } from './records.ts';
+import { isRunning, withEvent } from './task-history.ts';
+import { hasArtifacts, type TaskFacts, type TaskOrder } from './task-step.ts';
+
+export interface FilesView {
+  /** The task may start. There can still be a problem, while its files are as they were last rendered. */
+  readonly isReady: boolean;
+  /** Its message completes a sentence that begins with the task's name. */
+  readonly problem?: { readonly kind: 'waiting' | 'failed'; readonly message: string };
+  readonly mayRenderLater?: boolean;
+  /** Since when its templates have been rendered or tried. */
+  readonly openedAtMs?: number;
+  /** When to react to a change, its splay included. */
+  readonly reactAtMs?: number;
+}
+
+export interface FilesOwner {
+  makeFolders(): Promise<void>;
+  wake(): void;
+}
+
+/** Keeps a task's templates, token file and api.sock in its folders. Their code is loaded only for a task with some. */
+export class TaskFiles {
+  templates: TaskTemplates | undefined;
+  /** As last told in the task's events. */
+  problem: string | undefined;
+  readonly #owner: FilesOwner;
+  readonly #context: RunnerContext;
+  #opened: { readonly plan: FilesPlan; readonly atMs: number } | undefined;
+  #failure: string | undefined;
+  #closeSocket: (() => void) | undefined;
+  #mayRenderLater: ((problem: 'waiting' | 'failed') => boolean) | undefined;
+  #reactAtMs: number | undefined;
+  #wasItsTurn = false;
+
+  constructor(owner: FilesOwner, context: RunnerContext) {
+    this.#owner = owner;
+    this.#context = context;
+  }
+
+  /** Never rejects, since a task whose files are in trouble must still be looked after. */
+  async follow(order: TaskOrder | undefined, { record, seen, steadyMs }: Omit<TaskFacts, 'files'>): Promise<void> {
+    const runs = seen.state === 'running';
+    if (order?.goal !== 'prepare' && order?.goal !== 'run') return runs ? undefined : this.close();
+    const { plan, goal } = order;
+    const isIdle = record.isDone || record.failure !== undefined || steadyMs < (record.retry?.atMs ?? 0);
+    if (!runs && isIdle && !(this.#opened && record.retry)) return this.close();
+    if (plan.refusal !== undefined || plan.lack !== undefined || !(runs || hasArtifacts(record, plan))) return;
+    // Earlier tasks, or a sticky disk, have filled its folders since it was prepared.
+    if (goal === 'run' && !this.#wasItsTurn && !runs && plan.files?.late.hasFiles) await this.close();
+    this.#wasItsTurn = goal === 'run';
+    await this.#open(plan);
+  }
+
+  /** Adds a new problem to the task's events, and gives a task that does not run its templates' variables. */
+  noted(before: TaskRecord, plan: TaskPlan | undefined): TaskRecord {
+    const { isReady, problem, mayRenderLater } = this.view(plan);
+    const isExpected = mayRenderLater && !this.#wasItsTurn;
+    const message = problem && !isExpected ? hideValues(problem.message, plan?.variables) : undefined;
+    const isNews = message !== undefined && message !== this.problem;
+    this.problem = message;
+    const event = { type: 'Template', atMs: this.#context.clock.nowMs(), message: `The task ${message}` };
+    const record = isNews ? withEvent(before, event) : before;
+    if (!isReady || isRunning(record) || this.#isEnvOf(record)) return record;
+    return { ...record, templateEnv: this.templates?.env };
+  }
+
+  /** Call before each start. Resolves with false when the variables have just changed, and the start must wait. */
+  async markStarting(record: TaskRecord): Promise<boolean> {
+    await this.templates?.markStarting();
+    return this.#isEnvOf(record);
+  }
+
+  #isEnvOf({ templateEnv = {} }: TaskRecord): boolean {
+    return !this.templates || isDeepStrictEqual({ ...this.templates.env }, { ...templateEnv });
+  }
+
+  async #open(plan: TaskPlan): Promise<void> {
+    const { files } = plan;
+    if (!files || isDeepStrictEqual(files, this.#opened?.plan)) return;
+    await this.close();
+    this.#opened = { plan: files, atMs: this.#context.steadyMs() };
+    try {
+      if (files.identity || files.templates.length > 0) await this.#owner.makeFolders();
+      if (files.identity) await this.#giveIdentity(plan, files.identity);
+      if (files.templates.length > 0) await this.#render(plan, files);
+    } catch (error) {
+      this.#failure = `could not be given its files: ${messageOf(error)}`;
+    }
+  }
+
+  view(plan: TaskPlan | undefined): FilesView {
+    if (this.#failure !== undefined) return { isReady: false, problem: { kind: 'failed', message: this.#failure } };
+    if (!this.templates) return { isReady: !plan?.files || this.#opened !== undefined };
+    const { isReady, problem, due } = this.templates;
+    const { steadyMs, random } = this.#context;
+    this.#reactAtMs = due && (this.#reactAtMs ?? steadyMs() + Math.round(random() * due.splayMs));
+    const mayRenderLater = !isReady && problem !== undefined && this.#mayRenderLater?.(problem.kind);
+    return { isReady, problem, mayRenderLater, openedAtMs: this.#opened?.atMs, reactAtMs: this.#reactAtMs };
+  }
+
+  /** The next `follow` begins afresh, and reads again whatever the templates take from the task's folders. */
+  async close(): Promise<void> {
+    await this.templates?.stop();
+    this.#closeSocket?.();
+    this.templates = this.#closeSocket = this.#opened = this.#failure = this.#reactAtMs = undefined;
+  }
+
+  async #giveIdentity(
+    { launch: { folders } }: TaskPlan,
+    { token, file }: NonNullable<FilesPlan['identity']>,
+  ): Promise<void> {
+    if (file) await writeConfined(allocationFolderOf(folders), hostPathOf(folders, file), token, { mode: 0o644 });
+    const { openApiSocket } = await import('./api-socket.ts');
+    this.#closeSocket = await openApiSocket(folders, this.#context.server);
+  }
+
+  async #render({ launch }: TaskPlan, files: FilesPlan): Promise<void> {
+    const { TaskTemplates } = await import('../templates/task-templates.ts');
+    const { mayRenderLater } = await import('./late-inputs.ts');
+    const { allocationId, task, folders, owner } = launch;
+    const { lookups, clock } = this.#context;
+    const node = this.#context.node();
+    this.#mayRenderLater = (problem) => mayRenderLater(files, problem);
+    this.templates = await TaskTemplates.open({
+      templates: files.templates,
+      mountSources: files.mountSources,
+      env: lookupIn(node, files.variables),
+      allocationId,
+      task,
+      namespace: owner.namespace,
+      nodeId: node.id,
+      folders,
+      lookups,
+      clock,
+      onChange: () => this.#owner.wake(),
+    });
+  }
+}
