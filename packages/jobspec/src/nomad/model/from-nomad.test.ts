@@ -158,6 +158,7 @@ describe('nothing is dropped in silence', () => {
     [{ task: { Vault: {}, Env: { VAULT_ADDR: 'https://v' } } }, 'vault'],
     [{ task: { Templates: [{ DestPath: 'a', EmbeddedTmpl: '{{ secret "a" }}' }] } }, 'the function "secret"'],
     [{ task: { Identities: [{ Name: 'aws', File: true }] } }, 'identity'],
+    [{ task: { Artifacts: [{ GetterSource: 's3://bucket/a' }] } }, 'Mercurial, or signing in to S3'],
     [{ task: { Driver: 'java' } }, 'the driver "java"'],
     [{ task: { Driver: 'exec2' } }, 'the driver "exec2"'],
     [{ task: { Driver: 'podman' }, config: { network_mode: 'task:db' } }, "podman's network_mode"],

@@ -72,6 +72,9 @@ function readContent(block: Block): Pick<Template, 'text' | 'sourcePath'> {
   if (text === undefined && sourcePath === undefined) {
     block.invalid('EmbeddedTmpl', 'is missing.', 'Give the text in data, or the file that holds it in source.');
   }
+  if (sourcePath !== undefined && /^\/(?!(local|secrets|alloc)\/)/.test(sourcePath)) {
+    block.notice('SourcePath', "source is looked for in the task's folder, never on the host. Put the text in data.");
+  }
   return { text, sourcePath };
 }
 
