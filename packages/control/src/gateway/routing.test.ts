@@ -120,20 +120,20 @@ test('a node gets only the items that its tasks name, and hears when they change
   const put = (path: string, items: Record<string, string>) =>
     cluster.execute((transaction) => putVariable(transaction, keyring, { namespace: 'default', path }, items));
   const envSources: EnvSource[] = [
-    { kind: 'item', name: 'USER', path: 'db', key: 'user', isOptional: false },
-    { kind: 'items', prefix: '', path: 'later', isOptional: true },
+    { kind: 'item', name: 'USER', path: 'secrets/db', key: 'user', isOptional: false },
+    { kind: 'items', prefix: '', path: 'configmaps/later', isOptional: true },
     { kind: 'frontends' },
   ];
-  await put('db', { user: 'app', root: 'hunter2' });
+  await put('secrets/db', { user: 'app', root: 'hunter2' });
   const job = systemJob('app', { job: onA, task: { envSources } });
   await cluster.execute((transaction) => submitJob(transaction, { job }));
-  const db = { path: 'db', items: { user: 'app' } };
+  const db = { path: 'secrets/db', items: { user: 'app' } };
   expect((await a.next()).set.assignments[0].variables).toEqual([db]);
 
   await put('unrelated', { k: 'v' });
   await expectSilence(a);
-  await put('later', { k: 'v' });
-  expect((await a.next()).set.assignments[0].variables).toEqual([db, { path: 'later', items: { k: 'v' } }]);
+  await put('configmaps/later', { k: 'v' });
+  expect((await a.next()).set.assignments[0].variables).toEqual([db, { path: 'configmaps/later', items: { k: 'v' } }]);
   await expectSilence(b);
 
   await cluster.execute((transaction) => putFrontend(transaction, frontend));

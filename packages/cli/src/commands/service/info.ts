@@ -14,7 +14,7 @@ const query = { all: true };
 export const command = defineCommand({
   summary: "List a service's instances, healthy or not",
   args: '<name>',
-  flags: { ...readFlags, verbose: { help: "Show whole ids, and each instance's own" } },
+  flags: readFlags,
   examples: ['roost service info grafana'],
   async run(flags, name): Promise<number> {
     const api = await connect(flags);
