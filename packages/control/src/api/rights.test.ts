@@ -18,7 +18,8 @@ const table: [callers: string[], requests: string][] = [
     named,
     `GET namespaces, GET nodes, GET node/:id, GET node/:id/drain|allocations, GET node/pools, GET node/pool/:id,
      GET node/pool/:id/nodes|jobs|progress, GET host-configs, GET agent/self|members, PUT search, PUT validate/job,
-     PUT jobs/parse, GET operator/scheduler|raft|autopilot/configuration, GET operator/autopilot/health`,
+     PUT jobs/parse, GET operator/scheduler|raft|autopilot/configuration, GET operator/autopilot/health,
+     GET client/stats|metadata`,
   ],
   [
     [...inWeb, 'task'],
@@ -29,7 +30,7 @@ const table: [callers: string[], requests: string][] = [
     `GET jobs|allocations|deployments|evaluations|rollouts|pods|frontends|grants, GET job/:job,
      GET namespace|frontend|deployment|allocation|evaluation/:id, GET allocation/:id/checks,
      GET job/:job/rollout|revisions|source|scale|versions|submission|summary|placements,
-     GET job/:job/deployments|deployment|allocations|evaluations, GET client/allocation/:id/checks,
+     GET job/:job/deployments|deployment|allocations|evaluations, GET client/allocation/:id/checks|stats,
      GET deployment/allocations/:id, GET evaluation/:id/allocations, GET client/fs/logs/:id`,
   ],
   [everywhere, 'GET metrics'],
@@ -37,11 +38,13 @@ const table: [callers: string[], requests: string][] = [
     [...admins, 'admin web', 'deploy-only *', 'deploy-only web'],
     `PUT jobs, PUT job/:job, DELETE job/:job, PUT apply, PUT apply/delete, PUT job/:job/periodic/force,
      PUT job/:job/plan|revert|scale|pause|undo|restart|images|manifest|dispatch|rebalance, DELETE service/:path,
-     PUT allocation/:id/stop|release, PUT deployment/promote|pause|allocation-health|fail|retry/:id`,
+     PUT allocation/:id/stop|release, PUT deployment/promote|pause|allocation-health|fail|retry/:id,
+     PUT client/allocation/:id/restart|signal`,
   ],
   [
     [...admins, 'admin web'],
-    `GET var/:path, PUT var/:path, DELETE var/:path, PUT vars/import, PUT grants/variables, PUT grants/variables/revoke`,
+    `GET var/:path, PUT var/:path, DELETE var/:path, PUT vars/import, PUT grants/variables, PUT grants/variables/revoke,
+     GET client/allocation/:id/exec, GET client/fs/ls|stat|cat|readat|stream/:id`,
   ],
   [
     admins,
@@ -50,7 +53,7 @@ const table: [callers: string[], requests: string][] = [
      PUT node/pools, PUT node/pools/plan, PUT node/pool/:id, DELETE node/pool/:id, PUT node/pool/:id/steer,
      PUT agent/force-leave, PUT operator/scheduler|autopilot/configuration, DELETE operator/raft/peer,
      PUT operator/raft/transfer-leadership, GET operator/snapshot, PUT operator/snapshot,
-     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id`,
+     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata`,
   ],
 ];
 

@@ -69,6 +69,27 @@ test("read-only sees neither registry passwords nor a job's variables", async ()
   }
 });
 
+test('the event stream shows a token only what it may read at the time', async () => {
+  const { token, run, url, taskTokenOf, owner } = await guardedApi();
+  await run('default', 'proxy');
+  const follow = async (secret: string) => {
+    const stream = await open(`${url}/v1/event/stream?namespace=*`, { headers: { 'X-Nomad-Token': secret } });
+    const seen = { text: '' };
+    stream.on('error', () => {}).on('data', (chunk) => Object.assign(seen, { text: seen.text + chunk }));
+    return seen;
+  };
+  const task = await follow(taskTokenOf('default/proxy'));
+  const reader = await follow(await token('t', 'read-only', ['web']));
+  await run('other', 'theirs');
+  await run('web', 'mine', {}, { Config: { image: 'i', auth: [{ username: 'me', password: 'hunter2' }] } });
+  await expect.poll(() => reader.text).toContain('mine');
+  expect(reader.text).not.toMatch(/hunter2|theirs/);
+  await owner('/v1/grants/role', { JobID: 'proxy', Role: 'read-only' });
+  await run('default', 'later');
+  await expect.poll(() => task.text).toContain('later');
+  expect(task.text).not.toMatch(/mine|theirs/);
+});
+
 test('a manifest is refused whole if the token may not apply all of it, or prune all of its set', async () => {
   const { token, as, owner } = await guardedApi();
   const file = (kind: string, namespace: string) => ({

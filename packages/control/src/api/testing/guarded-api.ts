@@ -1,7 +1,9 @@
 import { PassThrough } from 'node:stream';
+import { RoostError } from '@roost/shared/errors';
 import { expect } from 'vitest';
 import { tokensFor } from '../../access/task-token.ts';
 import { groupOf } from '../../catalog/instances.ts';
+import { recordIdentity } from '../../security/identity.ts';
 import type { Options } from './call.ts';
 import { systemJob, testApi } from './test-api.ts';
 
@@ -11,7 +13,8 @@ export async function guardedApi() {
     access: { isDev: false, isAdmin: (token) => token === 'owner' },
     gateway: {
       isConnected: () => true,
-      openStream: () => {
+      openStream: (_, { kind }) => {
+        if (kind !== 'logs') throw new RoostError('unsupported', 'This agent has only logs.');
         const endless = new PassThrough();
         endless.write('hi');
         return endless;
@@ -25,6 +28,7 @@ export async function guardedApi() {
     expect(response.status, response.text).toBe(200);
     return response.body;
   };
+  await api.cluster.execute((transaction) => recordIdentity(transaction, { admin: '', agent: '', server: '' }));
   const nodeId = await api.join('a');
   for (const name of ['web', 'other']) await owner(`/v1/namespace/${name}`, {});
 
