@@ -1,3 +1,4 @@
+import { serveOnDemand } from './streams/on-demand.ts';
 import { Discovery } from './discovery/discovery.ts';
 import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import path from 'node:path';
@@ -125,7 +126,20 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     },
     onFingerprintChange: () => link.sendFacts(),
   });
-  const link: Link = new Link({ servers, token, identity, facts, runner, router, lookups, hostOrders, clock, log });
+  const serveRequest = serveOnDemand({ runner, drivers, dataDir, clock });
+  const link: Link = new Link({
+    serveRequest,
+    servers,
+    token,
+    identity,
+    facts,
+    runner,
+    router,
+    lookups,
+    hostOrders,
+    clock,
+    log,
+  });
   await runner.open();
   void router.refresh();
   await hostOrders.follow(undefined);

@@ -6,6 +6,7 @@ import { routeSchema } from './frontend.ts';
 import { hostOrderSchema, hostReportSchema } from './host-update.ts';
 import { answerSchema, lookupSchema, maxOpenLookups } from './lookup.ts';
 import { nodeFactsSchema } from './node.ts';
+import { type RequestOf, type StreamRequest, streamRequestSchema } from './stream-requests.ts';
 
 /**
  * An agent opens one WebSocket at `agentSocketPath`, with a bearer token: the join token's secret until its first
@@ -39,22 +40,11 @@ export const desiredSetSchema = v.object({
 });
 export type DesiredSet = Data<typeof desiredSetSchema>;
 
-const logsRequestSchema = v.object({
-  kind: v.literal('logs'),
-  allocationId: uuid,
-  task: v.string(),
-  source: v.picklist(['stdout', 'stderr']),
-  follow: v.boolean(),
-  origin: v.picklist(['start', 'end']),
-  offsetBytes: wholeNumber,
-});
-export type LogsRequest = Data<typeof logsRequestSchema>;
-
-const streamRequestSchema = v.variant('kind', [logsRequestSchema]);
-export type StreamRequest = Data<typeof streamRequestSchema>;
+export type { StreamRequest };
+export type LogsRequest = RequestOf<'logs'>;
 
 const problem = {
-  code: v.picklist(['invalid', 'unsupported', 'forbidden', 'not-found', 'unavailable']),
+  code: v.picklist(['invalid', 'unsupported', 'forbidden', 'not-found', 'conflict', 'unavailable']),
   message: v.string(),
 };
 
@@ -71,6 +61,8 @@ const agentFrameSchema = v.variant('type', [
     stamp: v.optional(stampSchema),
     /** An agent from before the `servers` frame would complain of one. */
     learnsServers: v.optional(v.boolean()),
+    /** The kinds of stream that it serves. Only logs, if absent. */
+    streamKinds: v.optional(strings),
     facts: nodeFactsSchema,
   }),
   v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
@@ -85,6 +77,8 @@ const agentFrameSchema = v.variant('type', [
   }),
   v.object({ type: v.literal('answered'), index: wholeNumber }),
   v.object({ type: v.literal('stream-data'), streamId: wholeNumber, base64: v.string() }),
+  /** Acknowledges `stream-input`. */
+  v.object({ type: v.literal('stream-taken'), streamId: wholeNumber, bytes: wholeNumber }),
   v.object({ type: v.literal('stream-end'), streamId: wholeNumber, error: v.optional(v.object(problem)) }),
   v.object({ type: v.literal('error'), ...problem }),
 ]);
@@ -105,6 +99,7 @@ const serverFrameSchema = v.variant('type', [
   }),
   v.object({ type: v.literal('stream-open'), streamId: wholeNumber, request: streamRequestSchema }),
   v.object({ type: v.literal('stream-ack'), streamId: wholeNumber, bytes: wholeNumber }),
+  v.object({ type: v.literal('stream-input'), streamId: wholeNumber, base64: v.string() }),
   v.object({ type: v.literal('stream-cancel'), streamId: wholeNumber }),
   v.object({ type: v.literal('error'), ...problem }),
 ]);

@@ -1,3 +1,4 @@
+import type { ServeRequest } from './streams.ts';
 import type { AllocationReport } from '@roost/shared/allocation';
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
@@ -23,6 +24,7 @@ export interface LinkOptions {
   readonly token: JoinToken | undefined;
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs' | 'stamp'>;
+  readonly serveRequest: ServeRequest;
   readonly router: Pick<Router, 'apply'>;
   readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;

@@ -12,11 +12,13 @@ import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { inFrames } from './report-frames.ts';
-import { Streams } from './streams.ts';
+import { streamKinds } from '@roost/shared/stream-requests';
+import { type ServeRequest, Streams } from './streams.ts';
 
 export interface SessionOptions {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'logs' | 'stamp'>;
+  readonly serveRequest: ServeRequest;
   readonly router: Pick<Router, 'apply'>;
   readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;
@@ -56,7 +58,7 @@ export class Session {
   constructor(socket: WebSocket, options: SessionOptions) {
     this.#socket = socket;
     this.#options = options;
-    this.#streams = new Streams(options.runner, (frame) => this.#send(frame));
+    this.#streams = new Streams(options, (frame) => this.#send(frame));
     socket.on('message', (data, isBinary) => {
       this.#handling = this.#handling.then(() => this.#receive(isBinary ? undefined : data.toString()));
     });
@@ -76,6 +78,7 @@ export class Session {
       clusterId: membership?.clusterId,
       stamp: options.runner.stamp,
       learnsServers: true,
+      streamKinds,
       facts,
     });
     this.#setDeadline(welcomeDeadlineMs, 'the server did not answer the hello');
@@ -154,6 +157,8 @@ export class Session {
         return this.#streams.open(frame.streamId, frame.request);
       case 'stream-ack':
         return this.#streams.acknowledge(frame.streamId, frame.bytes);
+      case 'stream-input':
+        return this.#streams.feed(frame.streamId, frame.base64);
       case 'stream-cancel':
         return this.#streams.cancel(frame.streamId);
     }

@@ -29,7 +29,12 @@ export interface ApiParts {
   readonly servers: ServerSet;
   readonly keyFiles: KeyFiles;
   readonly gateway: {
-    openStream(nodeId: string, request: StreamRequest, signal: AbortSignal): AsyncIterable<Uint8Array>;
+    openStream(
+      nodeId: string,
+      request: StreamRequest,
+      signal: AbortSignal,
+      input?: AsyncIterable<Uint8Array>,
+    ): AsyncIterable<Uint8Array>;
     isConnected(nodeId: string): boolean;
   };
   readonly clock: Clock;

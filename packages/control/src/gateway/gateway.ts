@@ -72,10 +72,15 @@ export class Gateway {
    * Reads a stream from a node, no faster than the caller takes it. Throws 'unavailable' when the node is not
    * connected or drops, the agent's own error if it sends one, and an AbortError when the signal fires.
    */
-  async *openStream(nodeId: string, request: StreamRequest, signal: AbortSignal): AsyncIterable<Uint8Array> {
+  async *openStream(
+    nodeId: string,
+    request: StreamRequest,
+    signal: AbortSignal,
+    input?: AsyncIterable<Uint8Array>,
+  ): AsyncIterable<Uint8Array> {
     const session = this.#liveSession(nodeId);
     if (!session) throw this.#unreachable(nodeId, 'is not connected');
-    yield* session.streams.open(request, signal);
+    yield* session.streams.open(request, signal, input);
   }
 
   close(): void {

@@ -166,6 +166,7 @@ export class Session {
     this.#cancelHelloDeadline();
     this.#stage = { kind: 'registering' };
     await cluster.execute((transaction) => admit(transaction, hello));
+    if (hello.streamKinds) this.streams.kinds = hello.streamKinds;
     onRegistered(hello.nodeId);
     if (this.#stage.kind !== 'registering') return;
     this.#stage = { kind: 'welcomed', nodeId: hello.nodeId };

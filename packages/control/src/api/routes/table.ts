@@ -1,3 +1,5 @@
+import { clientRoutes } from './client.ts';
+import { systemRoutes } from './system.ts';
 import type { Route } from '../route.ts';
 import { allocationRoutes } from './allocations.ts';
 import { applyRoutes } from './apply.ts';
@@ -40,6 +42,8 @@ export const routes: readonly Route[] = [
   ...deploymentRoutes,
   ...allocationRoutes,
   ...logRoutes,
+  ...clientRoutes,
+  ...systemRoutes,
   ...evaluationRoutes,
   ...poolRoutes,
   ...nodeRoutes,
