@@ -7,6 +7,8 @@ export interface CommandSpec<F extends Flags = Flags> {
   readonly details?: string;
   /** Such as `<file>` or `<job> [version]`. */
   readonly args?: string;
+  /** All that follows its first argument is another program's, flags too. */
+  readonly endsInCommand?: boolean;
   readonly flags: F;
   readonly examples: readonly string[];
   /** The exit code of an error, where that is not 1. */

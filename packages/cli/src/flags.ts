@@ -85,13 +85,20 @@ export function flagNameOf(key: string): string {
 }
 
 /** Rewrites each of Go's ways to give a flag (-x, --x, -x=false, -x value) as `--x=value`, which commander reads. */
-export function normalizeFlags(words: readonly string[], flags: Flags, command: string): string[] {
+export function normalizeFlags(
+  words: readonly string[],
+  flags: Flags,
+  command: string,
+  endsInCommand = false,
+): string[] {
   const byName = new Map(Object.entries(flags).map(([key, flag]) => [flagNameOf(key), flag]));
   const left = [...words];
   const normalized: string[] = [];
   for (let word = left.shift(); word !== undefined; word = left.shift()) {
     if (word === '--') return [...normalized, word, ...left];
     const [, dashes, typed, inline] = /^(--?)([^=]+)(?:=(.*))?$/s.exec(word.replace(attachedFormat, '-o=')) ?? [];
+    if (typed === undefined && endsInCommand)
+      return [...normalized, '--', word, ...left.slice(left[0] === '--' ? 1 : 0)];
     if (typed === undefined) {
       normalized.push(word);
       continue;

@@ -63,7 +63,7 @@ function expandShortcut(words: readonly string[]): readonly string[] {
 async function runCommand(name: string, spec: CommandSpec, words: readonly string[]): Promise<number> {
   const parser = parserFor(name, spec);
   try {
-    parser.parse(normalizeFlags(words, spec.flags, name), { from: 'user' });
+    parser.parse(normalizeFlags(words, spec.flags, name, spec.endsInCommand), { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return exitCodes.ok;

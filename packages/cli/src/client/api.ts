@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { errorMediaType } from '@roost/shared/wire/common';
+import type { WebSocket } from 'ws';
 import { notRoost, refusal, unanswered, unreachable } from './failures.ts';
 import { Servers } from './servers.ts';
 import { findTarget, type ServerFlags, type Target } from './target.ts';
@@ -27,6 +28,8 @@ export interface Api {
   changed<T>(route: Route, index: number, signal: AbortSignal): Promise<Answer<T>>;
   /** The body as it arrives. The server must send something, if only a heartbeat, within each deadline. */
   stream(route: Route): Promise<IncomingMessage>;
+  /** It is open, and paused. */
+  socket(route: Route): Promise<WebSocket>;
 }
 
 interface Call {
@@ -66,6 +69,10 @@ export function apiAt(target: Target): Api {
         signal,
       }),
     stream: (route) => servers.ask(true, (server) => send(server, { method: 'GET', route })),
+    async socket(route): Promise<WebSocket> {
+      const { openSocket } = await import('./socket.ts');
+      return servers.ask(false, (server) => openSocket(server, pathOf(server, route), headersFor(server)));
+    },
   };
 }
 
@@ -87,9 +94,8 @@ async function send(target: Target, call: Call): Promise<IncomingMessage> {
   const { method, route, body, deadlineMs = silenceMs, signal } = call;
   const transport = target.url.protocol === 'https:' ? await import('node:https') : http;
   const headers = {
-    Accept: `${errorMediaType}, application/json`,
+    ...headersFor(target),
     ...(body && { 'Content-Type': body instanceof Uint8Array ? 'application/octet-stream' : 'application/json' }),
-    ...(target.token && { 'X-Nomad-Token': target.token }),
   };
   const path = pathOf(target, route);
   const request = transport.request(target.url, {
@@ -110,6 +116,10 @@ async function send(target: Target, call: Call): Promise<IncomingMessage> {
   });
   if (response?.statusCode === 200) return response;
   throw refusal(target, response?.statusCode ?? 0, response ? await readBody(target, call, response) : '');
+}
+
+function headersFor({ token }: Target): Record<string, string> {
+  return { Accept: `${errorMediaType}, application/json`, ...(token && { 'X-Nomad-Token': token }) };
 }
 
 /** Until the connection is made, nothing of the request has left. */

@@ -75,3 +75,14 @@ test.each([
   expect(await agent.next()).toEqual({ type: 'stream-cancel', streamId });
   expect((await agent.next()).message).toMatch(message);
 });
+
+test('an agent from before a kind of request is not sent it, and the caller is told to upgrade', async () => {
+  const { gateway, join } = await testGateway();
+  const agent = await join('pi-1');
+  const chunks = gateway.openStream(agent.id, { kind: 'host-usage' }, new AbortController().signal);
+  await expect(chunks[Symbol.asyncIterator]().next()).rejects.toMatchObject({
+    code: 'unsupported',
+    message: expect.stringContaining('too old'),
+    hint: expect.stringContaining('Upgrade Roost on the node'),
+  });
+});

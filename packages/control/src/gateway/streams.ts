@@ -1,5 +1,5 @@
 import { EventEmitter, on } from 'node:events';
-import { RoostError } from '@roost/shared/errors';
+import { messageOf, RoostError } from '@roost/shared/errors';
 import {
   type AgentFrame,
   maxAgentFrameBytes,
@@ -7,12 +7,14 @@ import {
   type StreamRequest,
   streamWindowBytes,
 } from '@roost/shared/protocol';
+import { SendWindow } from '@roost/shared/send-window';
 
-type StreamFrame = Extract<AgentFrame, { type: 'stream-data' | 'stream-end' }>;
+type StreamFrame = Extract<AgentFrame, { type: 'stream-data' | 'stream-taken' | 'stream-end' }>;
 type Arrival = Buffer | RoostError | 'end';
 
 interface Stream {
   readonly arrivals: EventEmitter<{ arrival: [Arrival] }>;
+  readonly input: SendWindow;
   unacknowledgedBytes: number;
 }
 
@@ -22,6 +24,8 @@ const maxUnacknowledgedBytes = streamWindowBytes + maxAgentFrameBytes;
 
 /** The streams that share one agent's socket. */
 export class Streams {
+  /** The kinds of request that the agent knows. One that names none in its hello has only logs. */
+  kinds: readonly string[] = ['logs'];
   readonly #send: (frame: ServerFrame) => void;
   /** Those that the agent is still sending. */
   readonly #open = new Map<number, Stream>();
@@ -31,20 +35,35 @@ export class Streams {
     this.#send = send;
   }
 
-  async *open(request: StreamRequest, signal: AbortSignal): AsyncIterable<Uint8Array> {
+  async *open(
+    request: StreamRequest,
+    signal: AbortSignal,
+    input?: AsyncIterable<Uint8Array>,
+  ): AsyncIterable<Uint8Array> {
+    if (!this.kinds.includes(request.kind)) {
+      throw new RoostError('unsupported', `This node's agent is too old for "${request.kind}" requests.`, {
+        hint: "Upgrade Roost on the node to the server's version, and restart its agent. Its tasks keep running.",
+      });
+    }
     if (this.#open.size >= maxStreamsPerNode) {
       throw new RoostError('unavailable', `This node has ${maxStreamsPerNode} streams open, which is the limit.`, {
         hint: 'Stop following some of its logs, then try again.',
       });
     }
     const streamId = this.#nextId++;
-    const stream: Stream = { arrivals: new EventEmitter(), unacknowledgedBytes: 0 };
+    const window = new SendWindow((base64) => this.#send({ type: 'stream-input', streamId, base64 }));
+    const ended = new AbortController();
+    const stream: Stream = { arrivals: new EventEmitter(), input: window, unacknowledgedBytes: 0 };
     const arrivals: AsyncIterable<Arrival[]> = on(stream.arrivals, 'arrival', { signal });
     // A caller that has gone may never ask for another chunk, so the signal cannot wait for the `finally`.
-    const cancel = (): void => this.#cancel(streamId);
+    const cancel = (): void => {
+      ended.abort();
+      this.#cancel(streamId);
+    };
     signal.addEventListener('abort', cancel);
     this.#open.set(streamId, stream);
     this.#send({ type: 'stream-open', streamId, request });
+    if (input) void this.#feed(streamId, window, input, ended.signal);
     try {
       for await (const [arrival] of arrivals) {
         if (arrival instanceof RoostError) throw arrival;
@@ -65,6 +84,7 @@ export class Streams {
     // Frames that were on their way when the stream was cancelled are no fault.
     if (!stream) return;
     if (frame.type === 'stream-data') this.#receiveData(frame.streamId, stream, frame.base64);
+    else if (frame.type === 'stream-taken') stream.input.acknowledge(frame.bytes);
     else {
       this.#open.delete(frame.streamId);
       stream.arrivals.emit('arrival', frame.error ? new RoostError(frame.error.code, frame.error.message) : 'end');
@@ -73,6 +93,19 @@ export class Streams {
 
   failAll(error: RoostError): void {
     for (const streamId of this.#open.keys()) this.#fail(streamId, error);
+  }
+
+  async #feed(
+    streamId: number,
+    window: SendWindow,
+    input: AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    try {
+      for await (const chunk of input) await window.write(chunk, signal);
+    } catch (error) {
+      this.#fail(streamId, error instanceof RoostError ? error : new RoostError('invalid', messageOf(error)));
+    }
   }
 
   #receiveData(streamId: number, stream: Stream, base64: string): void {

@@ -10,6 +10,7 @@ import type { ApiParts } from '../api/route.ts';
 import { refuse } from '../listener/refuse.ts';
 import type { Lead, Leadership, ReplicaView } from '../servers/leadership.ts';
 import type { Seat } from '../servers/seat.ts';
+import { execTargetOf, hasForeignOrigin } from './exec-target.ts';
 import { Forwarder } from './forwarder.ts';
 import { acknowledge, isRead, isRelayed, notLeaderStatus } from './handshake.ts';
 import { Hold, noLeader, outcomeUnknown } from './hold.ts';
@@ -105,8 +106,16 @@ export class Front {
   async #connect(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     const { leadership, clock } = this.#parts;
     const hold = new Hold(leadership, clock);
+    const allocationId = execTargetOf(request);
+    if (allocationId !== undefined && hasForeignOrigin(request)) {
+      return refuse(socket, 403, 'Permission denied: a page from another origin may not run commands.');
+    }
     while (!socket.destroyed) {
       const { leader } = leadership;
+      if (leader.kind === 'self' && allocationId !== undefined) {
+        const { serveExecSocket } = await import('../api/exec-socket.ts');
+        return serveExecSocket(this.#partsOf(leader.lead), allocationId, { request, socket, head });
+      }
       if (leader.kind === 'self') return leader.lead.gateway.upgrade(request, socket, head);
       if (isRelayed(request)) return refuse(socket, notLeaderStatus, 'This server does not lead.');
       if (hold.isOver) return refuse(socket, 503, noLeader(leader).message);
@@ -117,9 +126,13 @@ export class Front {
   }
 
   #apiOf(lead: Lead): Hono {
-    const api = this.#leadApis.get(lead) ?? createApi({ ...this.#parts, cluster: lead.cluster, gateway: lead.gateway });
+    const api = this.#leadApis.get(lead) ?? createApi(this.#partsOf(lead));
     this.#leadApis.set(lead, api);
     return api;
+  }
+
+  #partsOf({ cluster, gateway }: Lead): ApiParts {
+    return { ...this.#parts, cluster, gateway };
   }
 
   #localApi(): Hono {

@@ -44,6 +44,8 @@ export interface WireAllocationStub extends Indexed, Timed {
 export interface WireAllocation extends WireAllocationStub {
   /** The version that it runs. Once that is no longer kept, only an outline with its group's and tasks' names. */
   readonly Job: WireJob;
+  /** The one that replaces it, or empty. */
+  readonly NextAllocation: string;
   readonly Resources: WireResources;
   readonly TaskResources: Readonly<Record<string, WireResources>>;
   readonly Metrics: WireAllocationMetric;

@@ -1,22 +1,28 @@
 import type { WireAllocation, WireCheckStatus, WireTaskState } from '@roost/shared/wire/allocation';
+import type { WireAllocationUsage } from '@roost/shared/wire/client';
 import { ago, formatTime, shellWord, shortId } from '@roost/shared/words';
 import { connect } from '../../client/api.ts';
 import { findAllocation, jobArguments, jobOf } from '../../client/find.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
+import { toggle } from '../../flags.ts';
 import { fields, section, status, table } from '../../terminal/layout.ts';
 import { type Line, styled } from '../../terminal/output.ts';
+import { formatBytes } from '../../views/bytes.ts';
 import { show } from '../../views/show.ts';
 
 export const command = defineCommand({
   summary: "Show an allocation's tasks, checks and events, and why it is not running",
   args: '<allocation>',
-  flags: readFlags,
-  examples: ['roost alloc status 3f2a91c0'],
+  flags: { stats: toggle('also measure the CPU and memory that its tasks use now'), ...readFlags },
+  examples: ['roost alloc status 3f2a91c0', 'roost alloc status -stats 3f2a91c0'],
   async run(flags, word): Promise<number> {
     const api = await connect(flags);
     const allocation = await api.get<WireAllocation>(`/allocation/${(await findAllocation(api, word)).ID}`);
-    return show(flags, allocation, async () => {
+    const Stats = flags.stats
+      ? await api.get<WireAllocationUsage>(`/client/allocation/${allocation.ID}/stats`)
+      : undefined;
+    return show(flags, { ...allocation, Stats }, async () => {
       const checks = Object.values(
         await api.get<Record<string, WireCheckStatus>>(`/allocation/${allocation.ID}/checks`),
       );
@@ -30,6 +36,7 @@ export const command = defineCommand({
       return [
         ...describeAllocation(allocation, flags.verbose),
         ...section('Ports', table([], ports)),
+        ...section('Resource Use', Stats ? describeUsage(allocation, Stats) : []),
         ...section('Checks', table([], checkRows)),
         ...Object.entries(allocation.TaskStates).flatMap(([name, task]) => describeTask(name, task)),
         ...(advice ? ['', styled('yellow', advice.why), advice.next] : []),
@@ -59,6 +66,16 @@ function describeAllocation(allocation: WireAllocation, isVerbose = false): Line
     Data: allocation.HasData ? 'on this node, so its replacements run here too' : undefined,
     Canary: judged?.Canary ? 'true' : undefined,
   });
+}
+
+function describeUsage({ TaskResources }: WireAllocation, { Tasks }: WireAllocationUsage): Line[] {
+  const rows = Object.entries(Tasks).map(([name, { ResourceUsage }]) => [
+    name,
+    `${Math.round(ResourceUsage.CpuStats.TotalTicks)}/${TaskResources[name]?.CPU} MHz`,
+    `${ResourceUsage.CpuStats.Percent.toFixed(1)}%`,
+    `${formatBytes(ResourceUsage.MemoryStats.RSS)}/${TaskResources[name]?.MemoryMB} MiB`,
+  ]);
+  return rows.length > 0 ? table(['Task', 'CPU', 'Of One Core', 'Memory'], rows) : ['No task is running.'];
 }
 
 function describeTask(name: string, task: WireTaskState): Line[] {

@@ -59,7 +59,8 @@ function onNode(call: Call): Promise<Reply> {
   return readList<Allocation>(call, {
     topics: [topics.allocationsOn(call.id)],
     order: newestFirst,
-    select: ({ state }) => [...state.allocationsOn(call.id)],
+    select: ({ state }) =>
+      [...state.allocationsOn(call.id)].filter(({ jobKey }) => call.caller.mayRead(partsOfJobKey(jobKey).namespace)),
     show: wireAllocation,
   });
 }

@@ -11,7 +11,7 @@ import type {
   WireResources,
   WireTaskState,
 } from '@roost/shared/wire/allocation';
-import { isOccupying } from '../../state/lifecycle.ts';
+import { isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { World } from '../../world.ts';
@@ -65,11 +65,17 @@ export function wireAllocation(world: World, allocation: Allocation): WireAlloca
   const tasks = tasksOf(state, allocation);
   return {
     ...wireAllocationStub(state, allocation),
+    NextAllocation: successorOf(state, allocation),
     Job: head && version ? wireJob(world, head, version) : wireJobOutline(allocation),
     Resources: wireResources(allocation.resources),
     TaskResources: Object.fromEntries(tasks.map(({ name, resources }) => [name, wireResources(resources)])),
     Metrics: wireMetric({ nodesEvaluated: 1, obstacles: [], unplaced: 0 }),
   };
+}
+
+function successorOf(state: State, allocation: Allocation): string {
+  if (isLive(allocation)) return '';
+  return [...state.allocationsOf(allocation.jobKey)].find(({ previousId }) => previousId === allocation.id)?.id ?? '';
 }
 
 export function wireChecks(allocation: Allocation): Record<string, WireCheckStatus> {
