@@ -1,7 +1,7 @@
 import { type AbsentFunction, absentFunctions } from './absent-functions.ts';
+import { compileTemplate } from './compile.ts';
 import { kvPathOf } from './kv.ts';
 import type { Delimiters } from './lexer.ts';
-import { parseTemplate } from './parser.ts';
 import { parseServiceQuery, parseVariableQuery, splitAt } from './queries.ts';
 
 /** What a template asks of the cluster, as far as its literals tell. Lines count within the template. */
@@ -27,8 +27,8 @@ export interface VariableUse {
 }
 
 /** Parses without rendering. Throws a `TemplateError` for bad syntax or an unknown function. */
-export function inspectTemplate(text: string, delimiters: Delimiters = { left: '{{', right: '}}' }): TemplateUses {
-  const { calls } = parseTemplate(text, delimiters);
+export function inspectTemplate(text: string, delimiters?: Delimiters): TemplateUses {
+  const { calls } = compileTemplate(text, delimiters);
   const absent = new Map<string, TemplateUses['absent'][number]>();
   const variables: VariableUse[] = [];
   const services = new Set<string>();
