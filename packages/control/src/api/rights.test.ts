@@ -91,7 +91,7 @@ test('each route lets in just those whom the table names', { timeout: 60_000 }, 
   const tokens: Record<string, string> = {
     owner: 'owner',
     none: '',
-    wrong: 'named1.wrong',
+    wrong: '7001aaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa',
     expired: await api.token('expired', 'admin', ['*'], '1ms'),
     revoked: await api.token('revoked', 'admin'),
     task: api.taskTokenOf('web/helper'),
