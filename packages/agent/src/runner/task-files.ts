@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@roost/shared/errors';
-import type { TaskTemplates } from '../templates/task-templates.ts';
+import type { TaskTemplates, TemplateProblem } from '../templates/task-templates.ts';
 import { allocationFolderOf, hostPathOf, writeConfined } from './confined-path.ts';
 import type { RunnerContext } from './context.ts';
 import { hideValues } from './env-sources.ts';
@@ -14,8 +14,7 @@ import { hasArtifacts, type TaskFacts, type TaskOrder } from './task-step.ts';
 export interface FilesView {
   /** The task may start. There can still be a problem, while its files are as they were last rendered. */
   readonly isReady: boolean;
-  /** Its message completes a sentence that begins with the task's name. */
-  readonly problem?: { readonly kind: 'waiting' | 'failed'; readonly message: string };
+  readonly problem?: TemplateProblem;
   readonly mayRenderLater?: boolean;
   /** Since when its templates have been rendered or tried. */
   readonly openedAtMs?: number;
@@ -31,14 +30,14 @@ export interface FilesOwner {
 /** Keeps a task's templates, token file and api.sock in its folders. Their code is loaded only for a task with some. */
 export class TaskFiles {
   templates: TaskTemplates | undefined;
-  /** As last told in the task's events. */
+  /** For the allocation's status. */
   problem: string | undefined;
   readonly #owner: FilesOwner;
   readonly #context: RunnerContext;
   #opened: { readonly plan: FilesPlan; readonly atMs: number } | undefined;
   #failure: string | undefined;
   #closeSocket: (() => void) | undefined;
-  #mayRenderLater: ((problem: 'waiting' | 'failed') => boolean) | undefined;
+  #mayRenderLater: ((problem: TemplateProblem) => boolean) | undefined;
   #reactAtMs: number | undefined;
   #wasItsTurn = false;
 
@@ -66,7 +65,8 @@ export class TaskFiles {
     const { isReady, problem, mayRenderLater } = this.view(plan);
     const isExpected = mayRenderLater && !this.#wasItsTurn;
     const message = problem && !isExpected ? hideValues(problem.message, plan?.variables) : undefined;
-    const isNews = message !== undefined && message !== this.problem;
+    // Every template that asks something waits a moment for the server, which is not worth one of the few events.
+    const isNews = message !== undefined && message !== this.problem && !message.includes('the server to answer');
     this.problem = message;
     const event = { type: 'Template', atMs: this.#context.clock.nowMs(), message: `The task ${message}` };
     const record = isNews ? withEvent(before, event) : before;
@@ -104,7 +104,7 @@ export class TaskFiles {
     const { isReady, problem, due } = this.templates;
     const { steadyMs, random } = this.#context;
     this.#reactAtMs = due && (this.#reactAtMs ?? steadyMs() + Math.round(random() * due.splayMs));
-    const mayRenderLater = !isReady && problem !== undefined && this.#mayRenderLater?.(problem.kind);
+    const mayRenderLater = !isReady && problem !== undefined && this.#mayRenderLater?.(problem);
     return { isReady, problem, mayRenderLater, openedAtMs: this.#opened?.atMs, reactAtMs: this.#reactAtMs };
   }
 

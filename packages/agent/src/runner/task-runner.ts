@@ -1,20 +1,13 @@
-import assert from 'node:assert';
 import { EventEmitter, once } from 'node:events';
 import { backoffMs } from '@roost/shared/clock';
 import { messageOf } from '@roost/shared/errors';
-import {
-  type Driver,
-  DriverUnavailable,
-  type Fetched,
-  type Launch,
-  type Observation,
-  type TaskRef,
-} from '../drivers/driver.ts';
+import { type Driver, DriverUnavailable, type Launch, type Observation, type TaskRef } from '../drivers/driver.ts';
 import type { RunnerContext } from './context.ts';
 import type { TaskPlan } from './plan.ts';
 import { afterReaction, react } from './reactions.ts';
 import type { TaskRecord } from './records.ts';
 import { type FallibleStep, setbackOf } from './setback.ts';
+import { launchOf, Supplies } from './supplies.ts';
 import { type FilesOwner, TaskFiles } from './task-files.ts';
 import {
   afterSetback,
@@ -51,16 +44,15 @@ export class TaskRunner implements FilesOwner {
   readonly #owner: TaskOwner;
   readonly #context: RunnerContext;
   readonly #files: TaskFiles;
+  readonly #supplies: Supplies;
   readonly #closing = new AbortController();
   readonly #events = new EventEmitter().setMaxListeners(0);
   #order: TaskOrder | undefined;
   #isDue = false;
   #working: Promise<void> | undefined;
-  #fetching: AbortController | undefined;
   #cancelTimer: (() => void) | undefined;
   #obstaclesInARow = 0;
   #lastStartAtMs = Number.NEGATIVE_INFINITY;
-  #doubtsImage = false;
 
   constructor(record: TaskRecord, owner: TaskOwner, context: RunnerContext) {
     const { retry } = record;
@@ -72,13 +64,17 @@ export class TaskRunner implements FilesOwner {
     this.#owner = owner;
     this.#context = context;
     this.#files = new TaskFiles(this, context);
+    this.#supplies = new Supplies(this, context, {
+      announce: (type, message) => this.#announce(type, message),
+      update: (change) => this.#update({ ...this.record, ...change }),
+    });
   }
 
   direct(order: TaskOrder): void {
     if (order.goal === this.#order?.goal && order.plan === this.#order.plan) return;
     this.#order = order;
-    // Only a pull is cut short. A create or start that we hung up on could still take effect, behind our back.
-    if (order.goal !== 'prepare' && order.goal !== 'run') this.#fetching?.abort();
+    // Only a pull or a download is cut short. A create or start that we hung up on could still take effect.
+    if (order.goal !== 'prepare' && order.goal !== 'run') this.#supplies.fetching?.abort();
     this.wake();
   }
 
@@ -96,7 +92,7 @@ export class TaskRunner implements FilesOwner {
   /** Absent once the server has withdrawn its assignment. */
   get launch(): Launch | undefined {
     const plan = this.#order?.plan;
-    return plan && this.#launchOf(plan);
+    return plan && launchOf(plan, this.record);
   }
 
   async signal(name: string, cause: string, signal: AbortSignal): Promise<void> {
@@ -119,7 +115,7 @@ export class TaskRunner implements FilesOwner {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    this.#fetching?.abort();
+    this.#supplies.fetching?.abort();
     await this.#working;
     await this.#files.close();
     this.#cancelTimer?.();
@@ -182,9 +178,9 @@ export class TaskRunner implements FilesOwner {
       case 'react':
         return this.#react(step.plan);
       case 'download':
-        return this.#attempt('download', step.plan, () => this.#download(step.plan));
+        return this.#attempt('download', step.plan, () => this.#supplies.download(step.plan));
       case 'fetch':
-        return this.#attempt('fetch', step.plan, () => this.#fetch(step.plan));
+        return this.#attempt('fetch', step.plan, () => this.#supplies.fetch(step.plan));
       case 'create':
         return this.#attempt('create', step.plan, () => this.#create(step.plan));
       case 'start': {
@@ -209,31 +205,18 @@ export class TaskRunner implements FilesOwner {
       await action();
     } catch (error) {
       if (error instanceof DriverUnavailable || this.#closing.signal.aborted) throw error;
-      if (!this.#fetching?.signal.aborted) this.#recordFailure(kind, plan, error);
+      if (!this.#supplies.fetching?.signal.aborted) this.#recordFailure(kind, plan, error);
     } finally {
-      this.#fetching = undefined;
+      this.#supplies.fetching = undefined;
     }
     this.wake();
   }
 
   #recordFailure(step: FallibleStep, plan: TaskPlan, error: unknown): void {
     const setback = setbackOf(step, error, plan.variables);
-    this.#doubtsImage = step === 'create' || step === 'start';
+    this.#supplies.doubtsImage = step === 'create' || step === 'start';
     this.#announce(step === 'download' ? 'Failed Artifact Download' : 'Driver Failure', `The task ${setback.cause}`);
     this.#update(afterSetback(this.record, setback, this.#circumstances(plan)));
-  }
-
-  async #download({ files, launch }: TaskPlan): Promise<void> {
-    const { artifacts: done = 0 } = this.record;
-    const artifact = files?.artifacts[done];
-    assert(artifact, 'a task downloads only while it lacks an artifact');
-    this.#fetching = new AbortController();
-    const { signal } = this.#fetching;
-    if (done === 0) this.#announce('Downloading Artifacts', 'Downloading its artifacts');
-    await this.makeFolders();
-    const { fetchArtifact } = await import('../artifacts/fetch-artifact.ts');
-    await fetchArtifact(artifact, launch, signal);
-    this.#update({ ...this.record, artifacts: done + 1, retry: undefined });
   }
 
   /** A signal or a script is marked done only after it is delivered, so a crash repeats it rather than loses it. */
@@ -241,7 +224,7 @@ export class TaskRunner implements FilesOwner {
     const { templates } = this.#files;
     const due = templates?.due;
     const { clock } = this.#context;
-    const task = { driver: this.driver, launch: this.#launchOf(plan), clock };
+    const task = { driver: this.driver, launch: launchOf(plan, this.record), clock };
     for (const reaction of due?.reactions ?? []) {
       const outcome = await react(reaction, task, this.#closing.signal);
       this.#update(afterReaction(this.record, outcome, plan, this.#circumstances(plan)));
@@ -251,52 +234,17 @@ export class TaskRunner implements FilesOwner {
     this.wake();
   }
 
-  async #fetch(plan: TaskPlan): Promise<void> {
-    const { image, pinnedDigest, resolvesTag } = plan;
-    const { digest, imageId } = await this.#pull(plan, pinnedDigest, resolvesTag && pinnedDigest === undefined);
-    this.#update({ ...this.record, fetched: { image, pinnedDigest, digest, imageId }, isCreated: false });
-  }
-
-  #pull(plan: TaskPlan, digest: string | undefined, resolvesTag: boolean): Promise<Fetched> {
-    this.#fetching = new AbortController();
-    const onProgress = (message: string): void => this.#announce('Driver', message);
-    return this.driver.fetch(plan.launch.config, { digest, resolvesTag, onProgress }, this.#fetching.signal);
-  }
-
   async #create(plan: TaskPlan): Promise<void> {
-    await this.driver.create(await this.#launch(plan), this.#closing.signal);
+    await this.driver.create(await this.#supplies.launch(plan), this.#closing.signal);
     this.#update({ ...this.record, isCreated: true, retry: this.record.run && this.record.retry });
   }
 
   async #start(plan: TaskPlan): Promise<void> {
-    const launch = await this.#launch(plan);
+    const launch = await this.#supplies.launch(plan);
     if (!(await this.#files.markStarting(this.record)) || this.#order?.goal !== 'run') return;
     await this.driver.start(launch, this.#closing.signal);
     this.#lastStartAtMs = this.#context.steadyMs();
     this.record = { ...this.record, retry: undefined };
-  }
-
-  async #launch(plan: TaskPlan): Promise<Launch> {
-    await this.#owner.makeFolders();
-    if (this.#doubtsImage) await this.#restoreImage(plan);
-    const { config, dns } = plan.launch;
-    const servers = config.driver === 'docker' && !dns?.servers.length ? await this.#context.resolver() : undefined;
-    return { ...this.#launchOf(plan), dns: servers ? { searches: [], options: [], ...dns, servers } : dns };
-  }
-
-  #launchOf({ launch }: TaskPlan): Launch {
-    return { ...launch, fetched: this.record.fetched ?? {} };
-  }
-
-  /** The last try may have failed because someone pruned the image. If it is still here, no registry is needed. */
-  async #restoreImage(plan: TaskPlan): Promise<void> {
-    this.#doubtsImage = false;
-    try {
-      const { imageId } = await this.#pull(plan, this.record.fetched?.digest, false);
-      this.#update({ ...this.record, fetched: { ...this.record.fetched, imageId } });
-    } catch (error) {
-      this.#context.log.debug(this.ref, `Cannot fetch the image again: ${messageOf(error)}`);
-    }
   }
 
   /** A driver says when it is back. The timer is for a fault too brief for it to have noticed. */
