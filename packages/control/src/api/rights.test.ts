@@ -39,7 +39,7 @@ const table: [callers: string[], requests: string][] = [
     `PUT jobs, PUT job/:job, DELETE job/:job, PUT apply, PUT apply/delete, PUT job/:job/periodic/force,
      PUT job/:job/plan|revert|scale|pause|undo|restart|images|manifest|dispatch|rebalance, DELETE service/:path,
      PUT allocation/:id/stop|release, PUT deployment/promote|pause|allocation-health|fail|retry/:id,
-     PUT client/allocation/:id/restart|signal`,
+     PUT client/allocation/:id/restart|signal, PUT job/:job/evaluate`,
   ],
   [
     [...admins, 'admin web'],
@@ -53,7 +53,7 @@ const table: [callers: string[], requests: string][] = [
      PUT node/pools, PUT node/pools/plan, PUT node/pool/:id, DELETE node/pool/:id, PUT node/pool/:id/steer,
      PUT agent/force-leave, PUT operator/scheduler|autopilot/configuration, DELETE operator/raft/peer,
      PUT operator/raft/transfer-leadership, GET operator/snapshot, PUT operator/snapshot,
-     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata`,
+     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata, PUT system/gc`,
   ],
 ];
 
