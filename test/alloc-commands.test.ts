@@ -12,7 +12,7 @@ test("an allocation's files can be listed, read and followed, but not its secret
     ln -s ../secrets/key key; ln -s ../secrets vault; ln -s ${outside} out; exec sleep 600`;
   const id = await runningTask(cluster, systemJob({ script }));
   const fs = (...args: string[]) => cluster.cli('alloc', 'fs', ...args);
-  expect((await fs(id, 'serve/local')).stdout).toMatch(/Lrwx.*alias\n.*-rw-.* 51 B .*list\n.*prw.*pipe\n/s);
+  expect((await fs('-H', id, 'serve/local')).stdout).toMatch(/Lrwx.*alias\n.*-rw-.* 51 {2}.*list\n.*prw.*pipe\n/s);
   expect((await fs('-tail', '-n', '2', id, '/serve/local/alias')).stdout).toBe('19\n20\n');
 
   const refusals = {

@@ -15,7 +15,7 @@ interface Caller {
   readonly head: Buffer;
 }
 
-/** Joins an agent's socket to the leader until the leader changes. False when the agent has been told nothing yet. */
+/** Joins an agent's or an exec's socket to the leader until that changes. False when the caller has been told nothing yet. */
 export function tunnel(
   { leadership, clock }: { readonly leadership: Leadership; readonly clock: Clock },
   leader: OtherLeader,
@@ -62,6 +62,8 @@ function splice({ socket, head }: Caller, response: IncomingMessage, far: Socket
   socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headers.join('')}\r\n`);
   socket.write(farHead);
   far.setNoDelay().write(head);
+  // Two pipelines over the same sockets add more listeners than Node expects.
+  for (const each of [socket, far]) each.setMaxListeners(20);
   // Once the leader has said its last, or the agent has gone, neither socket is of any use.
   pipeline(far, socket, () => socket.destroy());
   pipeline(socket, far, () => far.destroy());

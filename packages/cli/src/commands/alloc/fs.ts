@@ -6,7 +6,7 @@ import { connect, type Route } from '../../client/api.ts';
 import { printRemoteFile, tailFlags } from '../../client/remote-file.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
-import { refuseTogether, toggle } from '../../flags.ts';
+import { aliased, refuseTogether, toggle } from '../../flags.ts';
 import { table } from '../../terminal/layout.ts';
 import type { Line } from '../../terminal/output.ts';
 import { formatBytes } from '../../views/bytes.ts';
@@ -17,7 +17,7 @@ export const command = defineCommand({
   args: '<allocation> [path]',
   flags: {
     stat: toggle('describe the file or folder, and do not print it'),
-    H: toggle('show sizes in bytes'),
+    bytes: aliased('H', toggle('show sizes in bytes')),
     ...tailFlags,
     job: jobFlag,
     ...readFlags,
@@ -37,7 +37,7 @@ export const command = defineCommand({
       throw new RoostError('invalid', '-f, -tail, -n and -c are for printing a file, not a folder, -stat or -json.');
     }
     const shown = file.IsDir && !flags.stat ? await api.get<WireFileInfo[]>(routeTo('ls')) : file;
-    return show(flags, shown, () => listing([shown].flat(), flags.H));
+    return show(flags, shown, () => listing([shown].flat(), flags.bytes));
   },
 });
 
