@@ -11,7 +11,7 @@ const manual = readdirSync(docs)
 
 test.each([...commands])('"%s" is in the manual, and its examples use only flags that it has', async (name, load) => {
   const { examples, flags } = (await load()).command;
-  expect(manual).toContain(`\`${name}`);
+  expect(new RegExp(`\`(roost )?${name}\\b`).test(manual)).toBe(true);
   expect(examples).not.toEqual([]);
   for (const example of examples) {
     expect(example).toMatch(new RegExp(`^roost ${name}\\b`));

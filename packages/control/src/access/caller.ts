@@ -20,6 +20,8 @@ export interface Caller {
   may(level: AccessLevel, namespace?: string): boolean;
   /** Whether it may read that namespace's jobs, allocations and the like. */
   mayRead(namespace: string): boolean;
+  /** Why it may not, if so. */
+  refusal(level: AccessLevel, namespace?: string): RoostError | undefined;
   /** Throws unless it may. */
   require(level: AccessLevel, namespace?: string): void;
 }
@@ -40,6 +42,7 @@ export function callerOf(holder: Holder, cluster: { readonly state: State }): Ca
     rights,
     may,
     mayRead: (namespace) => may('read', namespace),
+    refusal: (level, namespace) => (may(level, namespace) ? undefined : forbidden(holder, rights(), level, namespace)),
     require(level, namespace): void {
       if (!may(level, namespace)) throw forbidden(holder, rights(), level, namespace);
     },

@@ -1,6 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { type Caller, callerOf, type Holder, holderOf, unauthenticated } from '../access/caller.ts';
 import type { AccessLevel } from '../access/levels.ts';
+import { looksIssued } from '../access/tokens.ts';
 import { isLoopbackHost } from '../listener/addresses.ts';
 import { topics } from './blocking/topics.ts';
 import { Watcher } from './blocking/watcher.ts';
@@ -73,19 +74,14 @@ export function watcherOf({ cluster, clock }: AccessParts): Watcher {
 
 /** A dev server lets anyone do anything, but holds named and tasks' tokens to their rights, so that they can be tried. */
 function holderIn({ access, cluster, keyring, clock, freshness }: AccessParts, token: string | undefined): Holder {
-  if (access.isDev ? !token || !isIssued(token) : token && access.isAdmin(token)) return { kind: 'owner' };
+  if (access.isDev ? !token || !looksIssued(token) : token && access.isAdmin(token)) return { kind: 'owner' };
   if (!token) throw unauthenticated('the request has no token');
-  if (freshness && cluster.state.index === 0 && isIssued(token)) {
+  if (freshness && cluster.state.index === 0 && looksIssued(token)) {
     throw new RoostError('unavailable', "This server cannot check the token, since it lacks the cluster's state.", {
       hint: 'Try another server, or use admin.token.',
     });
   }
   return holderOf(cluster.state, keyring, token, clock.nowMs());
-}
-
-/** By its look, a named token or a task's. */
-function isIssued(token: string): boolean {
-  return /^(named|task)\d+\./.test(token);
 }
 
 /** With no token to ask for, any web page could call us: from its own origin, or by pointing its name at loopback. */

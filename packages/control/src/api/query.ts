@@ -37,7 +37,8 @@ export function readQuery(request: Request, reaches: Query['reaches']): Query {
     durationMs: (name) => read(name, 'a duration such as 30s', parseDurationMs),
     choice: (name, choices) => read(name, choices.join(' or '), (given) => choices.find((each) => each === given)),
   };
-  refuseUnsupported(query, request.method === 'GET' && pathname === '/v1/jobs' ? 'filter' : undefined);
+  const takesFilter = request.method === 'GET' && /^\/v1\/(jobs$|services$|service\/)/.test(pathname);
+  refuseUnsupported(query, takesFilter ? 'filter' : undefined);
   return query;
 }
 

@@ -27,7 +27,10 @@ const scopes: readonly (readonly [RegExp, Scope])[] = [
   [/ \/v1\/deployment\/([\w-]+\/)?:id$/, 'deployments'],
   [/ \/v1\/evaluation\/:id(\/|$)/, 'evaluations'],
   [/^GET \/v1\/namespace\/:id$/, 'namespaces'],
-  [/ \/v1\/(nodes|namespaces|search|validate\/job|jobs\/parse|acl\/token\/self|client\/stats)$/, 'shared'],
+  [
+    / \/v1\/(nodes|host-configs|namespaces|search|validate\/job|jobs\/parse|acl\/token\/self|client\/(stats|metadata))$/,
+    'shared',
+  ],
   [/ \/v1\/(node|agent|operator)\//, 'shared'],
 ];
 

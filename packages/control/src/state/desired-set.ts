@@ -1,4 +1,3 @@
-import { keptImagesOf } from './kept-images.ts';
 import assert from 'node:assert';
 import type { Assignment } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
@@ -10,6 +9,7 @@ import { hostOrderFor } from '../pools/reports.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import { frontendsFor, needsFrontends, needsVariable, variablesFor } from '../variables/needs.ts';
 import type { Applied } from './changes.ts';
+import { keptImagesOf } from './kept-images.ts';
 import { isLive, isOccupying } from './lifecycle.ts';
 import type { Allocation, Node } from './records.ts';
 import type { State } from './state.ts';

@@ -1,13 +1,23 @@
 import type { Assignment } from '@roost/shared/allocation';
-import type { EnvSource, Group } from '@roost/shared/job';
+import type { Notice } from '@roost/shared/errors';
+import { type EnvSource, type Group, type Job, jobKeyOf, type Task } from '@roost/shared/job';
 import { frontendsIn } from '../catalog/selection.ts';
 import { scopedKeyOf } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Keyring } from './keyring.ts';
+import { mayTaskRead, type Reader, variableRefusal } from './rights.ts';
 
-/** The items of stored variables that a group's tasks name, and no others. */
-export function variablesFor(state: State, keyring: Keyring, namespace: string, group: Group): Assignment['variables'] {
-  const sources = sourcesOf(group).filter((source) => 'path' in source);
+/** The items of stored variables that a group's tasks name and may read, and no others. */
+export function variablesFor(
+  state: State,
+  keyring: Keyring,
+  namespace: string,
+  group: Group,
+  reader: Reader,
+): Assignment['variables'] {
+  const sources = group.tasks.flatMap((task) =>
+    storedSourcesOf(task).filter(({ path }) => mayUse(state, reader, task, namespace, path)),
+  );
   if (sources.length === 0) return undefined;
   return [...new Set(sources.map(({ path }) => path))].flatMap((path) => {
     const variable = state.table('variables').get(scopedKeyOf(namespace, path));
@@ -17,6 +27,29 @@ export function variablesFor(state: State, keyring: Keyring, namespace: string, 
       sources.some((source) => source.path === path && (source.kind === 'items' || source.key === key));
     return [{ path, items: Object.fromEntries(Object.entries(items).filter(([key]) => isNamed(key))) }];
   });
+}
+
+/** Names each variable that a job's environment asks for and will not be given. */
+export function withheldFrom(state: State, job: Job): Notice[] {
+  const jobKey = jobKeyOf(job.namespace, job.id);
+  const refusals = job.groups.flatMap((group) => {
+    const reader = { jobKey, jobVersion: state.job(jobKey)?.version ?? 0, group: group.name };
+    return group.tasks.flatMap((task) =>
+      storedSourcesOf(task)
+        .filter(({ path }) => !mayUse(state, reader, task, job.namespace, path))
+        .map(({ path }) => variableRefusal(state, reader, job.namespace, path)),
+    );
+  });
+  return [...new Set(refusals)].map((message) => ({ message }));
+}
+
+/** As in Kubernetes, any job's environment may draw on the ConfigMaps and Secrets of its namespace. */
+function mayUse(state: State, reader: Reader, task: Task, namespace: string, path: string): boolean {
+  return /^(configmaps|secrets)\//.test(path) || mayTaskRead(state, reader, task.name, namespace, path);
+}
+
+function storedSourcesOf(task: Task): Extract<EnvSource, { path: string }>[] {
+  return (task.envSources ?? []).filter((source) => 'path' in source);
 }
 
 export function frontendsFor(state: State, namespace: string, group: Group): Assignment['frontends'] {

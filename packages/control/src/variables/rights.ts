@@ -4,14 +4,10 @@ import type { GrantRecord, VariableGrant } from '../access/records.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 
+export type Reader = Pick<Allocation, 'jobKey' | 'jobVersion' | 'group'>;
+
 /** As in Nomad, the paths of its job, group and task, but none below them. Also kv/, and what its job was granted. */
-export function mayTaskRead(
-  state: State,
-  allocation: Allocation,
-  task: string,
-  namespace: string,
-  path: string,
-): boolean {
+export function mayTaskRead(state: State, allocation: Reader, task: string, namespace: string, path: string): boolean {
   const owner = ownerOf(state, allocation);
   const ofJob = `nomad/jobs/${owner.jobId}`;
   const own = ['nomad/jobs', ofJob, `${ofJob}/${allocation.group}`, `${ofJob}/${allocation.group}/${task}`];
@@ -19,14 +15,14 @@ export function mayTaskRead(
   return grantsCovering(state, allocation, namespace, path).length > 0;
 }
 
-export function mayTaskWrite(state: State, allocation: Allocation, namespace: string, path: string): boolean {
+export function mayTaskWrite(state: State, allocation: Reader, namespace: string, path: string): boolean {
   return grantsCovering(state, allocation, namespace, path).some(({ isWritable }) => isWritable);
 }
 
 /** Two sentences: what was refused, and the command that allows it. */
 export function variableRefusal(
   state: State,
-  allocation: Allocation,
+  allocation: Reader,
   namespace: string,
   path: string,
   deed: 'read' | 'change' = 'read',
@@ -45,18 +41,18 @@ export function variableRefusal(
   return `The job ${JSON.stringify(owner.jobId)} may not ${deed} the variable ${variable}. To allow it: ${command}`;
 }
 
-export function grantsOf(state: State, allocation: Allocation): GrantRecord | undefined {
+export function grantsOf(state: State, allocation: Reader): GrantRecord | undefined {
   const { namespace, jobId } = ownerOf(state, allocation);
   return state.table('grants').get(jobKeyOf(namespace, jobId));
 }
 
 /** A job that a periodic or parameterized one launched has that one's rights. */
-function ownerOf(state: State, { jobKey, jobVersion }: Allocation): { namespace: string; jobId: string } {
+function ownerOf(state: State, { jobKey, jobVersion }: Reader): { namespace: string; jobId: string } {
   const { namespace, jobId } = partsOfJobKey(jobKey);
   return { namespace, jobId: state.version(jobKey, jobVersion)?.job.parentId ?? jobId };
 }
 
-function grantsCovering(state: State, allocation: Allocation, namespace: string, path: string): VariableGrant[] {
+function grantsCovering(state: State, allocation: Reader, namespace: string, path: string): VariableGrant[] {
   const granted = grantsOf(state, allocation)?.variables ?? [];
   return granted.filter((grant) => grant.namespace === namespace && matchesPattern(grant.pattern, path));
 }

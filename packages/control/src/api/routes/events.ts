@@ -2,11 +2,18 @@ import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { eventTopics, type WireEvents } from '@roost/shared/wire/event';
 import { type Event, eventsOf } from '../../events/events.ts';
+import { visibleTo } from '../job-secrets.ts';
 import { relay } from '../relay.ts';
 import type { Call, Reply, Route } from '../route.ts';
 
 export const eventRoutes: readonly Route[] = [
-  { method: 'GET', path: '/v1/event/stream', access: 'read', summary: 'Stream changes as they happen', handle: stream },
+  {
+    method: 'GET',
+    path: '/v1/event/stream',
+    access: 'read-services',
+    summary: 'Stream changes as they happen',
+    handle: stream,
+  },
   { method: 'GET', path: '/v1/metrics', access: 'read', summary: "Metrics in Prometheus's format", handle: metrics },
 ];
 
@@ -32,7 +39,7 @@ async function stream(call: Call): Promise<Reply> {
             .map(({ describe, ...event }) => ({
               ...event,
               Index,
-              Payload: hasPayloads ? { [event.Topic]: describe() } : {},
+              Payload: hasPayloads ? { [event.Topic]: visibleTo(call.caller, describe()) } : {},
             })),
         );
         if (Events.length > 0) yield lineOf({ Index, Events });
@@ -52,8 +59,9 @@ function filterOf({ request, query, caller }: Call): (event: Event) => boolean {
       hint: didYouMean(topic, eventTopics) ?? `The topics are: ${eventTopics.join(', ')}.`,
     });
   });
-  const isInScope = ({ Namespace }: Event): boolean =>
-    Namespace === '' || ((namespace === '*' || namespace === Namespace) && caller.mayRead(Namespace));
+  const isInScope = ({ Namespace, Topic }: Event): boolean =>
+    (Namespace === '' || namespace === '*' || namespace === Namespace) &&
+    caller.may(Topic === 'Service' ? 'read-services' : 'read', Namespace || undefined);
   const isOnTopic = ({ Topic, Key, FilterKeys }: Event): boolean =>
     topics.length === 0 ||
     topics.some(

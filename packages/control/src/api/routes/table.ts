@@ -1,14 +1,12 @@
-import { clientRoutes } from './client.ts';
-import { systemRoutes } from './system.ts';
 import type { Route } from '../route.ts';
 import { allocationRoutes } from './allocations.ts';
 import { applyRoutes } from './apply.ts';
+import { clientRoutes } from './client.ts';
 import { deploymentRoutes } from './deployments.ts';
 import { evaluationRoutes } from './evaluations.ts';
 import { eventRoutes } from './events.ts';
 import { frontendRoutes } from './frontends.ts';
 import { grantRoutes } from './grants.ts';
-import { tokenRoutes } from './tokens.ts';
 import { jobRoutes } from './jobs.ts';
 import { launchRoutes } from './launches.ts';
 import { logRoutes } from './logs.ts';
@@ -23,6 +21,8 @@ import { serviceRoutes } from './services.ts';
 import { snapshotRoutes } from './snapshots.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
+import { systemRoutes } from './system.ts';
+import { tokenRoutes } from './tokens.ts';
 import { variableRoutes } from './variables.ts';
 import { webhookRoutes } from './webhooks.ts';
 

@@ -79,7 +79,8 @@ export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway'
     async obey() {
       for (;;) {
         const next = [...cluster.state.table('allocations').values()].find(
-          (each) => isOccupying(each) && !isSameData({ id: each.id, ...each.report }, reportOf(each)),
+          (each) =>
+            isOccupying(each) && !isSameData({ id: each.id, ...each.report, services: undefined }, reportOf(each)),
         );
         if (!next) return;
         await cluster.execute((transaction) => recordReports(transaction, next.nodeId, [reportOf(next)]));
