@@ -25,7 +25,7 @@ export async function loadJobFile(file: string, flags: FlagValues<typeof jobFile
     format: flags.json ? 'json' : undefined,
     ...(await variableInputsOf(flags)),
     isStrict: flags.hcl2Strict,
-    files: { baseDir: path.resolve(path.dirname(file)) },
+    files: { baseDir: path.resolve(path.dirname(file)), workDir: process.cwd() },
   });
   reportNotices(jobFile.notices);
   return jobFile;

@@ -33,7 +33,10 @@ test("a volume_mount gets the node's path, and is refused where it cannot be had
     { source: '/mnt/zero', target: '/dns/b', isReadOnly: false },
   ]);
   expect(planOf({ ...patch, index: 1 }).refusal).toContain('no host_volume "data[1]"');
-  expect(planOf({ ...patch, tasks: [shellTask('', { volumeMounts })] }).refusal).toContain('use /mnt/media for /dns/a');
+  const plain = planOf({ ...patch, tasks: [shellTask('ls /dns/a/x', { volumeMounts })] });
+  expect(plain.launch.config.args.at(-1)).toBe('ls /mnt/media/x');
+  expect(plain.launch.hostMounts).toBeUndefined();
+  expect(plain.files.links).toHaveLength(2);
 });
 
 test("port_map, a port's own address, memory_max, identity and templates show in the environment", () => {

@@ -1,5 +1,4 @@
 import { mountSourcesOf } from '@roost/shared/consent';
-import type { DriverConfig } from '@roost/shared/driver-config';
 import type { Task } from '@roost/shared/job';
 import type { Artifact, Template } from '@roost/shared/task-files';
 import type { Launch } from '../drivers/driver.ts';
@@ -14,6 +13,8 @@ export interface FilesPlan {
   readonly identity: { readonly token: string; readonly file: string | undefined } | undefined;
   readonly variables: Environment['variables'];
   readonly mountSources: readonly string[];
+  /** The volumes of a plain process. */
+  readonly links?: Launch['hostMounts'];
   /** What may appear only after it is prepared, through the tasks that start before it or a sticky disk. */
   readonly late: { readonly hasFiles: boolean; readonly hasVariables: boolean; readonly hasServices: boolean };
 }
@@ -45,7 +46,7 @@ export interface Mounts {
 }
 
 /** A mount is read-only if the agent's config, the group's volume or the mount itself says so. */
-export function planMounts({ assignment, node }: Placement, task: Task, config: DriverConfig, lookup: Lookup): Mounts {
+export function planMounts({ assignment, node }: Placement, task: Task, lookup: Lookup): Mounts {
   if (!task.volumeMounts?.length) return { hostMounts: undefined };
   const hostMounts = [];
   for (const { volume: name, ...mount } of interpolateAll(task.volumeMounts, lookup)) {
@@ -54,10 +55,6 @@ export function planMounts({ assignment, node }: Placement, task: Task, config: 
     const source = volume.isPerAllocation ? `${volume.source}[${assignment.index}]` : volume.source;
     const offered = node.hostVolumes?.find((each) => each.name === source);
     if (!offered) return { hostMounts: undefined, refusal: `its agent's config has no host_volume "${source}"` };
-    if (config.driver === 'raw_exec') {
-      const refusal = `raw_exec mounts nothing; remove the volume_mount, and use ${offered.path} for ${mount.target}`;
-      return { hostMounts: undefined, refusal };
-    }
     const isReadOnly = mount.isReadOnly || volume.isReadOnly || offered.isReadOnly;
     hostMounts.push({ ...mount, source: offered.path, isReadOnly });
   }

@@ -11,6 +11,7 @@ import { groupEnvironment, type Placement, taskEnvironment, withTemplateEnv } fr
 import { type FilesPlan, planFiles, planMounts } from './files-plan.ts';
 import type { Folders, Payload } from './folders.ts';
 import { expandReferences, interpolate, interpolateAll, type Lookup } from './interpolate.ts';
+import { withVolumePaths } from './process-volumes.ts';
 
 /** An assignment as it applies to this node, with every runtime name replaced by its value. */
 export interface AllocationPlan {
@@ -32,7 +33,7 @@ export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdow
   readonly services: readonly Service[];
   readonly probes: NonNullable<Task['probes']>;
   readonly payload: Payload | undefined;
-  /** Absent for a task with no artifact, template or identity. */
+  /** Absent for a task with no artifact, template, identity or linked volume. */
   readonly files?: FilesPlan;
   /** To keep out of its events. */
   readonly variables: Assignment['variables'];
@@ -74,6 +75,13 @@ export function seatOf({ job, group, index }: Assignment): string {
 }
 
 function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan {
+  if (task.config.driver !== 'raw_exec' || !task.volumeMounts?.length) return resolveTask(placement, task, folders);
+  const { lookup } = taskEnvironment(placement, task, folders.locate(placement.assignment.id, task.name));
+  const { hostMounts: links } = planMounts(placement, task, lookup);
+  return resolveTask(placement, links ? withVolumePaths(task, links) : task, folders, links);
+}
+
+function resolveTask(placement: Placement, task: Task, folders: Locator, links?: Launch['hostMounts']): TaskPlan {
   const { assignment, node } = placement;
   const written = asWritten(placement, task, folders);
   const base = taskEnvironment(placement, task, written.launch.folders);
@@ -84,12 +92,12 @@ function planTask(placement: Placement, task: Task, folders: Locator): TaskPlan 
   const image = config.driver === 'docker' ? config.image : undefined;
   // The scheduler saw the config as written, where "${meta.disk}:/data" does not look like a host path.
   const missing = consentsNeededBy(config).find((consent) => !isGranted(consent, node.consents));
-  const { hostMounts, refusal: noMounts } = planMounts(placement, task, config, lookup);
+  const { hostMounts, refusal: noMounts } = planMounts(placement, task, lookup);
   const refusal = missing ? describeMissingConsent(missing) : noMounts;
   const { dns, hostname } = assignment.group;
   const resolved = interpolateAll({ user: task.user, dns, hostname }, lookup);
-  const files =
-    task.artifacts?.length || task.templates?.length || task.identity ? planFiles(placement, task, base) : undefined;
+  const hasFiles = task.artifacts?.length || task.templates?.length || task.identity || links;
+  const files = hasFiles ? { ...planFiles(placement, task, base), links } : undefined;
   const secrets = [placement.templateEnvs?.get(task.name), files?.identity && { token: files.identity.token }];
   return {
     ...written,

@@ -7,6 +7,7 @@ import { hideValues } from './env-sources.ts';
 import { lookupIn } from './environment.ts';
 import type { FilesPlan } from './files-plan.ts';
 import type { TaskPlan } from './plan.ts';
+import { linkVolumes } from './process-volumes.ts';
 import type { TaskRecord } from './records.ts';
 import { isRunning, withEvent } from './task-history.ts';
 import { hasArtifacts, type TaskFacts, type TaskOrder } from './task-step.ts';
@@ -90,7 +91,8 @@ export class TaskFiles {
     await this.close();
     this.#opened = { plan: files, atMs: this.#context.steadyMs() };
     try {
-      if (files.identity || files.templates.length > 0) await this.#owner.makeFolders();
+      if (files.identity || files.links || files.templates.length > 0) await this.#owner.makeFolders();
+      if (files.links) await linkVolumes(plan.launch.folders, files.links);
       if (files.identity) await this.#giveIdentity(plan, files.identity);
       if (files.templates.length > 0) await this.#render(plan, files);
     } catch (error) {

@@ -28,7 +28,7 @@ export async function surveyPaths(paths: readonly string[], shared: Shared, name
   const visit = async (file: string, isNamed: boolean): Promise<void> => {
     try {
       const input = await readInput(file);
-      const files = { baseDir: path.resolve(path.dirname(file)) };
+      const files = { baseDir: path.resolve(path.dirname(file)), workDir: process.cwd() };
       if (isNamed || mayHoldJob(input.text)) surveyed.push(surveyFile({ ...shared, ...input, files }, namespace));
       else skipped.push({ file, reason: 'no-job' });
     } catch (error) {

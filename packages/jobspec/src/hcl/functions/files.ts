@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
@@ -12,6 +12,8 @@ import { parseGlob } from './glob.ts';
 export interface FileAccess {
   /** Where relative paths start: the job file's folder. */
   readonly baseDir: string;
+  /** Tried before that, since Nomad's CLI starts from the folder that it is run in. */
+  readonly workDir?: string;
 }
 
 export function fileFunctions(access: FileAccess | undefined): FunctionTable {
@@ -19,10 +21,9 @@ export function fileFunctions(access: FileAccess | undefined): FunctionTable {
     define(signature, (args, budget) => {
       if (!access) throw refusal();
       budget.charge(DISK_STEPS);
-      return body(path.resolve(access.baseDir, expandHome(args.text(0))), args, budget);
+      return body(locate(access, expandHome(args.text(0))), args, budget);
     });
   return {
-    // Unlike the others, Nomad's abspath starts from the working directory.
     abspath: onDisk('path', (_, args) => stringValue(path.resolve(args.text(0)))),
     basename: defineText('path', (file) => path.posix.basename(file) || (file === '' ? '.' : '/')),
     dirname: defineText('path', (file) =>
@@ -42,6 +43,11 @@ export function fileFunctions(access: FileAccess | undefined): FunctionTable {
 
 const DISK_STEPS = 20;
 
+function locate({ baseDir, workDir = baseDir }: FileAccess, file: string): string {
+  const first = path.resolve(workDir, file);
+  return existsSync(first) ? first : path.resolve(baseDir, file);
+}
+
 function refusal(): RoostError {
   return new RoostError('unsupported', "A job file that is sent to the server cannot read the server's files.", {
     hint: 'Run it with "roost job run", which reads files on your own machine, or pass the text in a variable.',
@@ -60,7 +66,7 @@ function readRegularFile(file: string): Buffer {
     throw new ArgumentError(
       0,
       `There is no file ${JSON.stringify(file)}.`,
-      "A relative path starts in the job file's folder.",
+      "A relative path starts in the working directory, or else in the job file's folder.",
     );
   }
   checkSize(size);

@@ -202,7 +202,13 @@ function noteUnset({ name, range }: Variable, findings: Findings): void {
 
 const standIns: Readonly<Record<string, string>> = { number: '1', bool: 'false', list: '[]', set: '[]', map: '{}' };
 
-function standInFor({ name, type }: Variable, scope: Scope): Value {
+function standInFor({ name, type }: Pick<Variable, 'name' | 'type'>, scope: Scope): Value {
+  if (type?.kind === 'object') {
+    const members = [...type.attributes].map(
+      ([key, each]) => [key, standInFor({ name: key, type: each }, scope)] as const,
+    );
+    return objectValue(new Map(members));
+  }
   const text = ownValue(standIns, type?.kind ?? '');
   return text ? evaluate(parseHclExpression(text, name), scope) : stringValue(`var-${name.replaceAll('_', '-')}`);
 }

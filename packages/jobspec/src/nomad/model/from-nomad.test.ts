@@ -149,7 +149,7 @@ describe('nothing is dropped in silence', () => {
 
   test.each([
     [
-      { group: { Networks: [{ Mode: 'bridge', DynamicPorts: [{ Label: 'a', To: 80 }] }] }, task: process },
+      { group: { Networks: [{ Mode: 'bridge', ReservedPorts: [{ Label: 'a', Value: 81, To: 80 }] }] }, task: process },
       'mode "bridge" for the raw_exec task "x"',
     ],
     [{ group: { Networks: [{ Mode: 'none' }] }, task: process }, 'mode "none" for the raw_exec task "x"'],
@@ -161,7 +161,8 @@ describe('nothing is dropped in silence', () => {
     [{ task: { Artifacts: [{ GetterSource: 's3://bucket/a' }] } }, 'Mercurial, or signing in to S3'],
     [{ task: { Driver: 'java' } }, 'the driver "java"'],
     [{ task: { Driver: 'exec2' } }, 'the driver "exec2"'],
-    [{ task: { Driver: 'podman' }, config: { network_mode: 'task:db' } }, "podman's network_mode"],
+    [{ task: { Driver: 'podman' }, config: { volumes: ['/a:/b:O'] } }, "podman's overlay volumes"],
+    [{ task: { Resources: { Devices: [{ Name: 'usb' }] } } }, 'device'],
   ])('refuses %j as unsupported', (changes, name) => {
     expect(failureOf(() => jobFromNomad(sampleJob(changes)))).toMatchObject({
       code: 'unsupported',

@@ -4,7 +4,7 @@ import { readConstraints } from './constraints.ts';
 import { isObject, withoutUndefined } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readName } from './names.ts';
-import { readNetworkSettings, readPorts, type StaticPorts } from './networks.ts';
+import { readNetworkSettings, readPorts, type StaticPorts, withoutMapping } from './networks.ts';
 import { mergeUpdate, readRestart, readUpdate, type UpdateLayer } from './policies.ts';
 import { readAffinities, readSpreads } from './preferences.ts';
 import {
@@ -59,13 +59,14 @@ export function readGroup(block: Block, job: JobContext): Group {
   const tasks = taskBlocks.flatMap((task) => readTask(task, context) ?? []);
   const [, secondLeader] = taskBlocks.filter((task) => task.peek('Leader') === true);
   secondLeader?.invalid('Leader', 'is also set on an earlier task.', 'A group has at most one leader.');
+  const hostPorts = withoutMapping(networks, { tasks, ports });
   const group = {
     name,
     count: readCount(block, type),
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'group'),
     update: mergeUpdate(type, job.jobUpdate, readUpdate(block, type)),
-    ports,
+    ports: hostPorts,
     services: readServices(block, { ...owner, portLabels: new Set(ports.map((port) => port.label)) }),
     tasks,
     affinities: readAffinities(block, type),
@@ -73,7 +74,7 @@ export function readGroup(block: Block, job: JobContext): Group {
     reschedule: mergeReschedule(type, job.jobReschedule, readReschedule(block, 'ReschedulePolicy', type)),
     migrate: mergeMigrate(type, job.jobMigrate, readMigrate(block, type)),
     disconnect: readDisconnect(block, type),
-    ...readNetworkSettings(networks, { tasks, ports }),
+    ...readNetworkSettings(networks, { tasks, ports: hostPorts }),
     volumes,
     hasStickyDisk: readStickiness(block.block('EphemeralDisk')) || isSticky || undefined,
     shutdownDelayMs: block.durationMs('ShutdownDelay'),

@@ -165,6 +165,28 @@ test.each([
     { tasks: [{ constraints: [] }] },
   ],
   [{ config: { port_map: { http: 80 } } }, 'there is no such port', { ports: [] }],
+  [
+    { task: { Resources: { Devices: [{ Name: 'nvidia/gpu', Count: 1 }] } } },
+    'None is reserved',
+    {
+      tasks: [
+        { config: { runtime: 'nvidia' }, env: { NVIDIA_VISIBLE_DEVICES: 'all' }, constraints: [{ value: 'nvidia' }] },
+      ],
+    },
+  ],
+  [
+    {
+      group: { Volumes: { a: { Source: 'a' } } },
+      task: { Driver: 'raw_exec', Config: { command: 'a' }, VolumeMounts: [{ Volume: 'a', Destination: '/a' }] },
+    },
+    'read_only is not enforced',
+    { tasks: [{ volumeMounts: [{ target: '/a' }] }] },
+  ],
+  [
+    { group: { Services: [{ Name: 'a', AddressMode: 'alloc_ipv6' }] } },
+    'only IPv4',
+    { services: [{ addressMode: 'alloc' }] },
+  ],
 ])('%j runs with a notice', (changes, notice, expected) => {
   const { group, notices } = read(sampleJob(changes));
   expect(notices).toEqual([expect.stringContaining(notice)]);
@@ -184,4 +206,31 @@ test('a plan matches templates by destination, and shows no password in one', ()
       ],
     },
   ]);
+});
+
+test('what only podman understands does not reach Docker', () => {
+  const config = {
+    network_mode: 'task:vpn',
+    volumes: ['/a:/b:ro,U'],
+    tmpfs: ['/run:size=1m'],
+    devices: ['nvidia.com/gpu=all'],
+  };
+  const { task, notices } = read(sampleJob({ task: { Driver: 'podman' }, config }));
+  expect(task.config).toMatchObject({
+    networkMode: 'container:vpn-${NOMAD_ALLOC_ID}',
+    volumes: ['/a:/b:ro'],
+    mounts: [{ target: '/run' }],
+    runtime: 'nvidia',
+  });
+  expect(task.config.devices).toBeUndefined();
+  expect(notices).toHaveLength(4);
+});
+
+test('a plain process in a bridge takes the port that it listens on', () => {
+  const Networks = [{ Mode: 'bridge', DynamicPorts: [{ Label: 'a' }, { Label: 'b', To: 80 }] }];
+  const { group, notices } = read(
+    sampleJob({ group: { Networks }, task: { Driver: 'exec', Config: { command: 'a' } } }),
+  );
+  expect(group.ports).toEqual([{ label: 'b', static: 80, to: 80 }, { label: 'a' }]);
+  expect(notices).toContainEqual(expect.stringContaining('becomes static = 80'));
 });

@@ -13,7 +13,7 @@ export function readPorts(networks: readonly Block[], holders: StaticPorts): Por
   const blocks = ['ReservedPorts', 'DynamicPorts'].flatMap((key) => networks.flatMap((network) => network.blocks(key)));
   const labels = new Set<string>();
   const ports = blocks.map((block) => readPort(block, labels, holders));
-  ports.sort((a, b) => Number(a.static === undefined) - Number(b.static === undefined));
+  ports.sort(staticFirst);
   const order = networks.flatMap((network) => network.texts('PortOrder'));
   return inOrder(ports, order, (port) => port.label);
 }
@@ -32,6 +32,26 @@ function readPort(block: Block, labels: Set<string>, holders: StaticPorts): Port
   }
   block.finish(portRules);
   return withoutUndefined({ label, static: number, to, hostNetwork: network === 'default' ? undefined : network });
+}
+
+/** Nothing maps a port for a group of plain processes, so each takes the one that it listens on. */
+export function withoutMapping(networks: readonly Block[], { tasks, ports }: Pick<Group, 'tasks' | 'ports'>): Port[] {
+  const bridge = networks.find((network) => /^(bridge$|cni\/)/.test(`${network.peek('Mode')}`));
+  const taken = new Set(ports.map((port) => port.static));
+  const unmapped = ports.map((port) => {
+    if (!bridge || !tasks.every(isProcess) || port.static || !port.to || taken.has(port.to)) return port;
+    taken.add(port.to);
+    bridge.notice(
+      'DynamicPorts',
+      `port ${quote(port.label)} becomes static = ${port.to}: a plain process has no port mapping.`,
+    );
+    return { ...port, static: port.to };
+  });
+  return unmapped.some((port, index) => port !== ports[index]) ? unmapped.sort(staticFirst) : unmapped;
+}
+
+function staticFirst(a: Port, b: Port): number {
+  return Number(a.static === undefined) - Number(b.static === undefined);
 }
 
 export function readNetworkSettings(

@@ -14,16 +14,28 @@ export function readPodman(block: Block, portLabels: PortLabels): DockerConfig {
     block.unsupported('image', "podman's images in files", "Use the docker driver's load, or push it to a registry.");
   }
   const profile = configText(block, 'apparmor_profile');
+  const devices = configTexts(block, 'devices') ?? [];
+  const hasGpu = devices.some(isGpu);
+  if (hasGpu)
+    block.notice(
+      'devices',
+      'an NVIDIA GPU becomes runtime = "nvidia". Set NVIDIA_VISIBLE_DEVICES, unless the image does.',
+    );
   const config = withoutUndefined<DockerConfig>({
     ...container,
+    runtime: hasGpu ? 'nvidia' : container.runtime,
+    volumes: container.volumes?.map((volume) => withDockersOptions(block, volume)),
     auth: readAuth(configBlock(block, 'auth'), podmanAuthRules),
     entrypoint: isList(block.peek('entrypoint'))
       ? configTexts(block, 'entrypoint')
       : nonEmpty([configText(block, 'entrypoint') ?? []].flat()),
     workDir: configText(block, 'working_dir') ?? container.workDir,
     networkMode: networkModeOf(block, container.networkMode),
-    mounts: nonEmpty([...(container.mounts ?? []), ...(configTexts(block, 'tmpfs') ?? []).map(tmpfsAt)]),
-    devices: configTexts(block, 'devices')?.map(deviceOf),
+    mounts: nonEmpty([
+      ...(container.mounts ?? []),
+      ...(configTexts(block, 'tmpfs') ?? []).map((text) => tmpfsAt(block, text)),
+    ]),
+    devices: nonEmpty(devices.filter((device) => !isGpu(device)).map(deviceOf)),
     logging: readLogging(configBlock(block, 'logging')),
     shmSizeBytes: readSizeBytes(block, 'shm_size'),
     securityOptions: nonEmpty([
@@ -37,17 +49,31 @@ export function readPodman(block: Block, portLabels: PortLabels): DockerConfig {
 }
 
 function networkModeOf(block: Block, mode: string | undefined): string | undefined {
-  if (mode?.startsWith('task:')) {
-    const instead = 'Set mode = "bridge" in the group\'s network, which all its tasks then share.';
-    return block.unsupported('network_mode', `podman's network_mode ${quote(mode)}`, instead);
-  }
+  if (mode?.startsWith('task:')) return `container:${mode.slice('task:'.length)}-\${NOMAD_ALLOC_ID}`;
   if (mode === undefined || !/^(slirp4netns|pasta)(:|$)/.test(mode)) return mode;
   block.notice('network_mode', `network_mode ${quote(mode)} becomes Docker's default bridge.`);
   return undefined;
 }
 
-function tmpfsAt(target: string): Mount {
+/** Docker refuses a whole container for an option that only podman knows. */
+function withDockersOptions(block: Block, volume: string): string {
+  const [source, target, options = ''] = volume.split(':');
+  const isPodmans = (option: string): boolean => /^(U|r?bind|(no)?(exec|suid|dev)|idmap(=.*)?)$/.test(option);
+  const all = options.split(',');
+  if (all.includes('O')) block.unsupported('volumes', "podman's overlay volumes", 'Mount a copy, or use "ro".');
+  if (!all.some(isPodmans)) return volume;
+  block.notice('volumes', `Docker has no volume option ${quote(all.filter(isPodmans).join(','))}, so it is left out.`);
+  return `${source}:${target}:${all.filter((option) => !isPodmans(option)).join(',') || 'rw'}`;
+}
+
+function tmpfsAt(block: Block, text: string): Mount {
+  const [target = '', options] = text.split(':');
+  if (options) block.notice('tmpfs', `the tmpfs options ${quote(options)} have no effect. Use a docker mount block.`);
   return { type: 'tmpfs', source: '', target, isReadOnly: false };
+}
+
+function isGpu(device: string): boolean {
+  return device.startsWith('nvidia.com/gpu=');
 }
 
 /** "host[:container][:permissions]" */

@@ -71,7 +71,7 @@ function readService(block: Block, owner: Owner): Service {
   const service = withoutUndefined<Service>({
     name,
     port,
-    addressMode: block.oneOf('AddressMode', addressModes) ?? 'auto',
+    addressMode: readAddressMode(block),
     checks,
     provider: block.oneOf('Provider', ['consul', 'nomad']) === 'nomad' ? 'nomad' : undefined,
     address: block.text('Address'),
@@ -140,7 +140,7 @@ function readCheck(block: Block, owner: Owner, defaults: CheckDefaults): Check |
   const basics = {
     name: givenName ?? defaults.name,
     port: readPortReference(block, owner),
-    addressMode: block.oneOf('AddressMode', addressModes) ?? 'auto',
+    addressMode: readAddressMode(block),
     intervalMs: readPeriodMs(block, 'Interval'),
     timeoutMs: readPeriodMs(block, 'Timeout'),
     onUpdate: block.oneOf('OnUpdate', onUpdateChoices) ?? defaults.onUpdate,
@@ -232,4 +232,11 @@ function readHeaders(block: Block): HttpCheck['headers'] {
   });
   headers.sort((a, b) => (a.name < b.name ? -1 : 1));
   return inOrder(headers, block.texts('HeaderOrder'), (header) => header.name);
+}
+
+function readAddressMode(block: Block): Service['addressMode'] {
+  const mode = block.oneOf('AddressMode', [...addressModes, 'alloc_ipv6']) ?? 'auto';
+  if (mode !== 'alloc_ipv6') return mode;
+  block.notice('AddressMode', 'address_mode "alloc_ipv6" acts as "alloc": the shared network has only IPv4.');
+  return 'alloc';
 }

@@ -7,6 +7,7 @@ import { readConstraints } from './constraints.ts';
 import { judgeVault, readIdentity } from './credentials.ts';
 import { readDriverConfig } from './driver-config.ts';
 import { readEnvSources } from './env-sources.ts';
+import { readsAsGpu, withGpu } from './gpus.ts';
 import { isDefault, withoutUndefined } from './json-values.ts';
 import { readPayloadFile } from './launching.ts';
 import { readName } from './names.ts';
@@ -39,6 +40,7 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
   const ownPorts = readTaskPorts(resources, context.staticPorts);
   const portLabels = new Set([...context.owner.portLabels, ...ownPorts.map(({ label }) => label)]);
   const config = readDriverConfig(block, portLabels);
+  const hasGpu = config?.driver === 'docker' && readsAsGpu(resources);
   const owner = { ...context.owner, taskName: name, portLabels };
   const task = {
     name,
@@ -67,7 +69,9 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
   };
   judgeVault(block);
   block.finish(taskRules);
-  return config && adoptPorts(block, withoutUndefined({ ...task, config }), ownPorts, context.ports);
+  if (!config) return undefined;
+  const whole = withoutUndefined({ ...task, config });
+  return adoptPorts(block, hasGpu ? withGpu(whole) : whole, ownPorts, context.ports);
 }
 
 function readTaskName(block: Block, taken: Set<string>): string {

@@ -46,8 +46,10 @@ export function readVolumeMounts(
   const names = volumes.map(({ name }) => name);
   const mounts = nonEmpty(task.blocks('VolumeMounts').map((block) => readVolumeMount(block, names)));
   if (mounts && config?.driver === 'raw_exec') {
-    const instead = "A plain process sees the host's folders: use the volume's own path, or run the task with docker.";
-    task.unsupported('VolumeMounts', 'volume_mount outside a container', instead);
+    task.notice(
+      'VolumeMounts',
+      "a plain process gets no mount, so the volume's own path replaces the destination in config, env and templates. Other files and programs must use that path, and read_only is not enforced.",
+    );
   }
   return mounts;
 }

@@ -88,6 +88,8 @@ function foundIn(error: unknown): Found {
   return { lacks: isLack ? problems : [], mistakes: isLack ? [] : problems, notices: [] };
 }
 
+const blameStandIn = 'A stand-in may be the cause, and may hide other problems. Pass -var or -var-file to be sure.';
+
 function conclude(file: string, found: Found, unset: readonly string[]): SurveyedFile {
   const { job } = found;
   const report = {
@@ -95,7 +97,7 @@ function conclude(file: string, found: Found, unset: readonly string[]): Surveye
     job: job?.id,
     verdict: verdictOf(found, unset),
     lacks: found.lacks.map(plain),
-    mistakes: found.mistakes.map(plain),
+    mistakes: found.mistakes.map((mistake) => plain(unset.length > 0 ? { ...mistake, hint: blameStandIn } : mistake)),
     notices: found.notices.map(plain),
   };
   const values = unset.map((name): Need => ({ kind: 'hcl-variable', name }));
