@@ -105,6 +105,15 @@ test("oc's commands work as they are", async () => {
   expect(await patch('{"spec":{"paused":false}}')).toMatchObject(ending(0, 'worker-canary patched\n'));
   expect(await isPaused()).toBe(false);
 
+  expect(await patch('{"spec":{"paused":true,"maxUnavailable":0}}')).toMatchObject(ending(1, 'allows 0 unavailable'));
+  expect(await patch('{"spec":{"maxUnavailable":[2]}}')).toMatchObject(ending(1, 'whole number or a percentage'));
+  expect(await patch('{"spec":{"maxUnavailable":"50%"}}')).toMatchObject(ending(0, 'worker-canary patched\n'));
+  expect(await cluster.api.get('/node/pool/worker-canary')).toMatchObject({ Paused: false, MaxUnavailable: '50%' });
+
+  await roost('apply -f', cluster.write('slow.hcl', labelPool('slow', 'step_timeout = "2h"\n meta { rack = "7" }')));
+  const slow = cluster.write('slow.yaml', (await roost('get mcp slow -o yaml')).stdout);
+  expect(await roost('apply -f', slow)).toMatchObject(ending(0, 'machineconfigpool'));
+  expect(await cluster.api.get('/node/pool/slow')).toMatchObject({ StepTimeout: '2h', Meta: { rack: '7' } });
   const printed = cluster.write('printed.yaml', (await roost('get mcp worker-canary -o yaml')).stdout);
   expect(await roost('apply -f', printed)).toMatchObject(ending(0, 'worker-canary unchanged'));
   expect(await roost(`label node/wrk2 ${role}-`)).toMatchObject(ending(0, 'to the pool "default"'));
@@ -135,6 +144,31 @@ test('a failed step halts the pool and shows its output, until a retry or a roll
   expect([motd('a'), motd('b')]).toEqual(['two', 'two']);
   expect(await roost('pool rollback -watch default')).toMatchObject(ending(0, 'is updated'));
   expect([motd('a'), motd('b')]).toEqual(['one', 'one']);
+});
+
+test('a verify that is being tried again shows its output', async () => {
+  const { roost, apply } = await hosts('a');
+  await apply(motdConfig('one', 'verify { command = "echo not yet; false" }'));
+  await expect
+    .poll(async () => (await roost('pool status default')).stdout)
+    .toMatch(/a +updating +verify .*tried again.*Output of verify on a.*\| not yet/s);
+});
+
+test('a restored snapshot brings pools back, and changes no host until the operator says so', async () => {
+  const { cluster, roost, apply, motd } = await hosts('a');
+  await apply(labelPool('canary', 'configs_from = ["default"]') + motdConfig('one'));
+  await roost('node label a canary=');
+  expect(await roost('pool status -watch canary')).toMatchObject(ending(0, '1 of 1 node updated'));
+  await roost('operator snapshot save backup.snap');
+  await roost('pool delete canary');
+  await apply(motdConfig('two'));
+  expect(await roost('pool status -watch default')).toMatchObject(ending(0, '1 of 1 node updated'));
+
+  expect(await roost('operator snapshot restore backup.snap')).toMatchObject(ending(0, '"canary" is now paused'));
+  expect(await roost('pool plan canary')).toMatchObject(ending(1, /-two.*\+one.*It is paused/s));
+  expect([motd('a'), (await cluster.node('a')).NodePool]).toEqual(['two', 'canary']);
+  expect(await roost('pool unpause -watch canary')).toMatchObject(ending(0, '1 of 1 node updated'));
+  expect(motd('a')).toBe('one');
 });
 
 test('bad input is named, with its fix', async () => {
@@ -180,9 +214,7 @@ test.for(['roost', 'nomad'])("Nomad's node pool commands work in %s", async (pro
     (await promisify(execFile)(file, ['node', 'pool', ...line.split(' ')], { cwd: cluster.folder, env })).stdout;
   await pool('init');
   await pool('apply pool.nomad.hcl');
-  // Nomad's own JSON example sets a scheduler for the pool, which the API refuses.
-  if (program === 'roost') await pool('init -out json');
-  else cluster.write('pool.nomad.json', '{ "Name": "example" }');
+  await pool('init -out json');
   await pool('apply -json pool.nomad.json');
   await pool(`apply ${cluster.write('gpu.hcl', 'node_pool "gpu" {\n description = "Fast"\n meta { rack = "7" }\n}')}`);
   await cluster.startAgent('big', ['--node-pool', 'gpu']);

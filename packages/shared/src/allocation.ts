@@ -31,6 +31,8 @@ export const assignmentSchema = v.object({
   }),
   /** After an update in place this changes under the same id, in ways that need no restart. */
   group: groupSchema,
+  /** The node as constraints see it, where labels make that differ from its agent's config. */
+  node: v.optional(v.object({ meta: stringMap, pool: v.string() })),
   index: wholeNumber,
   ports: v.array(assignedPortSchema),
   /** Image as written, after interpolation, to the `sha256:…` registry digest that this version must use. */

@@ -39,6 +39,10 @@ export type HostCommand = Data<typeof hostCommandSchema>;
 export const rebootPolicySchema = v.picklist(['never', 'if-needed', 'always']);
 export type RebootPolicy = Data<typeof rebootPolicySchema>;
 
+export function strongestOf(policies: readonly (RebootPolicy | undefined)[]): RebootPolicy {
+  return (['always', 'if-needed'] as const).find((policy) => policies.includes(policy)) ?? 'never';
+}
+
 /** A pool's host configs, merged. Its hash covers all of this and nothing else. */
 export const hostContentSchema = v.object({
   serial: wholeNumber,
@@ -56,7 +60,7 @@ export const hostOrderSchema = v.object({
   attemptId: uuid,
   hash: v.string(),
   content: hostContentSchema,
-  /** Puts files and units back, and runs no update command. */
+  /** Puts files and units back, and runs no update command. With `if-needed`, it reboots if the last update did. */
   isRollback: v.boolean(),
 });
 export type HostOrder = Data<typeof hostOrderSchema>;
@@ -70,7 +74,7 @@ export const hostReportSchema = v.object({
   step: v.picklist(['apply', 'reboot', 'verify']),
   /** `failed` is said only once the previous files are back. */
   outcome: v.picklist(['pending', 'succeeded', 'failed']),
-  /** Why it failed, and the end of what the command printed. */
+  /** Why it failed, or has yet to succeed, and the end of what the command printed. */
   output: v.pipe(v.string(), v.maxLength(maxHostOutputLength)),
 });
 export type HostReport = Data<typeof hostReportSchema>;

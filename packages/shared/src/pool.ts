@@ -5,7 +5,8 @@ import type { Quantity } from './job.ts';
 export interface Pool {
   readonly name: string;
   readonly description: string;
-  readonly meta: Readonly<Record<string, string>>;
+  /** Absent in a file whose format has none, to leave it as it is. */
+  readonly meta?: Readonly<Record<string, string>>;
   /** Absent for a pool that only agents' own configs name. */
   readonly nodeSelector?: Selector;
   /** Absent to take the host configs whose role is the pool's name, which for "default" is "worker". */
@@ -61,7 +62,6 @@ export function defaultPool(name: string): Pool {
   return {
     name,
     description: '',
-    meta: {},
     parent: 'default',
     maxUnavailable: { amount: 1, unit: 'count' },
     windows: [],

@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import type { WireNodePool } from '@roost/shared/wire/pool';
 import { connect } from '../client/api.ts';
 import { serverFlags } from '../client/target.ts';
 import { defineCommand, exitCodes } from '../command.ts';
@@ -12,7 +13,7 @@ import { print } from '../terminal/output.ts';
 const example = `roost patch --type=merge --patch='{"spec":{"paused":false}}' machineconfigpool/canary`;
 
 export const command = defineCommand({
-  summary: 'Pause or unpause a pool as oc does',
+  summary: "Set a pool's paused or maxUnavailable as oc does",
   args: '<resource...>',
   flags: {
     patch: aliased('p', text('json', 'the fields to change')),
@@ -28,11 +29,11 @@ export const command = defineCommand({
         hint: 'Name a pool as machineconfigpool/NAME. For the rest, see: roost edit, scale, set image, label or apply',
       });
     }
-    const { paused } = parsePoolPatch(requireFlag(flags.patch, '--patch', example));
+    const patch = parsePoolPatch(requireFlag(flags.patch, '--patch', example));
     const api = await connect(flags);
     for (const pool of await Promise.all(resources.map(({ name }) => findPool(api, name)))) {
-      const changes = paused !== undefined && paused !== pool.Paused;
-      if (changes) await api.put(poolRoute(pool.Name, '/steer'), { Action: paused ? 'pause' : 'unpause' });
+      const { Paused, MaxUnavailable } = await api.put<WireNodePool>(poolRoute(pool.Name, '/steer'), patch);
+      const changes = Paused !== pool.Paused || MaxUnavailable !== pool.MaxUnavailable;
       print([`${formatResourceName('MachineConfigPool', pool.Name)} patched${changes ? '' : ' (no change)'}`]);
     }
     return exitCodes.ok;

@@ -45,6 +45,7 @@ function poolObject(pool: WireNodePool): object {
       maxUnavailable: MaxUnavailable.endsWith('%') ? MaxUnavailable : Number(MaxUnavailable),
       paused: pool.Paused,
       allowDowntime: pool.AllowDowntime,
+      stepTimeout: pool.StepTimeout,
       ...(windows.length > 0 && { windows }),
       ...(pool.After.length > 0 && { after: pool.After, soak: pool.Soak }),
     },

@@ -1,23 +1,22 @@
 import { messageOf, RoostError } from '@roost/shared/errors';
-
-export interface PoolPatch {
-  readonly paused?: boolean;
-}
+import type { WirePoolPatch } from '@roost/shared/wire/pool';
 
 /** Reads a merge patch, and refuses by name each field that it would not act on. */
-export function parsePoolPatch(text: string): PoolPatch {
+export function parsePoolPatch(text: string): WirePoolPatch {
   const { spec = {}, ...outside } = objectAt('The patch', parseJson(text));
-  const { paused, ...inside } = objectAt('spec', spec);
+  const { paused, maxUnavailable, ...inside } = objectAt('spec', spec);
   const others = [...Object.keys(outside), ...Object.keys(inside).map((key) => `spec.${key}`)];
   if (others.length > 0) {
     throw new RoostError('unsupported', `Roost cannot patch ${others.join(', ')}, so nothing was changed.`, {
-      hint: "It patches spec.paused. Change the rest in the pool's file, and then: roost apply -f FILE",
+      hint: "It patches spec.paused and spec.maxUnavailable. Change the rest in the pool's file, and then: roost apply -f FILE",
     });
   }
   // In a merge patch, null removes a field.
-  if (paused === null) return { paused: false };
-  if (paused === undefined || typeof paused === 'boolean') return { paused };
-  throw new RoostError('invalid', `spec.paused takes true or false, not ${JSON.stringify(paused)}.`);
+  const Paused = paused === null ? false : paused;
+  const most = maxUnavailable === null ? 1 : maxUnavailable;
+  if (Paused !== undefined && typeof Paused !== 'boolean')
+    throw new RoostError('invalid', `spec.paused takes true or false, not ${JSON.stringify(paused)}.`);
+  return { Action: 'patch', Paused, MaxUnavailable: typeof most === 'string' ? most : JSON.stringify(most) };
 }
 
 const hint = `Write it like this, with the quotes: --patch='{"spec":{"paused":false}}'`;

@@ -2,7 +2,7 @@ import type { WireNodePool, WirePoolProgress } from '@roost/shared/wire/pool';
 import { canRedraw, openLiveArea, progressBar } from '../terminal/live.ts';
 import { inform, type Line, styled } from '../terminal/output.ts';
 import { nameNodes } from '../views/placements.ts';
-import { groupAlike, memberTable, standingOf, summaryOf } from './views.ts';
+import { describeFailure, groupAlike, memberTable, standingOf, summaryOf } from './views.ts';
 
 /** Shows one pool's rollout as it goes, on stderr. */
 export interface PoolProgress {
@@ -59,6 +59,8 @@ function plainProgress(): PoolProgress {
       if (isNews('heading', headingOf(Pool))) inform([headingOf(Pool)]);
       const changed = groupAlike(Nodes.filter((node) => isNews(node.ID, standingOf(node))));
       inform(changed.toReversed().map(({ first, names }) => `  ${nameNodes(names)}: ${standingOf(first)}`));
+      const retrying = Nodes.filter((node) => node.State === 'updating' && isNews(`${node.ID} output`, node.Output));
+      inform(retrying.flatMap(describeFailure));
       if (isNews('awaited', JSON.stringify(awaited))) inform(awaited);
     },
     note: (line) => inform([line]),

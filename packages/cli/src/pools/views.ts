@@ -49,6 +49,7 @@ export function describePool(progress: WirePoolProgress, isVerbose = false): Lin
     Paused: String(Pool.Paused),
     'Max Unavailable': Pool.MaxUnavailable,
     'Allow Downtime': String(Pool.AllowDowntime),
+    'Step Timeout': Pool.StepTimeout,
     Windows: windows.join('; '),
     [Window && Window.OpensAtMs <= Date.now() ? 'Open Window' : 'Next Window']: Window
       ? `${formatTime(Window.OpensAtMs)} to ${formatTime(Window.ClosesAtMs)}`
@@ -106,8 +107,8 @@ export function standingOf(node: WirePoolNode): string {
   return `${textOf(stateOf(node))}${node.Reason && `: ${node.Reason}`}`;
 }
 
-export function describeFailure({ Name, State, Step, Output }: WirePoolNode): Line[] {
-  if (State !== 'degraded' || Output.trim() === '') return [];
+export function describeFailure({ Name, Step, Output }: WirePoolNode): Line[] {
+  if (Output.trim() === '') return [];
   // Marked, so that a command's output cannot pass for a message of ours. A bare CR is how apt redraws a line.
   const lines = Output.trimEnd().split(/\r*\n|\r/);
   return section(

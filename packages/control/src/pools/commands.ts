@@ -13,7 +13,8 @@ export function putPool(transaction: Transaction, pool: Pool): Notice[] {
   const known = state.table('pools').get(pool.name);
   const isDefault = pool.name === 'default';
   const nodeSelector = isDefault ? undefined : pool.nodeSelector;
-  const value = { ...pool, nodeSelector, isPaused: pool.isPaused ?? known?.isPaused ?? false };
+  const meta = pool.meta ?? known?.meta ?? {};
+  const value = { ...pool, meta, nodeSelector, isPaused: pool.isPaused ?? known?.isPaused ?? false };
   // Windows that are stored already must not keep a pool from being paused once their last date has passed.
   checkPool(state, isSameData(known?.windows, pool.windows) ? { ...value, windows: [] } : value, context.nowMs);
   if (!isSameData(known, { ...value, createIndex: known?.createIndex, modifyIndex: known?.modifyIndex })) {

@@ -1,4 +1,5 @@
 import type { Node } from '../state/records.ts';
+import type { HostUpdate } from './records.ts';
 import { emptyHash } from './render.ts';
 
 /** An agent was sent an order, and has not said how it ended. No pool has this for its target. */
@@ -29,4 +30,20 @@ export function isUpdating({ update }: Node): boolean {
 /** Its agent has the order, or will when it next connects. */
 export function isOrdered(node: Node | undefined): boolean {
   return node !== undefined && isUpdating(node) && isCordoned(node) && node.update?.step !== 'drain';
+}
+
+/** An agent carries an order out to its end, even after the server has given up on it. */
+export function mayReboot(node: Node): boolean {
+  return isOrdered(node) || node.update?.failure?.isUnsettled === true;
+}
+
+/** The server stops waiting for the node's step, which makes it degraded. */
+export function givenUp(node: Node, update: HostUpdate, reason: string): Node {
+  const isUnsettled = isOrdered(node);
+  const failure = { reason, output: update.output ?? '', isUnsettled };
+  return {
+    ...node,
+    configHash: isUnsettled ? unknownHash : node.configHash,
+    update: { ...update, output: undefined, failure },
+  };
 }

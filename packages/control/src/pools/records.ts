@@ -1,4 +1,4 @@
-import type { HostContent, HostReport } from '@roost/shared/host-update';
+import type { HostContent, HostReport, RebootPolicy } from '@roost/shared/host-update';
 import type { HostConfig, Pool } from '@roost/shared/pool';
 import type { Stamped } from '../state/stamped.ts';
 
@@ -57,13 +57,19 @@ export interface HostUpdate {
   /** What the node has again if its agent reports a failure. */
   readonly fromHash: string;
   readonly isRollback: boolean;
+  /** In a rollback, that of the configs which it takes back. */
+  readonly undoneReboot?: RebootPolicy;
   readonly step: 'drain' | HostReport['step'] | 'await-system-jobs';
   readonly startedAtMs: number;
   readonly stepSinceMs: number;
+  /** Why its agent's step has yet to succeed. */
+  readonly output?: string;
   /** Makes the node degraded. */
   readonly failure?: {
     readonly reason: string;
     readonly output: string;
+    /** Its agent has not said how the order ended, so the host may still change or reboot. */
+    readonly isUnsettled?: boolean;
     /** An operator has asked for another attempt, which has yet to start. */
     readonly isRetried?: boolean;
   };

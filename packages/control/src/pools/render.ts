@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { HostContent } from '@roost/shared/host-update';
+import { type HostContent, strongestOf } from '@roost/shared/host-update';
 import { type HostConfig, type Pool, roleLabel, type Selector } from '@roost/shared/pool';
 import { canonicalJson, compareText } from '../state/canonical.ts';
 import { selects } from './selector.ts';
@@ -32,14 +32,13 @@ export function render(configs: readonly HostConfig[], serial: number): HostCont
   if (configs.length === 0) return emptyContent;
   const commandsOf = (kind: 'update' | 'verify'): HostContent['updates'] =>
     configs.flatMap(({ name, [kind]: command }) => (command ? [{ ...command, source: name }] : []));
-  const policies = configs.map(({ reboot }) => reboot);
   return {
     serial,
     files: lastOfEach(configs.flatMap(({ files }) => files.map((file) => [file.path, file] as const))),
     units: lastOfEach(configs.flatMap(({ units }) => units.map((unit) => [unit.name, unit] as const))),
     updates: commandsOf('update'),
     verifications: commandsOf('verify'),
-    reboot: (['always', 'if-needed'] as const).find((policy) => policies.includes(policy)) ?? 'never',
+    reboot: strongestOf(configs.map(({ reboot }) => reboot)),
   };
 }
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { unobserved } from '../autopilot/observe.ts';
 import { registerNode, setNodeEligibility } from '../commands/nodes.ts';
+import { desiredSetFor } from '../state/desired-set.ts';
 import { nodeFacts, serviceJob, systemJob } from '../testing/samples.ts';
 import { recordHostReport } from './reports.ts';
 import { pausePool, rerunPool, retryNodes, rollBackPool, skipNodes } from './steer.ts';
@@ -11,6 +12,11 @@ import { isRebooting } from './voters.ts';
 const namesOf = (count: number) => Array.from({ length: count }, (_, at) => `n${String(at).padStart(3, '0')}`);
 const failing = { update: { script: 'fail', timeoutMs: 1000 } };
 const hour = 3_600_000;
+const voter = (name: string, isWell = true) => ({
+  ...{ id: name, name, url: '', datacenter: '', zone: '', version: '', upgradeVersion: '', machineId: name },
+  ...{ isVoter: true, isLeader: false, isRebooting: false },
+  health: { ...unobserved(0), healthySinceMs: isWell ? 0 : undefined },
+});
 
 test('100 nodes in four paused pools are updated a pool a day, and the service stays up', { timeout: 120_000 }, () => {
   const names = namesOf(100);
@@ -186,11 +192,6 @@ test("nodes that are down or unwilling are named, and an operator's ineligibilit
 
 test('hosts with voters go one at a time across pools, and only while the quorum holds', () => {
   const cluster = new PoolCluster(['a', 'b', 'c']);
-  const voter = (name: string, isWell = true) => ({
-    ...{ id: name, name, url: '', datacenter: '', zone: '', version: '', upgradeVersion: '', machineId: name },
-    ...{ isVoter: true, isLeader: false, isRebooting: false },
-    health: { ...unobserved(0), healthySinceMs: isWell ? 0 : undefined },
-  });
   cluster.servers = [voter('a'), voter('b', false), voter('c', false)];
   cluster.labelPool('canary', ['c']);
   cluster.pool('default', { maxUnavailable: { amount: 2, unit: 'count' } });
@@ -204,6 +205,48 @@ test('hosts with voters go one at a time across pools, and only while the quorum
       if (host.isOff) expect(isRebooting(cluster.state, voter(name))).toBe(true);
   };
   cluster.until(() => cluster.having('new').length === 3);
+});
+
+test('a host that is overdue may still reboot, so it takes no work, and the next voter waits', () => {
+  const cluster = new PoolCluster(['a', 'b', 'c']);
+  cluster.servers = ['a', 'b', 'c'].map((name) => voter(name));
+  cluster.labelPool('canary', ['a'], { stepTimeoutMs: 10_000 });
+  const { host } = cluster.agent('a');
+  host.tick = () => {};
+  cluster.configure('new');
+  cluster.wait(30);
+  expect([cluster.status('canary').Degraded, cluster.busy(), cluster.having('new')]).toEqual([true, ['a'], []]);
+  expect(() => cluster.do((transaction) => skipNodes(transaction, 'canary'))).toThrow('could reboot it');
+  host.report = { attemptId: host.orders[0].attemptId, step: 'apply', outcome: 'failed', output: '' };
+  cluster.finish();
+  expect(cluster.having('new')).toEqual(['b', 'c']);
+});
+
+test('a rollback reboots if a config that it takes back did', () => {
+  const cluster = new PoolCluster(['a']);
+  for (const [motd, reboot] of [
+    ['good', 'never'],
+    ['bad', 'always'],
+    ['worse', 'never'],
+  ] as const) {
+    cluster.configure(motd, { reboot });
+    cluster.finish();
+  }
+  cluster.do((transaction) => rollBackPool(transaction, 'default', cluster.progress().History[2]?.Name));
+  expect(isRebooting(cluster.state, voter('a'))).toBe(true);
+  cluster.finish();
+  expect(cluster.agent('a').host.orders.at(-1)).toMatchObject({ isRollback: true, content: { reboot: 'always' } });
+});
+
+test("a node's assignments carry its labels, and the pool that they put it in", () => {
+  const cluster = new PoolCluster(['a'], { meta: { rack: '1', disk: 'ssd' } });
+  cluster.deploy(serviceJob('web'));
+  cluster.labelPool('canary', ['a']);
+  cluster.label('a', { rack: '2', disk: null });
+  expect(desiredSetFor(cluster.state, 'a').assignments[0]?.node).toEqual({
+    meta: { rack: '2', canary: '' },
+    pool: 'canary',
+  });
 });
 
 test("a report looks at none of a large cluster's other nodes", () => {

@@ -1,9 +1,11 @@
+import { strongestOf } from '@roost/shared/host-update';
 import type { Pool } from '@roost/shared/pool';
 import type { Context, Outlook } from '../rollout/decision.ts';
 import { type Change, putNode } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
+import type { State } from '../state/state.ts';
 import { atOnceIn, holdsOn } from './holds.ts';
-import { isRolledBack } from './lookup.ts';
+import { contentOf, isRolledBack } from './lookup.ts';
 import { hashOn } from './member.ts';
 import type { HostUpdate, PoolCourse } from './records.ts';
 import { emptyHash } from './render.ts';
@@ -25,7 +27,7 @@ export function startNodes(outlook: Outlook, pool: Pool, context: Context): Chan
       const isApplied = hashOn(node) === course.targetHash;
       if (!isApplied && turns.blockerOf(node, pool)) continue;
       if (!isApplied) turns.give(node);
-      changes.push(putNode({ ...node, skippedHash: undefined, update: attemptOf(node, course, context) }));
+      changes.push(putNode({ ...node, skippedHash: undefined, update: attemptOf(state, node, course, context) }));
     }
     return changes.length > 0 ? changes : context.nowMs + lookAgainMs;
   };
@@ -39,16 +41,20 @@ export function startNodes(outlook: Outlook, pool: Pool, context: Context): Chan
   return hold ? (hold.untilMs ?? []) : start(roster.queue, free);
 }
 
-function attemptOf(node: Node, course: PoolCourse, { nowMs, newId }: Context): HostUpdate {
+function attemptOf(state: State, node: Node, course: PoolCourse, { nowMs, newId }: Context): HostUpdate {
   const [fromHash, hash] = [hashOn(node), course.targetHash];
   const ageOf = (wanted: string): number => course.history.findIndex((each) => each.hash === wanted);
   // A node that has never come as far as the rollback's target still needs that config's commands.
   const isBehind = fromHash === emptyHash || ageOf(fromHash) > ageOf(hash);
+  const isRollback = isRolledBack(course) && !isBehind;
+  const between = course.history.slice(Math.max(0, ageOf(fromHash)), ageOf(hash)).map((each) => each.hash);
+  const undone = [fromHash, ...between].map((each) => contentOf(state, each)?.reboot);
   return {
     attemptId: newId(),
     hash,
     fromHash,
-    isRollback: isRolledBack(course) && !isBehind,
+    isRollback,
+    undoneReboot: isRollback ? strongestOf(undone) : undefined,
     step: fromHash === hash ? 'await-system-jobs' : 'drain',
     startedAtMs: nowMs,
     stepSinceMs: nowMs,

@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import type { Pool } from '@roost/shared/pool';
 import { someOf } from '@roost/shared/words';
 import { type Draft, putNode } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
@@ -6,13 +7,29 @@ import type { Transaction } from '../transaction.ts';
 import { putPool } from './commands.ts';
 import { putCourse } from './courses.ts';
 import { requirePool } from './lookup.ts';
-import { hashOn, isOrdered, poolOf } from './member.ts';
+import { hashOn, isOrdered, mayReboot, poolOf } from './member.ts';
 import type { PoolCourse, Rendering } from './records.ts';
 import { renderedName } from './render.ts';
 import type { Roster } from './roster.ts';
 
 export function pausePool(transaction: Transaction, name: string, isPaused: boolean): void {
   putPool(transaction, { ...requirePool(transaction.state, name), isPaused });
+}
+
+/** In one step, so that no node starts under half of a patch. `most` is as in "2" or "25%". */
+export function patchPool(transaction: Transaction, name: string, isPaused?: boolean, most?: string): void {
+  if (most !== undefined && !/^\d{1,9}%?$/.test(most)) {
+    throw new RoostError(
+      'invalid',
+      `maxUnavailable takes a whole number or a percentage, not ${JSON.stringify(most)}.`,
+    );
+  }
+  const pool = requirePool(transaction.state, name);
+  const unit = most?.endsWith('%') ? 'percent' : 'count';
+  const maxUnavailable: Pool['maxUnavailable'] = most
+    ? { amount: Number.parseInt(most, 10), unit }
+    : pool.maxUnavailable;
+  putPool(transaction, { ...pool, isPaused, maxUnavailable });
 }
 
 /** Gives the same configs a new hash, so that every node runs their commands again. This ends a rollback. */
@@ -76,6 +93,10 @@ export function skipNodes(transaction: Transaction, name: string, nodeIds: reado
     const refuse = (clause: string, hint?: string): RoostError =>
       new RoostError('conflict', `Cannot skip ${JSON.stringify(node.name)}: ${clause}.`, { hint });
     if (isOrdered(node)) throw refuse('its agent is updating it now', 'Wait until it is updated or degraded.');
+    if (mayReboot(node) && node.status !== 'down') {
+      const hint = `Wait for its report, stop its agent and skip it once it is down, or: roost pool retry ${name}`;
+      throw refuse('its agent may still be updating it, and could reboot it under new work', hint);
+    }
     if (hashOn(node) === roster.targetHash && !roster.unavailable.has(node) && !roster.isSkipped(node))
       throw refuse('it is updated, and holds nothing up');
   }

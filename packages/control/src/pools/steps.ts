@@ -10,7 +10,7 @@ import { type Change, putNode } from '../state/changes.ts';
 import { isAvailable, isLive } from '../state/lifecycle.ts';
 import type { Node } from '../state/records.ts';
 import { contentOf, requirePool } from './lookup.ts';
-import { isOrdered, poolOf, unknownHash } from './member.ts';
+import { givenUp, isOrdered, mayReboot, poolOf } from './member.ts';
 import type { HostUpdate } from './records.ts';
 import { Refuges } from './refuges.ts';
 import { stoppedInPlace, whyNotStop } from './turns.ts';
@@ -35,8 +35,7 @@ export function advanceUpdate(outlook: Outlook, node: Node, update: HostUpdate, 
   const deadlineAtMs = Math.max(update.stepSinceMs, leadingSinceMs) + allowedMs;
   if (nowMs < deadlineAtMs) return isOrdered(node) ? deadlineAtMs : Math.min(deadlineAtMs, nowMs + lookAgainMs);
   const reason = `it did not finish within ${formatDuration(allowedMs)}: ${describeWait(outlook, node, update, servers)}`;
-  const configHash = isOrdered(node) ? unknownHash : node.configHash;
-  return [putNode({ ...node, configHash, update: { ...update, failure: { reason, output: '' } } })];
+  return [putNode(givenUp(node, update, reason))];
 }
 
 /** What the node's step waits for, as a clause. */
@@ -48,6 +47,7 @@ export function describeWait(
 ): string {
   if (node.status === 'down') return update.step === 'reboot' ? 'it has not come back from its reboot' : 'it is down';
   if (update.step === 'await-system-jobs') return whySystemJobsLag(outlook, node) ?? '';
+  if (update.output && update.step === 'verify') return 'a verify command fails, and is being tried again';
   if (update.step !== 'drain') return `its agent has not reported the end of the ${update.step} step`;
   const [first] = explainDrain(outlook, node.id);
   const allocation = first && outlook.state.table('allocations').get(first.allocationId);
@@ -80,7 +80,7 @@ function drain(
 
 /** The voters may have changed during the drain. */
 function whyNotOrder({ state }: Outlook, node: Node, servers: readonly ObservedServer[]): string | undefined {
-  return servers.length > 1 ? whyVotersNeed(node, servers, [...state.rosters.busy].filter(isOrdered)) : undefined;
+  return servers.length > 1 ? whyVotersNeed(node, servers, [...state.rosters.busy].filter(mayReboot)) : undefined;
 }
 
 function whySystemJobsLag(outlook: Outlook, node: Node): string | undefined {

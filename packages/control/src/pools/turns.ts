@@ -7,7 +7,7 @@ import { releaseAdvice } from '../scheduler/service/explain.ts';
 import { failureOf, type Instance } from '../scheduler/service/instance.ts';
 import { isDraining, isServing } from '../state/lifecycle.ts';
 import type { Node } from '../state/records.ts';
-import { isUpdating } from './member.ts';
+import { isUpdating, mayReboot } from './member.ts';
 import { type Move, Refuges } from './refuges.ts';
 import { whyVotersNeed } from './voters.ts';
 
@@ -26,19 +26,21 @@ export class Turns {
   readonly #servers: readonly ObservedServer[];
   readonly #started: Node[];
   readonly #startedIds: Set<string>;
+  readonly #overdue: Node[];
   #refuges: Refuges | undefined;
 
   constructor(outlook: Outlook, servers: readonly ObservedServer[]) {
     this.#outlook = outlook;
     this.#servers = servers;
     this.#started = [...outlook.state.rosters.busy].filter(isUpdating);
+    this.#overdue = [...outlook.state.rosters.busy].filter((node) => !isUpdating(node) && mayReboot(node));
     this.#startedIds = new Set(this.#started.map(({ id }) => id));
   }
 
   blockerOf(node: Node, pool: Pool): Blocker | undefined {
     const absence = whyAbsent(node);
     if (absence) return { reason: absence, needsOperator: true };
-    const voters = whyVotersNeed(node, this.#servers, this.#started);
+    const voters = whyVotersNeed(node, this.#servers, this.#rivals());
     if (voters) return { reason: voters, needsOperator: false };
     const { stuck } = this.#paper().evacuate(node);
     const first = stuck.find(({ allocation }) => allocation.hasData) ?? stuck[0];
@@ -65,6 +67,11 @@ export class Turns {
     this.#paper().evacuate(node).book();
     this.#started.push(node);
     this.#startedIds.add(node.id);
+  }
+
+  *#rivals(): Iterable<Node> {
+    yield* this.#started;
+    yield* this.#overdue;
   }
 
   #paper(): Refuges {

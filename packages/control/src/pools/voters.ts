@@ -1,8 +1,8 @@
 import { isHealthy, type ObservedServer } from '../autopilot/observe.ts';
 import type { Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
-import { contentOf } from './lookup.ts';
 import { isOrdered } from './member.ts';
+import { hostOrderFor } from './reports.ts';
 
 /** Why the node's host must stay up for the servers' sake, as a clause. `rivals` are the nodes that have their turn. */
 export function whyVotersNeed(
@@ -29,8 +29,7 @@ export function whyVotersNeed(
 /** From the order on, since the agent's word that it reboots may be lost with the host. */
 export function isRebooting(state: State, server: Pick<ObservedServer, 'machineId'>): boolean {
   return [...state.rosters.busy].some(
-    (node) =>
-      sharesHost(node, server) && isOrdered(node) && contentOf(state, node.update?.hash ?? '')?.reboot !== 'never',
+    (node) => sharesHost(node, server) && isOrdered(node) && hostOrderFor(state, node)?.content.reboot !== 'never',
   );
 }
 

@@ -1,3 +1,4 @@
+import { withMembership } from '../pools/membership.ts';
 import { isSameData } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import { isLive } from '../state/lifecycle.ts';
@@ -5,6 +6,7 @@ import type { ClusterIdentity, JobHead, Node, Table } from '../state/records.ts'
 import type { Stamped } from '../state/stamped.ts';
 import type { State } from '../state/state.ts';
 import type { Commit, Entry } from '../store/store.ts';
+import { heldUpdates } from './pools.ts';
 
 /**
  * The change that turns today's state into the saved one. What the operator asked for goes back in time. What is a
@@ -28,8 +30,14 @@ export function mergeStates(today: State, saved: State, identity: ClusterIdentit
   }
   for (const entry of saved.entries()) if (!staysAsToday(entry) && !hasEndedSince(today, entry)) want(entry);
   for (const node of today.table('nodes').values()) {
-    want({ table: 'nodes', key: node.id, value: withOrdersOf(saved.node(node.id), node) });
+    // Left in today's pool even for a moment, it could start on that pool's saved config.
+    want({
+      table: 'nodes',
+      key: node.id,
+      value: { ...node, ...withMembership(saved, withOrdersOf(saved.node(node.id), node)) },
+    });
   }
+  for (const entry of heldUpdates(today, saved)) want(entry);
   want({ table: 'cluster', key: 'identity', value: identity });
 
   const index = Math.max(today.index, saved.index) + 1;

@@ -13,6 +13,7 @@ import { type Keyring, keyringOf, type VariableName } from '../variables/keyring
 import { World } from '../world.ts';
 import { damaged } from './archive.ts';
 import { mergeStates } from './merge.ts';
+import { poolsToPause } from './pools.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /**
@@ -28,12 +29,17 @@ export async function restoreSnapshot(parts: ApiParts, snapshot: Snapshot): Prom
   // The keys go first: a crash then leaves a fresh server, on which the restore can simply be run again.
   const { ca, agentToken } = snapshot.keys;
   if (kind === 'revive') await installClusterKeys(keyFiles.dataDir, { ca, agentToken });
+  const paused = poolsToPause(cluster.state, saved).map(pausedNotice);
   await cluster.replace((today) => mergeStates(today, saved, identityAfter(kind, today, saved), kind === 'rewind'));
   if (kind === 'revive') await keyFiles.reload();
   log.warn({ savedAt: new Date(snapshot.savedAtMs).toISOString(), index: snapshot.index }, 'Restored a snapshot');
   const lost = unreadable.map((name) => `The ${name} was left out, since its key was lost. Store it again.`);
   const dropped = kind !== 'rewind' && saved.table('tokens').size > 0 ? [tokensNotice] : [];
-  return { Index: cluster.state.index, Notices: [...notices[kind], ...dropped, ...lost] };
+  return { Index: cluster.state.index, Notices: [...notices[kind], ...dropped, ...lost, ...paused] };
+}
+
+function pausedNotice(pool: string): string {
+  return `The pool "${pool}" is now paused, since it would update hosts. See how: roost pool plan ${pool}`;
 }
 
 const tokensNotice =

@@ -4,10 +4,11 @@ import type { Group } from '@roost/shared/job';
 import type { DesiredSet } from '@roost/shared/protocol';
 import { tokensFor } from '../access/task-token.ts';
 import { allocationsIn, groupOf } from '../catalog/instances.ts';
-import { isOrdered } from '../pools/member.ts';
+import { isOrdered, labelsOf, poolOf } from '../pools/member.ts';
 import { hostOrderFor } from '../pools/reports.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import { frontendsFor, needsFrontends, needsVariable, variablesFor } from '../variables/needs.ts';
+import { isSameData } from './canonical.ts';
 import type { Applied } from './changes.ts';
 import { keptImagesOf } from './kept-images.ts';
 import { isLive, isOccupying } from './lifecycle.ts';
@@ -43,7 +44,8 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
       const allocation = value ?? before;
       if (allocation && ordersOf(before) !== ordersOf(value)) nodeIds.add(allocation.nodeId);
     } else if (table === 'nodes') {
-      if (value && attemptOf(before) !== attemptOf(value)) nodeIds.add(value.id);
+      const isSame = attemptOf(before) === attemptOf(value) && isSameData(labelled(before), labelled(value));
+      if (value && !isSame) nodeIds.add(value.id);
     } else if (table === 'versions' && before && value && before.digests !== value.digests) {
       for (const allocation of state.allocationsOf(value.jobKey)) {
         if (allocation.intent === 'prepare') nodeIds.add(allocation.nodeId);
@@ -69,6 +71,10 @@ function attemptOf(node: Node | undefined): string | undefined {
   return isOrdered(node) ? node?.update?.attemptId : undefined;
 }
 
+function labelled(node: Node | undefined): Assignment['node'] {
+  return node?.labels || node?.labelPool ? { meta: labelsOf(node), pool: poolOf(node) } : undefined;
+}
+
 function ordersOf(allocation: Allocation | undefined): string | undefined {
   return allocation && `${allocation.intent} ${allocation.jobVersion} ${allocation.trial} ${isOccupying(allocation)}`;
 }
@@ -89,6 +95,7 @@ function assignmentOf(
     startAfter: stopping.filter(({ seat }) => seat === allocation.seat).map((other) => other.id),
     job: { namespace, id, name, type, version: version.version, meta, parentId, payloadBase64 },
     group: allocation.isMigration ? { ...group, update: { ...group.update, ...group.migrate } } : group,
+    node: labelled(state.node(allocation.nodeId)),
     index: allocation.index,
     ports: allocation.ports,
     digests: version.digests,

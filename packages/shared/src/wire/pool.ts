@@ -17,6 +17,7 @@ export interface WireNodePool {
   readonly Windows: readonly { readonly Cron: string; readonly Duration: string; readonly TimeZone: string }[];
   readonly After: readonly string[];
   readonly Soak: string;
+  readonly StepTimeout: string;
   readonly CreateTimeMs: number;
   readonly Status: WirePoolStatus;
 }
@@ -62,12 +63,14 @@ export interface WirePoolNode {
   readonly SinceMs: number;
   /** Why it is blocked or degraded, or what its step waits for. */
   readonly Reason: string;
+  /** Of the step that failed, or that its agent is trying again. */
   readonly Output: string;
 }
 
 /**
  * Ours. PUT /v1/node/pools/plan takes `Files`, as /v1/apply does and perhaps none, and `Pool` to ask about one pool.
  * It answers with one of these for each pool that would have nodes to update, and changes nothing.
+ * Notices about the files come in the header X-Roost-Warnings.
  */
 export interface WirePoolPlan {
   readonly Pool: string;
@@ -97,6 +100,14 @@ export interface WirePoolOrder {
   readonly Action: 'pause' | 'unpause' | 'rerun' | 'retry' | 'skip' | 'rollback';
   readonly Nodes?: readonly string[];
   readonly Config?: string;
+}
+
+/** Ours. For the same route. It changes the settings that it names, together. */
+export interface WirePoolPatch {
+  readonly Action: 'patch';
+  readonly Paused?: boolean;
+  /** "1" or "25%". */
+  readonly MaxUnavailable?: string;
 }
 
 /** Ours. PUT /v1/node/:id/labels. Null removes a label. It answers with the node, which has `Labels` and `NodePool`. */

@@ -40,25 +40,28 @@ test.each([
     { 'etc/app.conf': '644 new', 'etc/more': 'folder', 'etc/more/x': '644 X', 'app.service.active': 'old' },
   ],
   ['failed', 'false', undefined],
-])('an update has %s, with one reboot, after a crash on either side of any record', async (outcome, check, state) => {
-  let point = 0;
-  for (let hasCrashed = true; hasCrashed; point++) {
-    const host = scratchHost();
-    const before = host.state();
-    const given = order({ ...content, verifications: commands(check, 1000) });
-    hasCrashed = await crashAt(point, host, given);
-    // Once it has been reported, no server repeats the order.
-    const updater = await host.start();
-    updater.follow(host.reports.length > 0 ? undefined : given);
-    expect([point, (await host.ending(given)).outcome, host.state()]).toEqual([point, outcome, state ?? before]);
-    expect(host.log().filter((line) => line === 'reboot')).toHaveLength(1);
-    await updater.close();
-    if (!state) continue;
-    await host.run(order({}));
-    expect(host.state()).toEqual(before);
-  }
-  expect(point).toBeGreaterThan(30);
-});
+])(
+  'an update has %s, with no needless reboot, after a crash on either side of any record',
+  async (outcome, check, state) => {
+    let point = 0;
+    for (let hasCrashed = true; hasCrashed; point++) {
+      const host = scratchHost();
+      const before = host.state();
+      const given = order({ ...content, verifications: commands(check, 1000) });
+      hasCrashed = await crashAt(point, host, given);
+      // Once it has been reported, no server repeats the order.
+      const updater = await host.start();
+      updater.follow(host.reports.length > 0 ? undefined : given);
+      expect([point, (await host.ending(given)).outcome, host.state()]).toEqual([point, outcome, state ?? before]);
+      expect(host.log().filter((line) => line === 'reboot')).toHaveLength(state ? 1 : 2);
+      await updater.close();
+      if (!state) continue;
+      await host.run(order({}));
+      expect(host.state()).toEqual(before);
+    }
+    expect(point).toBeGreaterThan(30);
+  },
+);
 
 async function interrupt(host: ScratchHost, given) {
   const updater = await host.start();

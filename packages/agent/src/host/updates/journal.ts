@@ -60,6 +60,8 @@ const workSchema = v.object({
   bootId: v.optional(v.string()),
   /** Once set, the only way on is back. */
   failure: v.optional(v.string()),
+  /** The previous files are back since this boot, and the host has yet to boot with them. */
+  restored: v.optional(v.object({ bootId: v.string(), unitProblems: v.string() })),
 });
 export type Work = Data<typeof workSchema>;
 
@@ -77,6 +79,8 @@ const recordSchema = v.object({
   /** The root folder that the paths below are in. */
   root: v.optional(v.string()),
   originals: originalsSchema,
+  /** The last attempt that succeeded rebooted the host. */
+  hasRebooted: v.optional(v.boolean()),
   report: v.optional(hostReportSchema),
   /** Present while the report is pending. */
   work: v.optional(workSchema),

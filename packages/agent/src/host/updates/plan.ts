@@ -10,7 +10,10 @@ const maskTarget = '/dev/null';
 
 /** Works out the way there and the way back, and backs up what will change. It changes nothing on the host. */
 export async function planUpdate({ content, isRollback }: HostOrder, host: Host): Promise<Plan> {
-  const { verifications, reboot } = content;
+  const { verifications } = content;
+  // The marker that called for the last reboot went with it, but what it put into effect is now taken back.
+  const undoesReboot = isRollback && content.reboot === 'if-needed' && host.journal.current().hasRebooted;
+  const reboot = undoesReboot ? 'always' : content.reboot;
   if (reboot === 'always') commandFor('reboot', host);
   for (const unit of content.units) for (const { name } of [unit, ...unit.dropIns]) checkName(name);
   const paths = await planPaths(content, host);

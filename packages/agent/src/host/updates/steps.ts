@@ -13,6 +13,8 @@ import { reloadUnits, restartUnit, retireUnit, switchUnit } from './units.ts';
 const defaultRebootTimeoutMs = 10 * 60_000;
 const syncTimeoutMs = 5 * 60_000;
 const lookAgainMs = 1000;
+/** Each new output is a write to the cluster's store. */
+const tellAgainMs = 10_000;
 const lastOrdinaryExitCode = 128;
 
 /** Returns whether the host must reboot. */
@@ -55,18 +57,29 @@ export async function reboot(oldBootId: string | undefined, host: Host): Promise
 }
 
 /** Tries until the time is up, since services are still starting after a boot or a restart. */
-export async function verify({ source, script, timeoutMs }: HostCommand, host: Host): Promise<void> {
+export async function verify(
+  { source, script, timeoutMs }: HostCommand,
+  host: Host,
+  tell: (output: string) => void,
+): Promise<void> {
   const { clock, shell, signal } = host;
   const deadlineMs = clock.monotonicMs() + timeoutMs;
   let last: Ending = await shell.run(script, timeoutMs);
+  let toldAtMs = Number.NEGATIVE_INFINITY;
   while (last.code !== 0) {
     const leftMs = Math.floor(deadlineMs - clock.monotonicMs() - lookAgainMs);
-    if (leftMs <= 0) throw failureOf(`The verify command of "${source}"`, last, timeoutMs);
+    const failure = failureOf(`The verify command of "${source}"`, last, timeoutMs);
+    if (leftMs <= 0) throw failure;
+    if (clock.monotonicMs() - toldAtMs >= tellAgainMs) {
+      toldAtMs = clock.monotonicMs();
+      tell(failure.message);
+    }
     await sleep(clock, lookAgainMs, signal);
     const ending = await shell.run(script, leftMs);
     // A try that the deadline cut short says less than the one before it.
     if (ending.code !== undefined) last = ending;
   }
+  tell('');
 }
 
 /** Throws unless every file is back. Returns what went wrong with units, which more tries would not mend. */

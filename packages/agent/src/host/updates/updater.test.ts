@@ -77,7 +77,7 @@ test.each([
   ['apply', 'EEXIST', { files: [...files, file('/etc/a', ''), file('/etc/a/b', '')] }, {}],
   ['reboot', 'exited with code 1.\ndenied', { reboot: 'always' }, { rebootCommand: 'echo denied; false' }],
   ['reboot', 'boot id is still the same', { reboot: 'always' }, { rebootCommand: 'true', rebootTimeoutMs: 200 }],
-  ['verify', 'has not booted with them', { reboot: 'always', verifications: commands('false', 500) }, {}],
+  ['verify', 'has booted with them', { reboot: 'always', verifications: commands('false', 500) }, {}],
 ] as const)('a failed %s says %j, once the host is as it was', async (step, text, content, settings) => {
   const host = scratchHost(settings);
   await host.run(order({ files: [file('/etc/app.conf', 'old'), file('/etc/kept', 'K')] }));
@@ -154,4 +154,32 @@ test('without consent, or under another root than before, nothing is touched', a
     failed('apply', 'were made under'),
   );
   expect(other.read('etc/app.conf')).toBe('old');
+});
+
+test('a failing verify says what it last printed while it is tried again', async () => {
+  const host = scratchHost();
+  await host.run(order({ verifications: commands('test -e tried || { : > tried; echo not yet; false; }') }));
+  expect(host.reports).toContainEqual(
+    expect.objectContaining({ step: 'verify', outcome: 'pending', output: expect.stringContaining('not yet') }),
+  );
+});
+
+test.each([
+  ['boots again with the previous files', files, '', ['new', 'old'], 'has booted with them'],
+  ['says so if it cannot boot again', files, '[ ! -s ../log ] || exit 1;', ['new'], 'has not booted with them'],
+  ['stays up if only commands ran', [], '', ['old'], 'exited with code 1'],
+])('a host that fails to verify after a reboot %s', async (_, files, guard, boots, text) => {
+  const host = scratchHost({ rebootCommand: `${guard} echo $(cat etc/app.conf) >> ../log; echo $$ > ../boot_id` });
+  const ending = await host.run(order({ files, reboot: 'always', verifications: commands('false', 500) }));
+  expect([ending, host.log()]).toMatchObject([failed('verify', text), boots]);
+});
+
+test.each([
+  ['mkdir run; : > run/reboot-required', ['reboot', 'reboot']],
+  ['true', []],
+])('a rollback reboots if the update did: %s', async (script, log) => {
+  const host = scratchHost({ rebootCommand: 'echo reboot >> ../log; rm -f run/*; echo $$ > ../boot_id' });
+  await host.run(order({ files, reboot: 'if-needed', updates: commands(script) }));
+  await host.run(order({ reboot: 'if-needed' }, true));
+  expect(host.log()).toEqual(log);
 });

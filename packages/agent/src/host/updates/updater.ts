@@ -72,7 +72,7 @@ export class Updater {
     const order = this.#order;
     if (report && report !== this.#lastRecorded) this.#say(report);
     this.#lastRecorded = report;
-    if (report && work) await advance(report, work, await this.#openHost());
+    if (report && work) await advance(report, work, await this.#openHost(), (news) => this.#say(news));
     else if (order && order.attemptId !== report?.attemptId) await this.#begin(order);
     else return false;
     return true;

@@ -50,6 +50,18 @@ test("a label moves a node, and Nomad's PUT keeps a pool's own settings", async 
   expect((await api.send('/v1/node/pool/none')).status).toBe(404);
 });
 
+test('what has no effect is named, in a plan and in a pool that Nomad sends', async () => {
+  const api = await testApi();
+  const warnings = async (path: string, body: object) =>
+    decodeURIComponent(String((await api.send(path, { body })).headers['x-roost-warnings']));
+  const Text = 'node_pool "dev" {\n node_identity_ttl = "1h"\n}';
+  expect(await warnings('/v1/node/pools/plan', { Files: [{ Name: 'a.hcl', Text }] })).toMatch(
+    /^a\.hcl:2.*node_identity_ttl/,
+  );
+  const pool = { Name: 'dev', NodeIdentityTTL: '24h', SchedulerConfiguration: { SchedulerAlgorithm: 'spread' } };
+  expect(await warnings('/v1/node/pools', pool)).toMatch(/scheduler_config has no effect.*node_identity_ttl/s);
+});
+
 test.skipIf(!process.env.NOMAD)('the stock Nomad CLI manages pools', { timeout: 60_000 }, async () => {
   const api = await testApi();
   const nomad = (line: string, input = '') =>

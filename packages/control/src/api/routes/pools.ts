@@ -7,7 +7,7 @@ import { applyResources } from '../../commands/apply.ts';
 import { deletePool, putPool } from '../../pools/commands.ts';
 import { allPools, findPool, requirePool } from '../../pools/lookup.ts';
 import type { HostConfigRecord } from '../../pools/records.ts';
-import { pausePool, rerunPool, retryNodes, rollBackPool, skipNodes } from '../../pools/steer.ts';
+import { patchPool, pausePool, rerunPool, retryNodes, rollBackPool, skipNodes } from '../../pools/steer.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
 import type { World } from '../../world.ts';
@@ -15,6 +15,7 @@ import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
+import { wireWarnings } from '../wire/notice.ts';
 import { poolOfAll, type Scene, wireHostConfig, wirePool, wirePoolPlan, wireProgress } from '../wire/pool.ts';
 import { listJobs } from './jobs.ts';
 import { listNodes } from './nodes.ts';
@@ -70,24 +71,29 @@ const poolSchema = v.object({
   Description: v.nullish(v.pipe(v.string(), v.maxLength(256)), ''),
   Meta: v.nullish(stringMap, {}),
   SchedulerConfiguration: v.nullish(v.unknown()),
+  NodeIdentityTTL: v.nullish(v.unknown()),
 });
 
 /** Nomad's shape, which leaves our own settings as they are. */
-async function put({ cluster, request, id }: Call): Promise<Reply> {
-  const { Name, Description, Meta, SchedulerConfiguration } = await readBody(request, poolSchema);
+async function put({ cluster, request, id, log }: Call): Promise<Reply> {
+  const { Name, Description, Meta, SchedulerConfiguration, NodeIdentityTTL } = await readBody(request, poolSchema);
   if (id && Name && id !== Name) throw new RoostError('invalid', 'The path and "Name" name different pools.');
-  if (SchedulerConfiguration) {
-    throw new RoostError('unsupported', 'A pool cannot have a scheduler_config of its own.', {
-      hint: 'Set it for the cluster: roost operator scheduler set-config',
-    });
-  }
   const name = Name || id;
   const index = await cluster.execute((transaction) => {
     const known = findPool(transaction.state, name) ?? defaultPool(name);
     putPool(transaction, { ...known, description: Description, meta: Meta });
     return indexAfter(transaction);
   });
-  return json(null, index);
+  const warnings = [
+    SchedulerConfiguration &&
+      'scheduler_config has no effect. Set it for the cluster: roost operator scheduler set-config',
+    NodeIdentityTTL && "node_identity_ttl has no effect, since a node's credential lasts until it is revoked.",
+  ]
+    .filter(Boolean)
+    .join('\n');
+  // The stock Nomad CLI shows nothing of the answer.
+  if (warnings) log.warn({ pool: name }, warnings);
+  return { kind: 'json', body: null, index, warnings };
 }
 
 async function drop({ cluster, id }: Call): Promise<Reply> {
@@ -99,22 +105,27 @@ async function drop({ cluster, id }: Call): Promise<Reply> {
 }
 
 const orderSchema = v.object({
-  Action: v.picklist(['pause', 'unpause', 'rerun', 'retry', 'skip', 'rollback']),
+  Action: v.picklist(['pause', 'unpause', 'rerun', 'retry', 'skip', 'rollback', 'patch']),
   Nodes: v.nullish(v.array(v.string()), []),
   Config: v.nullish(v.string(), ''),
+  Paused: v.optional(v.boolean()),
+  MaxUnavailable: v.optional(v.string()),
 });
 
 async function steer(call: Call): Promise<Reply> {
-  const { Action, Nodes, Config } = await readBody(call.request, orderSchema);
+  const { Action, Nodes, Config, Paused, MaxUnavailable } = await readBody(call.request, orderSchema);
   if (Nodes.length > 0 && Action !== 'retry' && Action !== 'skip')
     throw new RoostError('invalid', `"Nodes" is for retry and skip, and ${Action} acts on the whole pool.`);
   if (Config && Action !== 'rollback') throw new RoostError('invalid', `"Config" is for rollback, not for ${Action}.`);
+  if ((Paused ?? MaxUnavailable) !== undefined && Action !== 'patch')
+    throw new RoostError('invalid', `"Paused" and "MaxUnavailable" are for patch, not for ${Action}.`);
   const name = poolNameOf(call.id);
   return call.cluster.execute((transaction) => {
     if (Action === 'rerun') rerunPool(transaction, name);
     else if (Action === 'retry') retryNodes(transaction, name, Nodes);
     else if (Action === 'skip') skipNodes(transaction, name, Nodes);
     else if (Action === 'rollback') rollBackPool(transaction, name, Config);
+    else if (Action === 'patch') patchPool(transaction, name, Paused, MaxUnavailable);
     else pausePool(transaction, name, Action === 'pause');
     transaction.settle();
     return json(
@@ -128,19 +139,19 @@ const planSchema = v.object({ Files: v.nullish(filesSchema, []), Pool: v.nullish
 
 async function plan(call: Call): Promise<Reply> {
   const { Files, Pool: wanted } = await readBody(call.request, planSchema);
-  const { resources } = Files.length > 0 ? await readFiles(Files, undefined) : { resources: [] };
+  const { resources, notices } = Files.length > 0 ? await readFiles(Files, undefined) : { resources: [], notices: [] };
   const { diffContents } = await import('../../pools/diff.ts');
-  const plans = await call.cluster.preview(
+  return call.cluster.preview<Reply>(
     (transaction) => {
       const { state, world } = transaction;
-      applyResources(transaction, call.keyring, { resources, mode: 'apply', prunable: 'none' });
+      const applied = applyResources(transaction, call.keyring, { resources, mode: 'apply', prunable: 'none' });
       transaction.settle();
       const pools = wanted && wanted !== 'all' ? [poolIn(state, wanted)] : allPools(state);
-      return pools.flatMap((pool) => wirePoolPlan(sceneOf(call, world), pool, diffContents) ?? []);
+      const body = pools.flatMap((pool) => wirePoolPlan(sceneOf(call, world), pool, diffContents) ?? []);
+      return { kind: 'json', body, warnings: wireWarnings([...notices, ...applied.notices]) };
     },
     { startsNoUpdates: true },
   );
-  return json(plans);
 }
 
 function listConfigs(call: Call): Promise<Reply> {

@@ -39,7 +39,7 @@ export function wirePool(scene: Scene, pool: Pool, standing = standingIn(scene, 
   return {
     Name: pool.name,
     Description: pool.description,
-    Meta: pool.meta,
+    Meta: pool.meta ?? {},
     CreateIndex: stamps.createIndex,
     ModifyIndex: stamps.modifyIndex,
     Parent: pool.parent,
@@ -55,6 +55,7 @@ export function wirePool(scene: Scene, pool: Pool, standing = standingIn(scene, 
     })),
     After: pool.after,
     Soak: formatDuration(pool.soakMs),
+    StepTimeout: formatDuration(pool.stepTimeoutMs),
     CreateTimeMs: course?.createdAtMs ?? scene.nowMs,
     Status: wireStatus(scene, pool, standing),
   };
@@ -151,7 +152,7 @@ function wirePoolNode({ node, state, reason }: NodeStanding): WirePoolNode {
     Step: node.update?.step ?? '',
     SinceMs: node.update?.stepSinceMs ?? 0,
     Reason: reason ?? '',
-    Output: node.update?.failure?.output ?? '',
+    Output: node.update?.failure?.output ?? node.update?.output ?? '',
   };
 }
 
