@@ -101,8 +101,7 @@ test('a browser sends its token first, from our own origin, and a revoked token 
     await once(socket, 'close');
     return messages;
   };
-  const tokenFor = async (role: string) =>
-    (await cluster.cli('token', 'create', '-role', role, role)).stdout.match(/named\S+/)[0];
+  const tokenFor = async (role: string) => (await cluster.cli('token', 'create', '-role', role, role)).stdout.trim();
 
   const admin = await tokenFor('admin');
   await expect(visit('https://elsewhere.example', admin)).rejects.toThrow('403');

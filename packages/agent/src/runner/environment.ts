@@ -117,7 +117,12 @@ function portEntries({ label, hostPort, to }: AssignedPort, address: string, isB
     // A shared network gets its address only as it starts. This one serves to listen on, and to reach a sibling task.
     ...(isBridged ? { ALLOC_INTERFACE: 'eth0', ALLOC_IP: '0.0.0.0', ALLOC_ADDR: `0.0.0.0:${to || hostPort}` } : {}),
   };
-  return Object.entries(values).map(([kind, value]) => [variableName(`NOMAD_${kind}_${label}`), String(value)]);
+  // Nomad leaves a label's hyphen in some of these, so both spellings are set.
+  return Object.entries(values).flatMap(([kind, value]) => {
+    const name = `NOMAD_${kind}_${label}`;
+    const keepsHyphen = ['ALLOC_PORT', 'HOST_ADDR', 'HOST_IP'].includes(kind);
+    return [variableName(name), ...(keepsHyphen ? [name] : [])].map((each) => [each, String(value)] as const);
+  });
 }
 
 function taskEntries(task: Task, folders: Launch['folders'], token: string | undefined): Entries {

@@ -48,7 +48,9 @@ export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdow
 
 type Locator = Pick<Folders, 'locate'>;
 
-export function planAllocation(placement: Placement, folders: Locator): AllocationPlan {
+export function planAllocation(given: Placement, folders: Locator): AllocationPlan {
+  // The server knows the node's labels and pool, which the agent's own facts lack.
+  const placement = { ...given, node: { ...given.node, ...given.assignment.node } };
   const { assignment, node } = placement;
   const { tasks, services } = assignment.group;
   const planOf = (plan: (task: Task) => TaskPlan, resolved: readonly Service[]): AllocationPlan => {
