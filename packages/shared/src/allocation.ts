@@ -9,6 +9,8 @@ const assignedPortSchema = v.object({
   to: v.optional(portNumber),
   /** That of its host network. Absent for the node's own. */
   address: v.optional(v.string()),
+  /** Absent for both. */
+  protocol: v.optional(v.picklist(['tcp', 'udp'])),
 });
 export type AssignedPort = Data<typeof assignedPortSchema>;
 

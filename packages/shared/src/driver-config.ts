@@ -1,9 +1,9 @@
 import * as v from 'valibot';
 import { type Data, milliseconds, stringMap, strings, wholeNumber } from './data.ts';
 
-/** A named volume, a folder (relative to the task's, or the host's) or memory. */
+/** A named volume, a folder (relative to the task's, or the host's), memory, or a lasting `folder` of the agent's. */
 const mountSchema = v.object({
-  type: v.picklist(['volume', 'bind', 'tmpfs']),
+  type: v.picklist(['volume', 'bind', 'tmpfs', 'folder']),
   source: v.string(),
   target: v.string(),
   isReadOnly: v.boolean(),
@@ -13,11 +13,35 @@ const mountSchema = v.object({
   /** A new volume is not filled with what the image has at `target`. */
   noCopy: v.optional(v.boolean()),
   propagation: v.optional(v.string()),
+  /** Mounts only this part of a volume or lasting folder, which is made if need be. */
+  subPath: v.optional(v.string()),
+  /** A missing host path is made, as a folder or an empty file. */
+  creates: v.optional(v.picklist(['folder', 'file'])),
+  /** The volume is somebody else's, and is never made. */
+  mustExist: v.optional(v.boolean()),
+  /** A volume, lasting folder or folder of the allocation's is made writable for this group. */
+  ownerGid: v.optional(wholeNumber),
   /** For tmpfs. */
   sizeBytes: v.optional(wholeNumber),
   mode: v.optional(wholeNumber),
 });
 export type Mount = Data<typeof mountSchema>;
+
+/** Made when it is first needed, unless it must exist. */
+const networkSchema = v.object({
+  name: v.string(),
+  aliases: strings,
+  mustExist: v.optional(v.boolean()),
+  driver: v.optional(v.object({ name: v.string(), options: stringMap })),
+  isInternal: v.optional(v.boolean()),
+  hasIpv6: v.optional(v.boolean()),
+  subnets: v.optional(
+    v.array(v.object({ cidr: v.string(), gateway: v.optional(v.string()), range: v.optional(v.string()) })),
+  ),
+  ipv4Address: v.optional(v.string()),
+  ipv6Address: v.optional(v.string()),
+});
+export type ContainerNetwork = Data<typeof networkSchema>;
 
 const dockerConfigSchema = v.object({
   driver: v.literal('docker'),
@@ -96,6 +120,24 @@ const dockerConfigSchema = v.object({
   macAddress: v.optional(v.string()),
   /** An image archive in the task's local folder, as from an artifact, to load in place of a pull. */
   load: v.optional(v.string()),
+  /** In place of Roost's own name for it. Two with one name cannot run on a node at once. */
+  containerName: v.optional(v.string()),
+  domainName: v.optional(v.string()),
+  /** User-defined networks on the node, in place of `networkMode`. */
+  networks: v.optional(v.array(networkSchema)),
+  /** In place of the image's HEALTHCHECK. What is absent is the image's. */
+  healthcheck: v.optional(
+    v.object({
+      test: v.optional(strings),
+      intervalMs: v.optional(milliseconds),
+      timeoutMs: v.optional(milliseconds),
+      startPeriodMs: v.optional(milliseconds),
+      startIntervalMs: v.optional(milliseconds),
+      retries: v.optional(wholeNumber),
+    }),
+  ),
+  /** It gets what a plain `docker run` would: the engine's default capabilities, and no /alloc, /local or /secrets. */
+  isPlain: v.optional(v.boolean()),
 });
 export type DockerConfig = Data<typeof dockerConfigSchema>;
 

@@ -2,7 +2,15 @@ import * as v from 'valibot';
 import { type Data, type Json, milliseconds, portNumber, stringMap, strings, wholeNumber } from './data.ts';
 import { driverConfigSchema } from './driver-config.ts';
 import { probeSchema, serviceSchema } from './service.ts';
-import { artifactSchema, groupVolumeSchema, identitySchema, templateSchema, volumeMountSchema } from './task-files.ts';
+import {
+  artifactSchema,
+  carriedFileSchema,
+  groupVolumeSchema,
+  identitySchema,
+  templateSchema,
+  variableFilesSchema,
+  volumeMountSchema,
+} from './task-files.ts';
 
 /** What a user asked for, with every default filled in. */
 export interface Job {
@@ -172,6 +180,10 @@ const portSchema = v.object({
   to: v.optional(portNumber),
   /** One of the networks that an agent's config names. Absent for the node's own address. */
   hostNetwork: v.optional(v.string()),
+  /** An address of the host to publish on, such as 127.0.0.1, or 0.0.0.0 for all of them. */
+  address: v.optional(v.string()),
+  /** Absent for both. */
+  protocol: v.optional(v.picklist(['tcp', 'udp'])),
 });
 export type Port = Data<typeof portSchema>;
 
@@ -208,6 +220,8 @@ const taskSchema = v.object({
   templates: v.optional(v.array(templateSchema)),
   artifacts: v.optional(v.array(artifactSchema)),
   volumeMounts: v.optional(v.array(volumeMountSchema)),
+  files: v.optional(v.array(carriedFileSchema)),
+  variableFiles: v.optional(v.array(variableFilesSchema)),
   identity: v.optional(identitySchema),
   /** The group's restart block with the task's merged over it. */
   restart: restartPolicySchema,
@@ -240,6 +254,24 @@ const taskSchema = v.object({
 });
 export type Task = Data<typeof taskSchema>;
 
+const anchorSchema = v.object({
+  name: v.string(),
+  /**
+   * The lasting volumes and folders that go with it. With any, it is remembered after its jobs are gone and never
+   * moves by itself, and its first node is the one that has those volumes already, if one does.
+   */
+  volumes: strings,
+});
+export type Anchor = Data<typeof anchorSchema>;
+
+const dependencySchema = v.object({
+  group: v.string(),
+  condition: v.picklist(['started', 'healthy', 'completed']),
+  /** It starts all the same if that group has failed. */
+  isOptional: v.boolean(),
+});
+export type Dependency = Data<typeof dependencySchema>;
+
 export const groupSchema = v.object({
   name: v.string(),
   /** A system job's group runs once on each node, or not at all with a count of 0. */
@@ -268,6 +300,12 @@ export const groupSchema = v.object({
   dns: v.optional(v.object({ servers: strings, searches: strings, options: strings })),
   /** In the group's shared network. */
   hostname: v.optional(v.string()),
+  /** Groups of a namespace, in any job, that name one anchor run on one node. Each is still replaced by itself. */
+  anchors: v.optional(v.array(anchorSchema)),
+  /** Other groups of the job. Its first start waits for them. */
+  startsAfter: v.optional(v.array(dependencySchema)),
+  /** In a service job: tasks that exit with 0 are done, and healthy, until the group changes. */
+  mayComplete: v.optional(v.boolean()),
   /** What frontends select it by. */
   labels: v.optional(stringMap),
   /** Any text. Changing it replaces the containers, even when nothing else would. */
@@ -277,7 +315,7 @@ export type Group = Data<typeof groupSchema>;
 
 /** The text that a version was made from. */
 export interface JobSource {
-  readonly format: 'hcl2' | 'json' | 'kubernetes';
+  readonly format: 'hcl2' | 'json' | 'kubernetes' | 'compose';
   readonly text: string;
   readonly variableFlags: Readonly<Record<string, string>>;
   /** The contents of the variable files. */

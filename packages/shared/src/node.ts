@@ -30,6 +30,8 @@ export const nodeFactsSchema = v.object({
   dynamicPorts: v.object({ min: portNumber, max: portNumber }),
   hostVolumes: v.optional(v.array(v.object({ name: v.string(), path: v.string(), isReadOnly: v.boolean() }))),
   hostNetworks: v.optional(v.array(v.object({ name: v.string(), address: v.string() }))),
+  /** Docker's named volumes, whoever made them, and the agent's lasting folders. */
+  volumes: v.optional(v.array(v.object({ name: v.string(), kind: v.picklist(['volume', 'folder']) }))),
   /** The same for every process on one host, which tells a server that it shares this node's. */
   machineId: v.optional(v.string()),
 });

@@ -81,3 +81,30 @@ export const volumeMountSchema = v.object({
   selinuxLabel: v.optional(v.string()),
 });
 export type VolumeMount = Data<typeof volumeMountSchema>;
+
+/** A file that travels with the job. Its path is relative to the task's folder. */
+export const carriedFileSchema = v.object({
+  path: v.string(),
+  /** Absent for an empty folder. */
+  contentBase64: v.optional(v.string()),
+  mode: wholeNumber,
+  uid: v.optional(wholeNumber),
+  gid: v.optional(wholeNumber),
+});
+export type CarriedFile = Data<typeof carriedFileSchema>;
+
+/** A stored variable's items as files in a folder of the task's. They follow the variable, and nothing is restarted. */
+export const variableFilesSchema = v.object({
+  variable: v.string(),
+  folder: v.string(),
+  /** Absent for every item, each under its key. */
+  items: v.optional(v.array(v.object({ key: v.string(), path: v.string(), mode: v.optional(wholeNumber) }))),
+  mode: wholeNumber,
+  uid: v.optional(wholeNumber),
+  gid: v.optional(wholeNumber),
+  isOptional: v.boolean(),
+});
+export type VariableFiles = Data<typeof variableFilesSchema>;
+
+/** A variable holds text, so an item whose key ends in this is base64, and its file has the bytes and the bare key. */
+export const binaryItemSuffix = '.base64~';
