@@ -6,6 +6,7 @@ import type { AutopilotRecord } from '../autopilot/records.ts';
 import type { WebhookRecord } from '../events/webhooks.ts';
 import type { LaunchRecord } from '../launch/records.ts';
 import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
+import type { AnchorRecord } from '../scheduler/anchors/records.ts';
 import type { ServerRecord } from '../servers/records.ts';
 import type { ApplySetRecord, FrontendRecord, NamespaceRecord, VariableRecord } from './resource-records.ts';
 import type { Stamped } from './stamped.ts';
@@ -34,6 +35,7 @@ export interface Records {
   readonly hostContents: HostContentRecord;
   readonly tokens: TokenRecord;
   readonly grants: GrantRecord;
+  readonly anchors: AnchorRecord;
 }
 export type Table = keyof Records;
 

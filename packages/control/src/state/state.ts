@@ -33,6 +33,7 @@ export class State {
     hostContents: new Map(),
     tokens: new Map(),
     grants: new Map(),
+    anchors: new Map(),
   };
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();
