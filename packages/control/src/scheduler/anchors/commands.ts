@@ -1,0 +1,33 @@
+import { requireNode } from '../../commands/nodes.ts';
+import { remove } from '../../state/changes.ts';
+import type { State } from '../../state/state.ts';
+import type { Transaction } from '../../transaction.ts';
+import { type AnchorRecord, anchorKeyOf, putAnchor } from './records.ts';
+
+/**
+ * Puts an anchor on a node, before or after a job names it. Its groups follow; its volumes are not copied.
+ * `volumes` are added to those that it has.
+ */
+export function moveAnchor(
+  transaction: Transaction,
+  namespace: string,
+  name: string,
+  nodeId: string,
+  volumes: readonly string[] = [],
+): void {
+  requireNode(transaction, nodeId);
+  const known = transaction.state.table('anchors').get(anchorKeyOf(namespace, name));
+  const all = [...new Set([...(known?.volumes ?? []), ...volumes])];
+  if (known?.nodeId === nodeId && known.volumes.length === all.length) return;
+  transaction.apply([putAnchor({ namespace, name, nodeId, volumes: all, basis: 'asked' })]);
+}
+
+/** A job that still names it has a node chosen afresh. */
+export function forgetAnchor(transaction: Transaction, namespace: string, name: string): void {
+  const key = anchorKeyOf(namespace, name);
+  if (transaction.state.table('anchors').has(key)) transaction.apply([remove('anchors', key)]);
+}
+
+export function anchorsIn(state: State): AnchorRecord[] {
+  return [...state.table('anchors').values()];
+}
