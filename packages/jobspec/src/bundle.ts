@@ -13,6 +13,7 @@ export interface Bundle {
 export type Resource = Described &
   (
     | { readonly type: 'namespace' }
+    | { readonly type: 'claim' }
     | {
         readonly type: 'job';
         readonly job: Job;

@@ -17,6 +17,9 @@ export const fileFlags = {
   recursive: aliased('R', toggle('read the folders inside a folder too')),
   var: repeated(pair('set a variable of an HCL file')),
   varFile: repeated(text('file', 'set the variables of HCL files from a file')),
+  envFile: repeated(text('file', "take a Compose file's variables from here, in place of .env")),
+  profile: repeated(text('name', 'also run the Compose services of this profile')),
+  projectName: aliased('p', text('name', "name a Compose project, in place of its folder's name")),
 };
 
 export type FileFlags = FlagValues<typeof fileFlags> & ServerFlags;
@@ -144,4 +147,8 @@ function refuseOtherNamespaces(resources: readonly Resource[], namespace: string
       place,
     }));
   if (first) throw new RoostError('invalid', first.message, { ...first, others });
+}
+
+export async function loadBundle(flags: FileFlags): Promise<Bundle> {
+  return (await loadManifests(flags)).bundle;
 }

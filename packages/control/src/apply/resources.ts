@@ -34,6 +34,7 @@ export function locationOf({ kind, namespace, name }: ResourceName): Location {
     case 'Deployment':
     case 'DaemonSet':
     case 'Job':
+    case 'CronJob':
       return { table: 'jobs', key: jobKeyOf(namespace, name) };
   }
 }

@@ -47,10 +47,13 @@ export const resourceKinds = [
   'Deployment',
   'DaemonSet',
   'Job',
+  'CronJob',
+  'PersistentVolumeClaim',
+  'Ingress',
   'MachineConfigPool',
   'MachineConfig',
 ] as const;
-/** `Job` is a job of any type. A Deployment is a service job, and a DaemonSet a system job. */
+/** `Job` is a job of any type. A Deployment is a service job, a DaemonSet a system job, and a CronJob a periodic one. */
 export type ResourceKind = (typeof resourceKinds)[number];
 
 /** Pools and host configs belong to the whole cluster. */
