@@ -1,0 +1,13 @@
+import { RoostError } from './errors.ts';
+
+/** Docker's rule, which lasting folders follow too. */
+export function isVolumeName(name: string): boolean {
+  return /^[a-z\d][\w.-]{0,199}$/i.test(name);
+}
+
+export function checkVolumeName(name: string): string {
+  if (isVolumeName(name)) return name;
+  throw new RoostError('invalid', `${JSON.stringify(name.slice(0, 200))} cannot be the name of a volume.`, {
+    hint: 'Use up to 200 letters, digits and "_.-", starting with a letter or digit.',
+  });
+}
