@@ -4,6 +4,7 @@ import type { Context, Sources } from './context.ts';
 import { Executor } from './executor.ts';
 import { library } from './functions/library.ts';
 import { newScratch } from './functions/maps.ts';
+import { kvPathOf } from './kv.ts';
 import { parseTemplate } from './parser.ts';
 import { Fault, limits, TemplateError } from './template-error.ts';
 
@@ -62,11 +63,15 @@ export function renderTemplate(template: CompiledTemplate, sources: Sources, fai
 
 function newBudget(): Context['charge'] {
   const deadlineMs = performance.now() + limits.timeMs;
+  const cpuBefore = process.cpuUsage();
+  // Processor time decides, so that a busy host does not fail a sound template. The clock is only cheaper to ask.
+  const isLate = (): boolean =>
+    performance.now() > deadlineMs && process.cpuUsage(cpuBefore).user > limits.timeMs * 1000;
   let spent = 0;
   let charges = 0;
   return (steps) => {
     spent += steps;
-    if (spent > limits.steps || (++charges % 16 === 0 && performance.now() > deadlineMs)) {
+    if (spent > limits.steps || (++charges % 16 === 0 && isLate())) {
       throw new Fault('the template does too much work: look for a loop that runs away');
     }
   };
@@ -76,6 +81,7 @@ function newBudget(): Context['charge'] {
 function withoutValues(message: string, values: ReadonlySet<string>, source: string): string {
   const hidden = [...values]
     .map((value) => value.trim())
+    .flatMap((value) => [value, kvPathOf(value).slice(kvPathOf('').length), value.replaceAll("'", "'\\''")])
     .filter((value) => value.length >= 4 && message.includes(value) && !source.includes(value))
     .sort((a, b) => b.length - a.length)
     .reduce((text, value) => text.replaceAll(value, '***'), message);

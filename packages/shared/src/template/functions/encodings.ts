@@ -125,7 +125,7 @@ function toYaml(whole: Value, context: Context): string {
     if (!members) return unwrapped(value);
     return new Map(members.map(([key, member]) => [isStruct(value) ? key.toLowerCase() : key, plain(member)]));
   };
-  return stringify(plain(whole), { version: '1.1', indentSeq: false, lineWidth: 0 }).trim();
+  return stringify(plain(whole), { compat: 'yaml-1.1', indentSeq: false, lineWidth: 0 }).trim();
 }
 
 function tomlTable(table: Value, path: readonly string[]): string[] {
