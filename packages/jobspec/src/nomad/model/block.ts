@@ -154,6 +154,10 @@ export class Block {
     return undefined;
   }
 
+  tooLarge(steps: Path, message: string, hint: string): void {
+    this.#findings.addProblem('too-large', [...this.#path, ...steps], this.#titled(message), hint);
+  }
+
   /** A problem on one line of a text, counted from 1. */
   reportLine(code: ProblemCode, key: string, line: number, message: string, hint?: string): void {
     const titled = this.#titled(message.replace(/\.?$/, ` (line ${line} of ${hclNameOf(key)}).`));

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '@roost/shared/data';
-import type { DockerConfig, DriverConfig, Mount } from '@roost/shared/driver-config';
+import type { ContainerNetwork, DockerConfig, DriverConfig, Mount } from '@roost/shared/driver-config';
 import { plainKeys } from './docker-config.ts';
 import { withoutUndefined } from './json-values.ts';
 
@@ -12,7 +12,7 @@ export function configToNomad(config: DriverConfig): JsonObject {
 }
 
 function dockerToNomad(config: DockerConfig): JsonObject {
-  const { auth, imagePullTimeoutMs, logging, portMap } = config;
+  const { auth, healthcheck, logging, portMap } = config;
   const fields: JsonObject = config;
   const values = Object.entries(plainKeys.values).map(([name, key]) => [key, fields[name]]);
   const maps = Object.entries(plainKeys.maps).map(([name, key]) => [key, fields[name] && [fields[name]]]);
@@ -27,7 +27,7 @@ function dockerToNomad(config: DockerConfig): JsonObject {
         email: auth.email,
         server_address: auth.serverAddress,
       }),
-    image_pull_timeout: imagePullTimeoutMs === undefined ? undefined : `${imagePullTimeoutMs / 1000}s`,
+    image_pull_timeout: durationOf(config.imagePullTimeoutMs),
     entrypoint: config.entrypoint,
     mount: config.mounts?.map(mountToNomad),
     port_map: portMap && asBlock(Object.fromEntries(portMap.map(({ label, to }) => [label, to]))),
@@ -43,8 +43,39 @@ function dockerToNomad(config: DockerConfig): JsonObject {
     pids_limit: config.pidsLimit,
     shm_size: config.shmSizeBytes,
     oom_score_adj: config.oomScoreAdjust,
-    healthchecks: asBlock({ disable: config.disableHealthcheck }),
+    network: config.networks?.map(networkToNomad),
+    healthchecks: asBlock({
+      disable: config.disableHealthcheck,
+      test: healthcheck?.test,
+      interval: durationOf(healthcheck?.intervalMs),
+      timeout: durationOf(healthcheck?.timeoutMs),
+      start_period: durationOf(healthcheck?.startPeriodMs),
+      start_interval: durationOf(healthcheck?.startIntervalMs),
+      retries: healthcheck?.retries,
+    }),
   };
+}
+
+function durationOf(ms: number | undefined): string | undefined {
+  return ms ? `${ms / 1000}s` : undefined;
+}
+
+function networkToNomad(network: ContainerNetwork): JsonObject {
+  return withoutUndefined({
+    name: network.name,
+    aliases: network.aliases.length > 0 ? network.aliases : undefined,
+    ipv4_address: network.ipv4Address,
+    ipv6_address: network.ipv6Address,
+    must_exist: network.mustExist,
+    internal: network.isInternal,
+    ipv6: network.hasIpv6,
+    driver_config: driverToNomad(network.driver),
+    subnet: network.subnets?.map((subnet) => withoutUndefined(subnet)),
+  });
+}
+
+function driverToNomad(driver: Mount['driver']): Json | undefined {
+  return driver && asBlock({ name: driver.name, options: asBlock(driver.options) });
 }
 
 function mountToNomad({ type, source, target, isReadOnly, driver, labels, ...options }: Mount): JsonObject {
@@ -53,10 +84,14 @@ function mountToNomad({ type, source, target, isReadOnly, driver, labels, ...opt
     source,
     target,
     readonly: isReadOnly,
+    sub_path: options.subPath,
+    create: options.creates,
+    must_exist: options.mustExist,
+    owner_gid: options.ownerGid,
     volume_options: asBlock({
       no_copy: options.noCopy,
       labels: labels && asBlock(labels),
-      driver_config: driver && asBlock({ name: driver.name, options: asBlock(driver.options) }),
+      driver_config: driverToNomad(driver),
     }),
     bind_options: asBlock({ propagation: options.propagation }),
     tmpfs_options: asBlock({ size: options.sizeBytes, mode: options.mode }),

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '@roost/shared/data';
+import type { Mount } from '@roost/shared/driver-config';
 import { parseDurationNs } from '@roost/shared/duration';
 import type { Block } from './block.ts';
 import { isList, isObject } from './json-values.ts';
@@ -63,4 +64,17 @@ export function configBlocks(block: Block, key: string): Block[] {
 function scalarText(block: Block, key: string, value: Json, expectation: string): string {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   return block.asText(key, value, expectation) ?? '';
+}
+
+/** Unlike `configInteger`, this keeps 0, which is root. */
+export function configOwner(block: Block, key: string): number | undefined {
+  return configText(block, key) === '0' ? 0 : configInteger(block, key, 0, 2 ** 32 - 2);
+}
+
+/** The `driver_config` of a volume or a network. */
+export function readNamedDriver(block: Block, defaultName: string): Mount['driver'] {
+  const name = configText(block, 'name');
+  const options = configTextMap(block, 'options');
+  block.finish();
+  return name || options ? { name: name ?? defaultName, options: options ?? {} } : undefined;
 }

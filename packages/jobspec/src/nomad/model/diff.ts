@@ -71,14 +71,22 @@ function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
     .map((inner) => diffOutlines(inner, options))
     .filter(isChange);
   const type = typeOf(pair, objects.length > 0 || fields.some(isChange));
-  const shown = options.isContextual && type !== 'None' ? fields : fields.filter(isChange);
+  // Without the field that tells it from its siblings, a change would not say which file it is in.
+  const label = ownValue(labelKeys, (after ?? before)?.name ?? '');
+  const shown = fields.filter(
+    (field) => isChange(field) || (type !== 'None' && (options.isContextual || field.Name === label)),
+  );
   return { Type: type, Name: (after ?? before)?.name ?? '', Fields: shown, Objects: objects };
 }
 
 function diffField(name: string, outlines: Pair<Outline>): FieldDiff {
   const pair = mapPair(outlines, (outline) => outline.fields.get(name));
   const isSecret = outlines.some((outline) => outline && holdsSecret(name, outline));
-  const [Old = '', New = ''] = mapPair(pair, (value) => (isSecret ? redacted : withoutSecrets(name, value)));
+  const isContent = outlines.some((outline) => outline?.name === 'File') && name.startsWith('Data');
+  const [Old = '', New = ''] = mapPair(pair, (value) => {
+    if (isContent) return `<${Buffer.byteLength(value, name === 'Data' ? 'utf8' : 'base64')} bytes>`;
+    return isSecret ? redacted : withoutSecrets(name, value);
+  });
   // A member of a set is filed under its own value, after the null character.
   return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
 }
@@ -99,7 +107,7 @@ function withoutSetting(line: string): string {
 /** Goes by the name that the user gave: a key of a map, a variable's name, or the flag before an argument. */
 function holdsSecret(field: string, { name, fields }: Outline): boolean {
   if (name === 'EnvSource') return field === 'Value' && isSecretName(fields.get('Name') ?? '');
-  const [, list, position] = /^(args|entrypoint|Args)\[(\d+)\]$/.exec(field) ?? [];
+  const [, list, position] = /^(args|entrypoint|Args|healthchecks\[0\]\[test\])\[(\d+)\]$/.exec(field) ?? [];
   if (list === undefined) return field.includes('[') && isSecretName(field.slice(field.indexOf('[')));
   const flag = fields.get(`${list}[${Number(position) - 1}]`) ?? '';
   return /^-[\w.-]+$/.test(flag) && isSecretName(flag);
@@ -132,17 +140,28 @@ const flatMaps = new Set([
 const singularNames: Readonly<Record<string, string>> = {
   Actions: 'Action',
   Affinities: 'Affinity',
+  Anchors: 'Anchor',
   Artifacts: 'Artifact',
   Checks: 'Check',
   Constraints: 'Constraint',
   DynamicPorts: 'Dynamic Port',
   EnvSources: 'EnvSource',
+  Files: 'File',
+  Items: 'Item',
   Networks: 'Network',
   ReservedPorts: 'Static Port',
   Services: 'Service',
   Spreads: 'Spread',
   Templates: 'Template',
   VolumeMounts: 'VolumeMount',
+};
+
+const labelKeys: Readonly<Record<string, string>> = {
+  Anchor: 'Name',
+  File: 'Path',
+  Item: 'Path',
+  StartsAfter: 'Group',
+  VariableFiles: 'Destination',
 };
 
 function outlineOf(name: string, object: JsonObject): Outline {
@@ -167,6 +186,8 @@ function outlineOf(name: string, object: JsonObject): Outline {
 
 function identityOf(name: string, object: JsonObject, fields: Outline['fields']): string {
   if (name === 'Constraint' || name === 'Affinity') return String([...fields]);
+  const label = ownValue(labelKeys, name);
+  if (label !== undefined) return textOf(object[label] ?? '');
   if (name === 'Template') return textOf(object.DestPath ?? '');
   if (name === 'VolumeMount') return textOf(object.Destination ?? '');
   if (name === 'Spread') return textOf(object.Attribute ?? '');

@@ -10,6 +10,7 @@ import {
   configTextMap,
   configTexts,
 } from './config-values.ts';
+import { readContainerNetworks } from './container-networks.ts';
 import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { readMounts } from './mounts.ts';
 import { checkPortLabel, type PortLabels } from './names.ts';
@@ -36,6 +37,8 @@ const textKeys = {
   ipv6Address: 'ipv6_address',
   macAddress: 'mac_address',
   load: 'load',
+  containerName: 'container_name',
+  domainName: 'domain_name',
 } satisfies KeysOf<string>;
 
 const listKeys = {
@@ -70,6 +73,7 @@ const flagKeys = {
   isInteractive: 'interactive',
   hasTty: 'tty',
   hasReadOnlyRoot: 'readonly_rootfs',
+  isPlain: 'plain',
 } satisfies KeysOf<boolean>;
 
 export const plainKeys = { values: { ...textKeys, ...listKeys, ...flagKeys }, maps: mapKeys };
@@ -110,10 +114,32 @@ export function readContainer(block: Block, portLabels: PortLabels): DockerConfi
     pidsLimit: configInteger(block, 'pids_limit', 1, maxInt),
     oomScoreAdjust: configInteger(block, 'oom_score_adj', -1000, 1000),
     disableHealthcheck: configFlag(healthchecks, 'disable'),
+    healthcheck: readHealthcheck(healthchecks),
+    networks: readContainerNetworks(block),
   };
   healthchecks.finish();
   checkContainer(block, config, portLabels);
   return config;
+}
+
+function readHealthcheck(block: Block): DockerConfig['healthcheck'] {
+  const healthcheck = withoutUndefined({
+    test: configTexts(block, 'test'),
+    intervalMs: configDurationMs(block, 'interval'),
+    timeoutMs: configDurationMs(block, 'timeout'),
+    startPeriodMs: readOptionalWaitMs(block, 'start_period'),
+    startIntervalMs: readOptionalWaitMs(block, 'start_interval'),
+    retries: configInteger(block, 'retries', 1, maxInt),
+  });
+  const [kind = 'NONE', ...command] = healthcheck.test ?? [];
+  if (kind !== 'NONE' && !(['CMD', 'CMD-SHELL'].includes(kind) && command.length > 0))
+    block.expected('test', '["CMD", "program", "argument"] or ["CMD-SHELL", "a line for the shell"]');
+  return Object.keys(healthcheck).length > 0 ? healthcheck : undefined;
+}
+
+/** To Docker, 0 is the same as unset. */
+function readOptionalWaitMs(block: Block, key: string): number | undefined {
+  return /^0(m?s)?$/.test(configText(block, key) ?? '') ? undefined : configDurationMs(block, key);
 }
 
 function readEach<Name extends string, Value>(
@@ -135,6 +161,8 @@ function checkContainer(block: Block, config: DockerConfig, portLabels: PortLabe
   checkEach('volumes', config.volumes, volumeShape, 'Write "source:/target" or "source:/target:ro".');
   checkEach('extra_hosts', config.extraHosts, /^[^:=]+[:=].|\$\{/, 'Write "name:address".');
   checkEach('ulimit', Object.values(config.ulimits ?? {}), /^-?\d+(:-?\d+)?$|\$\{/, 'Write "1024" or "1024:4096".');
+  if (config.containerName !== undefined && !/^[a-zA-Z0-9][\w.-]+$|\$\{/.test(config.containerName))
+    block.expected('container_name', 'two or more letters, digits, dots, hyphens and underscores');
   if (config.hasNoMemoryLimit && config.memoryHardLimitMiB)
     block.invalid('no_memory_limit', 'cannot go with memory_hard_limit.', 'Remove one of them.');
 }

@@ -1,6 +1,16 @@
+import { isUtf8 } from 'node:buffer';
 import type { JsonObject } from '@roost/shared/data';
-import type { Artifact, GroupVolume, Identity, Template, VolumeMount } from '@roost/shared/task-files';
+import type {
+  Artifact,
+  CarriedFile,
+  GroupVolume,
+  Identity,
+  Template,
+  VariableFiles,
+  VolumeMount,
+} from '@roost/shared/task-files';
 import { defaultTokenFile } from './credentials.ts';
+import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 
 export function templateToNomad({ reaction, wait, ...template }: Template): JsonObject {
@@ -21,7 +31,7 @@ export function templateToNomad({ reaction, wait, ...template }: Template): Json
         : null,
     Once: template.isOnce,
     Splay: nanoseconds(template.splayMs),
-    Perms: template.mode.toString(8).padStart(4, '0'),
+    Perms: octal(template.mode),
     Uid: template.uid ?? null,
     Gid: template.gid ?? null,
     LeftDelim: template.leftDelimiter,
@@ -30,6 +40,40 @@ export function templateToNomad({ reaction, wait, ...template }: Template): Json
     Wait: wait ? { Min: nanoseconds(wait.minMs), Max: nanoseconds(wait.maxMs) } : null,
     ErrMissingKey: template.failsOnMissingKey,
   };
+}
+
+export function carriedFileToNomad({ path, contentBase64, mode, uid, gid }: CarriedFile): JsonObject {
+  return withoutUndefined({ Path: path, ...contentToNomad(contentBase64), Perms: octal(mode), Uid: uid, Gid: gid });
+}
+
+/** Text stays readable, unless a job file could not give back the same bytes. */
+function contentToNomad(base64: string | undefined): JsonObject {
+  if (base64 === undefined) return { Folder: true };
+  const bytes = Buffer.from(base64, 'base64');
+  const text = bytes.toString();
+  return isUtf8(bytes) && !/[^\P{Cc}\t\r\n]/u.test(text) && text === text.normalize()
+    ? { Data: text }
+    : { DataBase64: base64 };
+}
+
+export function variableFilesToNomad(files: VariableFiles): JsonObject {
+  return withoutUndefined({
+    Variable: files.variable,
+    Destination: files.folder,
+    Perms: octal(files.mode),
+    Uid: files.uid,
+    Gid: files.gid,
+    Optional: files.isOptional,
+    Items: files.items?.map(({ key, path, mode }) => ({
+      Key: key,
+      Path: path,
+      ...(mode !== undefined && { Perms: octal(mode) }),
+    })),
+  });
+}
+
+function octal(mode: number): string {
+  return mode.toString(8).padStart(4, '0');
 }
 
 export function artifactToNomad(artifact: Artifact): JsonObject {

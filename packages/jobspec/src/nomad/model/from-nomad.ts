@@ -2,6 +2,7 @@ import type { JsonObject } from '@roost/shared/data';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { type Job, jobTypeSchema } from '@roost/shared/job';
 import { Block } from './block.ts';
+import { checkCarriedSize } from './carried-files.ts';
 import { readConstraints } from './constraints.ts';
 import { Findings, type PlaceOf } from './findings.ts';
 import { readGroup } from './group.ts';
@@ -12,6 +13,7 @@ import { checkName } from './names.ts';
 import { readUpdate } from './policies.ts';
 import { readAffinities, readSpreads } from './preferences.ts';
 import { readMigrate, readReschedule } from './replacement.ts';
+import { checkStartOrder } from './start-order.ts';
 import { jobRules } from './unused-fields.ts';
 
 export interface FromNomadOptions {
@@ -59,6 +61,7 @@ function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'
     groupNames: new Set<string>(),
     groupsByStaticPort: new Map<number, string>(),
   };
+  const groupBlocks = block.blocks('TaskGroups', limits.groups);
   const job = {
     namespace: readNamespace(block, defaultNamespace),
     id,
@@ -73,10 +76,12 @@ function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'
     spreads: readSpreads(block, type),
     ...readLaunching(block, type),
     revisionHistoryLimit: block.integer('RevisionHistoryLimit', 0),
-    groups: block.blocks('TaskGroups', limits.groups).map((group) => readGroup(group, context)),
+    groups: groupBlocks.map((group) => readGroup(group, context)),
   };
   if (job.groups.length === 0)
     block.invalid('TaskGroups', 'is missing.', 'A job needs at least one group with a task.');
+  checkStartOrder(groupBlocks, job.groups, type);
+  checkCarriedSize(block, job.groups);
   block.finish(jobRules);
   return withoutUndefined(job);
 }

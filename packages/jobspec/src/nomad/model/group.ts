@@ -17,6 +17,7 @@ import {
   readReschedule,
 } from './replacement.ts';
 import { readServices } from './services.ts';
+import { readTies } from './start-order.ts';
 import { readTask } from './task.ts';
 import { ephemeralDiskRules, groupRules, networkRules } from './unused-fields.ts';
 import { readVolumes } from './volumes.ts';
@@ -75,6 +76,7 @@ export function readGroup(block: Block, job: JobContext): Group {
     migrate: mergeMigrate(type, job.jobMigrate, readMigrate(block, type)),
     disconnect: readDisconnect(block, type),
     ...readNetworkSettings(networks, { tasks, ports: hostPorts }),
+    ...readTies(block, type),
     volumes,
     hasStickyDisk: readStickiness(block.block('EphemeralDisk')) || isSticky || undefined,
     shutdownDelayMs: block.durationMs('ShutdownDelay'),

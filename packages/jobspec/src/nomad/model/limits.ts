@@ -4,6 +4,10 @@ export const limits = {
   groups: 256,
   tasksPerGroup: 64,
   crons: 64,
+  anchorLength: 512,
+  pathLength: 1024,
+  /** Of all the files that a job carries. In base64 they still fit in a job file. */
+  carriedBytes: 2 * 1024 * 1024,
   /** Of any other list or map. */
   entries: 4096,
   count: 50_000,

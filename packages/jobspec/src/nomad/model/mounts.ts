@@ -1,6 +1,17 @@
 import type { Mount } from '@roost/shared/driver-config';
+import { isVolumeName } from '@roost/shared/volume';
 import type { Block } from './block.ts';
-import { configBlock, configBlocks, configFlag, configInteger, configText, configTextMap } from './config-values.ts';
+import { isInnerPath } from './carried-files.ts';
+import {
+  configBlock,
+  configBlocks,
+  configFlag,
+  configInteger,
+  configOwner,
+  configText,
+  configTextMap,
+  readNamedDriver,
+} from './config-values.ts';
 import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { discarded } from './unused-fields.ts';
 
@@ -11,7 +22,7 @@ export function readMounts(config: Block): Mount[] | undefined {
 
 function readMount(block: Block): Mount {
   const mount = {
-    type: block.oneOf('type', ['volume', 'bind', 'tmpfs']) ?? 'volume',
+    type: block.oneOf('type', ['volume', 'bind', 'tmpfs', 'folder']) ?? 'volume',
     source: configText(block, 'source') ?? '',
     target: configText(block, 'target') ?? '',
     isReadOnly: configFlag(block, 'readonly') ?? false,
@@ -19,23 +30,46 @@ function readMount(block: Block): Mount {
   if (!/^(\/|\$\{)/.test(mount.target)) block.expected('target', 'an absolute path in the container');
   if (mount.type === 'bind' && mount.source === '') block.invalid('source', 'is missing.', 'Name the folder to mount.');
   if (mount.type === 'tmpfs' && mount.source !== '') block.invalid('source', 'is not allowed in a tmpfs mount.');
-  const options = readOptions(configBlock(block, `${mount.type}_options`), mount.type);
+  if (mount.type === 'folder' && !isVolumeName(mount.source))
+    block.expected('source', "a lasting folder's name: letters, digits, dots, hyphens and underscores");
+  const kind = mount.type === 'folder' ? 'bind' : mount.type;
+  const options = readOptions(configBlock(block, `${kind}_options`), kind);
+  const preparation = readPreparation(block, mount.type);
   const ofOtherType = discarded(`this is a ${mount.type} mount`, {});
   block.finish({ volume_options: ofOtherType, bind_options: ofOtherType, tmpfs_options: ofOtherType });
-  return withoutUndefined({ ...mount, ...options });
+  return withoutUndefined({ ...mount, ...options, ...preparation });
 }
 
-function readOptions(block: Block, type: Mount['type']): Partial<Mount> {
+/** Roost's own settings, for what happens to the source before it is mounted. */
+function readPreparation(block: Block, type: Mount['type']): Partial<Mount> {
+  const only = <Value>(key: string, value: Value, ...types: Mount['type'][]): Value | undefined =>
+    value === undefined || types.includes(type)
+      ? value
+      : block.invalid(key, `is only for a ${types.join(' or ')} mount.`);
+  const subPath = configText(block, 'sub_path');
+  if (subPath !== undefined && !isInnerPath(subPath))
+    block.expected('sub_path', 'a relative path inside source, with no ".."');
+  return {
+    subPath: only('sub_path', subPath, 'volume', 'folder', 'bind'),
+    creates: only('create', block.oneOf('create', ['folder', 'file']), 'bind', 'folder'),
+    mustExist: only('must_exist', configFlag(block, 'must_exist'), 'volume', 'folder', 'bind'),
+    ownerGid: configOwner(block, 'owner_gid'),
+  };
+}
+
+type OptionKind = Exclude<Mount['type'], 'folder'>;
+
+function readOptions(block: Block, type: OptionKind): Partial<Mount> {
   const options = optionReaders[type](block);
   block.finish();
   return options;
 }
 
-const optionReaders: Readonly<Record<Mount['type'], (block: Block) => Partial<Mount>>> = {
+const optionReaders: Readonly<Record<OptionKind, (block: Block) => Partial<Mount>>> = {
   volume: (block) => ({
     noCopy: configFlag(block, 'no_copy'),
     labels: configTextMap(block, 'labels'),
-    driver: readVolumeDriver(configBlock(block, 'driver_config')),
+    driver: readNamedDriver(configBlock(block, 'driver_config'), 'local'),
   }),
   bind: (block) => ({
     propagation: block.oneOf('propagation', ['private', 'rprivate', 'shared', 'rshared', 'slave', 'rslave']),
@@ -45,10 +79,3 @@ const optionReaders: Readonly<Record<Mount['type'], (block: Block) => Partial<Mo
     mode: configInteger(block, 'mode', 1, 0o7777),
   }),
 };
-
-function readVolumeDriver(block: Block): Mount['driver'] {
-  const name = configText(block, 'name');
-  const options = configTextMap(block, 'options');
-  block.finish();
-  return name || options ? { name: name ?? 'local', options: options ?? {} } : undefined;
-}

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import type { Group, Port, Task } from '@roost/shared/job';
 import type { Block } from './block.ts';
 import { withoutUndefined } from './json-values.ts';
@@ -6,8 +7,8 @@ import { inOrder } from './order.ts';
 import { portRules } from './unused-fields.ts';
 import { quote } from './wording.ts';
 
-/** The label that holds each static port of a group, by host network and number. */
-export type StaticPorts = Map<string, string>;
+/** A group's static ports, by number. */
+export type StaticPorts = Map<number, readonly Port[]>;
 
 export function readPorts(networks: readonly Block[], holders: StaticPorts): Port[] {
   const blocks = ['ReservedPorts', 'DynamicPorts'].flatMap((key) => networks.flatMap((network) => network.blocks(key)));
@@ -25,13 +26,33 @@ function readPort(block: Block, labels: Set<string>, holders: StaticPorts): Port
   // Nomad's -1 asks for the same port inside as outside, which is the default here.
   const to = Math.max(0, block.integer('To', -1, 65_535) ?? 0) || undefined;
   const network = block.text('HostNetwork') ?? 'default';
+  const port = withoutUndefined({
+    label,
+    static: number,
+    to,
+    hostNetwork: network === 'default' ? undefined : network,
+    address: block.text('Address'),
+    protocol: block.oneOf('Protocol', ['tcp', 'udp']),
+  });
+  if (port.address !== undefined && !isIP(port.address))
+    block.expected('Address', 'an IP address, such as "127.0.0.1"');
+  if (port.address && port.hostNetwork) block.invalid('Address', 'cannot go with host_network.', 'Remove one of them.');
   if (number !== undefined) {
-    const holder = holders.get(`${network}:${number}`);
-    if (holder !== undefined) block.invalid('Value', `${number} is already taken by port ${quote(holder)}.`);
-    holders.set(`${network}:${number}`, label);
+    const others = holders.get(number) ?? [];
+    const holder = others.find((other) => overlap(port, other));
+    if (holder) block.invalid('Value', `${number} is already taken by port ${quote(holder.label)}.`);
+    holders.set(number, [...others, port]);
   }
   block.finish(portRules);
-  return withoutUndefined({ label, static: number, to, hostNetwork: network === 'default' ? undefined : network });
+  return port;
+}
+
+/** Whether two ports could not both have one number on a node. */
+function overlap(a: Port, b: Port): boolean {
+  if (a.protocol && b.protocol && a.protocol !== b.protocol) return false;
+  const covers = (wide: Port, { address = '' }: Port): boolean =>
+    wide.address === (isIP(address) === 6 ? '::' : '0.0.0.0');
+  return covers(a, b) || covers(b, a) || (a.address === b.address && a.hostNetwork === b.hostNetwork);
 }
 
 /** Nothing maps a port for a group of plain processes, so each takes the one that it listens on. */

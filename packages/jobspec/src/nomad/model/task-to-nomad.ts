@@ -2,7 +2,14 @@ import type { JsonObject } from '@roost/shared/data';
 import type { EnvSource, Lifecycle, Task } from '@roost/shared/job';
 import type { Check, Probe, Service } from '@roost/shared/service';
 import { configToNomad } from './config-to-nomad.ts';
-import { artifactToNomad, identityToNomad, templateToNomad, volumeMountToNomad } from './files-to-nomad.ts';
+import {
+  artifactToNomad,
+  carriedFileToNomad,
+  identityToNomad,
+  templateToNomad,
+  variableFilesToNomad,
+  volumeMountToNomad,
+} from './files-to-nomad.ts';
 import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 import { unusualOrder } from './order.ts';
@@ -41,6 +48,8 @@ export function taskToNomad(task: Task): JsonObject {
     DispatchPayload: task.payloadFile === undefined ? null : { File: task.payloadFile },
     LogConfig: { Disabled: !logs.isEnabled, MaxFiles: logs.maxFiles, MaxFileSizeMB: logs.maxFileSizeMiB },
     Services: listOrNull(task.services, (service) => serviceToNomad(service, task.name)),
+    Files: task.files?.map(carriedFileToNomad),
+    VariableFiles: task.variableFiles?.map(variableFilesToNomad),
     EnvSources: task.envSources?.map(envSourceToNomad),
     Expansion: task.expansion,
     ReadinessProbe: probes?.readiness && probeToNomad(probes.readiness),

@@ -3,6 +3,7 @@ import type { JobType, Lifecycle, Port, Task } from '@roost/shared/job';
 import type { GroupVolume } from '@roost/shared/task-files';
 import { readArtifacts } from './artifacts.ts';
 import type { Block } from './block.ts';
+import { readCarriedFiles, readVariableFiles } from './carried-files.ts';
 import { readConstraints } from './constraints.ts';
 import { judgeVault, readIdentity } from './credentials.ts';
 import { readDriverConfig } from './driver-config.ts';
@@ -42,6 +43,7 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
   const config = readDriverConfig(block, portLabels);
   const hasGpu = config?.driver === 'docker' && readsAsGpu(resources);
   const owner = { ...context.owner, taskName: name, portLabels };
+  const templates = readTemplates(block);
   const task = {
     name,
     user: block.text('User'),
@@ -49,7 +51,9 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     meta: block.textMap('Meta'),
     constraints: readConstraints(block, 'task'),
     resources: readResources(resources, config),
-    templates: readTemplates(block),
+    templates,
+    files: readCarriedFiles(block, templates),
+    variableFiles: readVariableFiles(block),
     artifacts: readArtifacts(block),
     volumeMounts: readVolumeMounts(block, context.volumes ?? [], config),
     identity: readIdentity(block),

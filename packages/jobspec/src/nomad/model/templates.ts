@@ -18,7 +18,7 @@ function readTemplate(block: Block, destinations: Set<string>): Template {
     ...readContent(block),
     destination,
     isEnv: block.flag('Envvars') ?? false,
-    mode: readPermissions(block),
+    mode: readPermissions(block) ?? 0o644,
     uid: readOwner(block, 'Uid'),
     gid: readOwner(block, 'Gid'),
     leftDelimiter: block.text('LeftDelim') ?? '{{',
@@ -78,14 +78,15 @@ function readContent(block: Block): Pick<Template, 'text' | 'sourcePath'> {
   return { text, sourcePath };
 }
 
-function readPermissions(block: Block): number {
-  const digits = block.text('Perms') ?? '644';
+export function readPermissions(block: Block): number | undefined {
+  const digits = block.text('Perms');
+  if (digits === undefined) return undefined;
   if (/^0*[0-7]{1,4}$/.test(digits)) return Number.parseInt(digits, 8);
-  return block.expected('Perms', 'in octal, such as "644"') ?? 0;
+  return block.expected('Perms', 'in octal, such as "644"');
 }
 
 /** Nomad writes -1 for none. */
-function readOwner(block: Block, key: string): number | undefined {
+export function readOwner(block: Block, key: string): number | undefined {
   const id = block.integer(key, -1, 2 ** 32 - 2);
   return id === -1 ? undefined : id;
 }

@@ -102,6 +102,13 @@ function groupToNomad(group: Group, type: JobType): JsonObject {
     Services: listOrNull(group.services, (service) => serviceToNomad(service, '')),
     Volumes: mapOrNull(Object.fromEntries((group.volumes ?? []).map((each) => [each.name, volumeToNomad(each)]))),
     Tasks: group.tasks.map(taskToNomad),
+    Anchors: group.anchors?.map(({ name, volumes }) => ({ Name: name, Volumes: listOrNull(volumes, String) })),
+    StartsAfter: group.startsAfter?.map((each) => ({
+      Group: each.group,
+      Condition: each.condition,
+      Optional: each.isOptional,
+    })),
+    MayComplete: group.mayComplete,
     Labels: group.labels,
     RolloutKey: group.rolloutKey,
   });
@@ -119,6 +126,7 @@ function networkToNomad({ ports, networkMode, dns, hostname }: Group): JsonObjec
     Value: port.static ?? 0,
     To: port.to ?? 0,
     HostNetwork: port.hostNetwork ?? 'default',
+    ...withoutUndefined({ Address: port.address, Protocol: port.protocol }),
   });
   const reserved = ports.filter((port) => port.static !== undefined);
   const dynamic = ports.filter((port) => port.static === undefined);

@@ -12,6 +12,7 @@ import {
   mapOf,
   nullable,
   STRING,
+  STRINGS,
   struct,
 } from './field.ts';
 import { affinity, constraint, spread } from './placement.ts';
@@ -20,6 +21,17 @@ import { network } from './resources.ts';
 import { service } from './service.ts';
 import { ephemeralDisk, volume } from './storage.ts';
 import { task } from './task.ts';
+
+const anchor = struct({
+  Name: LABEL,
+  Volumes: nullable('volumes', STRINGS),
+});
+
+const dependency = struct({
+  Group: LABEL,
+  Condition: extension('condition', STRING),
+  Optional: extension('optional', BOOL),
+});
 
 export const group = struct(
   {
@@ -45,6 +57,9 @@ export const group = struct(
     Scaling: block('scaling', groupScaling),
     Consul: block('consul', consul),
     PreventRescheduleOnLost: nullable('prevent_reschedule_on_lost', BOOL),
+    Anchors: asExtension(blocks('anchor', anchor)),
+    StartsAfter: asExtension(blocks('starts_after', dependency)),
+    MayComplete: extension('may_complete', BOOL),
     Labels: asExtension(mapAttributeOrBlock('labels')),
     RolloutKey: extension('rollout_key', STRING),
   },

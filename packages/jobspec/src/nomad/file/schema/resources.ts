@@ -1,10 +1,9 @@
 import {
-  asExtension,
   BOOL,
   block,
   blocks,
+  extension,
   INT,
-  jsonOnly,
   LABEL,
   nullable,
   plain,
@@ -22,6 +21,8 @@ const port = struct({
   To: plain('to', INT),
   HostNetwork: plain('host_network', STRING),
   IgnoreCollision: plain('ignore_collision', BOOL),
+  Address: extension('address', STRING),
+  Protocol: extension('protocol', STRING),
 });
 
 const dns = struct({
@@ -45,7 +46,7 @@ export const network = struct({
   Hostname: plain('hostname', STRING),
   MBits: nullable('mbits', INT),
   CNI: block('cni', cni),
-  PortOrder: asExtension(jsonOnly(STRINGS)),
+  PortOrder: extension('port_order', STRINGS),
 });
 
 const device = struct({

@@ -1,19 +1,17 @@
 import { connect } from './connect.ts';
 import { identity } from './credentials.ts';
 import {
-  asExtension,
   BOOL,
   block,
   blocks,
   DURATION,
   extension,
   INT,
-  jsonOnly,
+  mapAttributeOrBlock,
   mapOf,
   nullable,
   plain,
   STRING,
-  STRING_MAP,
   STRINGS,
   struct,
 } from './field.ts';
@@ -41,7 +39,7 @@ const check = struct({
   Notes: plain('notes', STRING),
   TLSServerName: plain('tls_server_name', STRING),
   TLSSkipVerify: plain('tls_skip_verify', BOOL),
-  Header: block('header', mapOf(STRINGS)),
+  Header: { ...mapAttributeOrBlock('header'), shape: mapOf(STRINGS) },
   Method: plain('method', STRING),
   CheckRestart: block('check_restart', checkRestart),
   GRPCService: plain('grpc_service', STRING),
@@ -53,7 +51,7 @@ const check = struct({
   Body: plain('body', STRING),
   OnUpdate: plain('on_update', STRING),
   AcceptRedirects: extension('accept_redirects', BOOL),
-  HeaderOrder: asExtension(jsonOnly(STRINGS)),
+  HeaderOrder: extension('header_order', STRINGS),
 });
 
 export const probe = struct({
@@ -79,9 +77,9 @@ export const service = struct({
   Checks: blocks('check', check),
   CheckRestart: block('check_restart', checkRestart),
   Connect: block('connect', connect),
-  Meta: block('meta', STRING_MAP),
-  CanaryMeta: block('canary_meta', STRING_MAP),
-  TaggedAddresses: block('tagged_addresses', STRING_MAP),
+  Meta: mapAttributeOrBlock('meta'),
+  CanaryMeta: mapAttributeOrBlock('canary_meta'),
+  TaggedAddresses: mapAttributeOrBlock('tagged_addresses'),
   TaskName: plain('task', STRING),
   OnUpdate: plain('on_update', STRING),
   Identity: block('identity', identity),

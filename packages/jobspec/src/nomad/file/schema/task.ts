@@ -15,7 +15,6 @@ import {
   plain,
   required,
   STRING,
-  STRING_MAP,
   STRINGS,
   struct,
 } from './field.ts';
@@ -43,8 +42,8 @@ const envSource = struct({
 
 const artifact = struct({
   GetterSource: nullable('source', STRING),
-  GetterOptions: block('options', STRING_MAP),
-  GetterHeaders: block('headers', STRING_MAP),
+  GetterOptions: mapAttributeOrBlock('options'),
+  GetterHeaders: mapAttributeOrBlock('headers'),
   GetterMode: nullable('mode', STRING),
   GetterInsecure: nullable('insecure', BOOL),
   RelativeDest: nullable('destination', STRING),
@@ -81,6 +80,34 @@ const template = struct({
   VaultGrace: nullable('vault_grace', DURATION),
   Wait: block('wait', wait),
   ErrMissingKey: nullable('error_on_missing_key', BOOL, false),
+});
+
+const ownership = {
+  Perms: extension('perms', STRING),
+  Uid: extension('uid', INT),
+  Gid: extension('gid', INT),
+};
+
+const file = struct({
+  Path: LABEL,
+  Folder: extension('folder', BOOL),
+  ...ownership,
+  Data: extension('data', STRING),
+  DataBase64: extension('data_base64', STRING),
+});
+
+const item = struct({
+  Key: LABEL,
+  Path: extension('path', STRING),
+  Perms: ownership.Perms,
+});
+
+const variableFiles = struct({
+  Variable: LABEL,
+  Destination: required(extension('destination', STRING)),
+  ...ownership,
+  Optional: extension('optional', BOOL),
+  Items: asExtension(blocks('item', item)),
 });
 
 const dispatchPayload = struct({
@@ -135,6 +162,8 @@ export const task = struct({
   Identities: blocks('identity', identity),
   Actions: blocks('action', action),
   Schedule: block('schedule', schedule),
+  Files: asExtension(blocks('file', file)),
+  VariableFiles: asExtension(blocks('variable_files', variableFiles)),
   EnvSources: asExtension(blocks('env_source', envSource)),
   Expansion: extension('expansion', STRING),
   ReadinessProbe: asExtension(block('readiness_probe', probe)),

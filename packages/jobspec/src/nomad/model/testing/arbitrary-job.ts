@@ -68,7 +68,87 @@ const envSource = fc.oneof(
   record({ kind: pick('items'), prefix: pick('', 'A_'), path: word, isOptional: flag }),
   record({ kind: pick('frontends') }),
 );
+const yes = pick(true);
+const owner = pick(0, 1000);
+const mode = pick(0, 0o400, 0o644, 0o755, 0o4755);
+const filledMap = some(fc.tuple(word, textOrNone)).map(Object.fromEntries);
+const driver = record({ name: pick('local', 'bridge'), options: map });
+const fragment = pick(
+  '\n',
+  '\n',
+  '\r\n',
+  '  ',
+  '\t',
+  'EOT',
+  'a',
+  '$',
+  '%',
+  '{',
+  '${node.class}',
+  '\\',
+  '"',
+  '\uFEFF',
+  'e\u0301',
+  '\u2028',
+);
+const content = fc.oneof(
+  fc.array(fragment).map((parts) => parts.join('')),
+  fc.uint8Array({ maxLength: 99, size: 'max' }),
+);
+const files = some(
+  record(
+    { path: word, mode },
+    { contentBase64: content.map((each) => Buffer.from(each).toString('base64')), uid: owner, gid: owner },
+  ),
+).map((all) => all.map((file, index) => ({ ...file, path: `local/${index}/${file.path}` })));
+const items = fc.subarray(
+  [
+    { key: 'a', path: 'a' },
+    { key: 'a', path: 'b/c', mode: 0 },
+  ],
+  { minLength: 1 },
+);
+const variableFiles = some(
+  record({ variable: word, folder: word, mode, isOptional: flag }, { items, uid: owner, gid: owner }),
+);
+const network = record(
+  { name: word, aliases: any(text) },
+  {
+    mustExist: yes,
+    driver,
+    isInternal: yes,
+    hasIpv6: yes,
+    subnets: some(
+      record({ cidr: pick('10.0.0.0/8', 'fd00::/64') }, { gateway: pick('10.0.0.1'), range: pick('10.1.0.0/16') }),
+    ),
+    ipv4Address: pick('10.0.0.2'),
+    ipv6Address: pick('fd00::2'),
+  },
+);
+const wait = between(1, 1e7);
+const healthcheck = record(
+  { retries: between(1, 9) },
+  {
+    test: text.map((line) => ['CMD-SHELL', line]),
+    intervalMs: wait,
+    timeoutMs: wait,
+    startPeriodMs: wait,
+    startIntervalMs: wait,
+  },
+);
 const mount = fc.oneof(
+  record(
+    { type: pick('folder'), source: pick('a_b'), target: pick('/c'), isReadOnly: flag },
+    { subPath: word, ownerGid: owner },
+  ),
+  record(
+    { type: pick('volume'), source: word, target: pick('/d'), isReadOnly: flag },
+    { mustExist: yes, subPath: word, driver, labels: filledMap },
+  ),
+  record(
+    { type: pick('bind'), source: word, target: pick('/e'), isReadOnly: flag },
+    { creates: pick('file', 'folder') },
+  ),
   record({ type: pick('volume', 'bind'), source: word, target: pick('/a'), isReadOnly: flag }),
   record({ type: pick('volume', 'tmpfs'), source: pick(''), target: pick('/b'), isReadOnly: flag }),
 );
@@ -79,7 +159,13 @@ const config = record(
     args: some(textOrNone),
     mounts: some(mount),
     cpuLimitMillicores: between(1, 64_000),
-    hasNoMemoryLimit: pick(true),
+    hasNoMemoryLimit: yes,
+    labels: filledMap,
+    containerName: pick('db'),
+    domainName: word,
+    networks: fc.uniqueArray(network, { minLength: 1, maxLength: 2, selector: ({ name }) => name }),
+    healthcheck,
+    isPlain: yes,
   },
 );
 const restart = fc.oneof(
@@ -118,6 +204,8 @@ const taskOf = (type) =>
     {
       ...(type !== 'system' && { affinities }),
       lifecycle,
+      files,
+      variableFiles,
       shutdownDelayMs: between(1, 1e6),
       payloadFile: word,
       envSources: any(envSource),
@@ -171,6 +259,22 @@ function disconnectOf(type) {
 const named = (prefix) => (parts) => parts.map((part, index) => ({ ...part, name: `${prefix}${index}` }));
 const withLeader = ([tasks, hasLeader]) => (hasLeader ? tasks.with(0, { ...tasks[0], isLeader: true }) : tasks);
 
+const ports = [
+  { label: 'dns', static: 53, protocol: 'udp' },
+  { label: 'dns_tcp', static: 53, protocol: 'tcp', address: '0.0.0.0' },
+  { label: 'a' },
+  { label: 'http', to: 80 },
+];
+
+const dependency = record({ group: pick('g0'), condition: pick('started', 'healthy', 'completed'), isOptional: flag });
+const withStartOrder =
+  (type) =>
+  ([[first, second], after]) => {
+    if (!second || !after) return second ? [first, second] : [first];
+    const ends = after.condition === 'completed' && !isBatch(type);
+    return [ends ? { ...first, mayComplete: true } : first, { ...second, startsAfter: [after] }];
+  };
+
 const groupOf = (type) =>
   record(
     {
@@ -178,9 +282,7 @@ const groupOf = (type) =>
       meta: map,
       constraints: any(record(comparison)),
       update: updateOf(type),
-      ports: fc.shuffledSubarray([{ label: 'dns', static: 53 }, { label: 'a' }, { label: 'http', to: 80 }], {
-        minLength: 3,
-      }),
+      ports: fc.shuffledSubarray(ports, { minLength: ports.length }),
       services: servicesWith(checkWith(record({ ...script, task: pick('t0') }))),
       tasks: fc.tuple(some(taskOf(type)).map(named('t')), flag).map(withLeader),
       ...(!isSystem(type) && { reschedule }),
@@ -192,6 +294,7 @@ const groupOf = (type) =>
       networkMode: pick('bridge', 'none'),
       hasStickyDisk: pick(true),
       shutdownDelayMs: ms,
+      ...(!isSystem(type) && { anchors: record({ name: word, volumes: any(word) }).map((anchor) => [anchor]) }),
       labels: map,
       rolloutKey: textOrNone,
     },
@@ -224,7 +327,7 @@ export const arbitraryJob = pick('service', 'system', 'batch', 'sysbatch').chain
       nodePool: pick('default', 'all'),
       meta: map,
       constraints: any(record(comparison)),
-      groups: some(groupOf(type)).map(named('g')),
+      groups: fc.tuple(some(groupOf(type)).map(named('g')), fc.option(dependency)).map(withStartOrder(type)),
       keptFields: pick([]),
     },
     {

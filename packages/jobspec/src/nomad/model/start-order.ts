@@ -1,0 +1,87 @@
+import { type Anchor, type Dependency, type Group, isBatch, type JobType } from '@roost/shared/job';
+import { didYouMean } from '@roost/shared/suggest';
+import type { Block } from './block.ts';
+import { nonEmpty } from './json-values.ts';
+import { limits } from './limits.ts';
+import { quote } from './wording.ts';
+
+/** What ties a group to others: the node that they share, and the order in which they start. */
+export function readTies(group: Block, type: JobType): Pick<Group, 'anchors' | 'startsAfter' | 'mayComplete'> {
+  const [anchorNames, groupNames] = [new Set<string>(), new Set<string>()];
+  const mayComplete = group.flag('MayComplete') || undefined;
+  if (mayComplete && isBatch(type)) group.notice('MayComplete', `may_complete has no effect in a ${type} job.`);
+  return {
+    anchors: nonEmpty(group.blocks('Anchors').map((block) => readAnchor(block, anchorNames))),
+    startsAfter: nonEmpty(group.blocks('StartsAfter', limits.groups).map((block) => readDependency(block, groupNames))),
+    mayComplete,
+  };
+}
+
+function readAnchor(block: Block, taken: Set<string>): Anchor {
+  const name = readOnce(block, 'Name', 'anchor', taken);
+  const volumes = block.texts('Volumes');
+  const isName = (text: string): boolean => /^[^\s\p{Cc}]+$/u.test(text) && text.length <= limits.anchorLength;
+  const expectation = `1 to ${limits.anchorLength} characters, with no spaces`;
+  if (!isName(name)) block.expected('Name', expectation);
+  if (!volumes.every(isName)) block.expected('Volumes', `a list of names of ${expectation}`);
+  block.finish();
+  return { name, volumes };
+}
+
+function readDependency(block: Block, taken: Set<string>): Dependency {
+  const dependency = {
+    group: readOnce(block, 'Group', 'starts_after', taken),
+    condition: block.oneOf('Condition', ['started', 'healthy', 'completed']) ?? 'started',
+    isOptional: block.flag('Optional') ?? false,
+  };
+  block.finish();
+  return dependency;
+}
+
+function readOnce(block: Block, key: string, kind: string, taken: Set<string>): string {
+  const name = block.text(key) ?? block.invalid(key, 'is missing.') ?? '';
+  block.setTitle(kind, name);
+  if (taken.has(name)) block.invalid(key, `is also that of an earlier ${kind}.`, 'Remove one of them.');
+  taken.add(name);
+  return name;
+}
+
+/** Refuses a wait that could never end. `blocks` are those that `groups` were read from. */
+export function checkStartOrder(blocks: readonly Block[], groups: readonly Group[], type: JobType): void {
+  const byName = new Map(groups.map((group) => [group.name, group]));
+  const cycles = findCycles(byName);
+  for (const [index, group] of groups.entries()) {
+    for (const [position, { group: name, condition }] of (group.startsAfter ?? []).entries()) {
+      const block = blocks[index]?.child(['StartsAfter', position], {}, `starts_after ${quote(name)}`);
+      const awaited = byName.get(name);
+      const cycle = cycles.get(group.name);
+      if (!awaited) {
+        const hint = didYouMean(name, byName.keys()) ?? 'Name another group of this job.';
+        block?.invalid('Group', `${quote(name)} is not in this job.`, hint);
+      } else if (cycle?.[1] === name) {
+        const hint = 'Remove one of these starts_after blocks.';
+        block?.invalid('Group', `would wait for itself: ${cycle.map(quote).join(' after ')}.`, hint);
+      } else if (condition === 'completed' && !isBatch(type) && !awaited.mayComplete) {
+        const hint = `Set may_complete = true in the group ${quote(name)}.`;
+        block?.invalid('Condition', `"completed" is never met, since a ${type} job restarts what ends.`, hint);
+      }
+    }
+  }
+}
+
+/** By the group that closes each cycle, which is also its first and last name. */
+function findCycles(groups: ReadonlyMap<string, Group>): Map<string, string[]> {
+  const cycles = new Map<string, string[]>();
+  const visited = new Set<string>();
+  const visit = (name: string, trail: readonly string[]): void => {
+    if (visited.has(name)) return;
+    visited.add(name);
+    const path = [...trail, name];
+    for (const { group: next } of groups.get(name)?.startsAfter ?? []) {
+      if (path.includes(next)) cycles.set(name, [name, ...path.slice(path.indexOf(next))]);
+      else visit(next, path);
+    }
+  };
+  for (const name of groups.keys()) visit(name, []);
+  return cycles;
+}
