@@ -8,7 +8,13 @@ import type { LaunchRecord } from '../launch/records.ts';
 import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
 import type { AnchorRecord } from '../scheduler/anchors/records.ts';
 import type { ServerRecord } from '../servers/records.ts';
-import type { ApplySetRecord, FrontendRecord, NamespaceRecord, VariableRecord } from './resource-records.ts';
+import type {
+  ApplySetRecord,
+  ClaimRecord,
+  FrontendRecord,
+  NamespaceRecord,
+  VariableRecord,
+} from './resource-records.ts';
 import type { Stamped } from './stamped.ts';
 
 /** Everything that a server stores, by table. These shapes are the stored format. */
@@ -25,6 +31,7 @@ export interface Records {
   readonly namespaces: NamespaceRecord;
   readonly variables: VariableRecord;
   readonly frontends: FrontendRecord;
+  readonly claims: ClaimRecord;
   readonly applySets: ApplySetRecord;
   readonly servers: ServerRecord;
   readonly autopilot: AutopilotRecord;
