@@ -6,6 +6,7 @@ export const lookupSchema = v.variant('kind', [
   /** Without a namespace, as in Consul, it is every namespace. Without a name, it is every service. */
   v.object({ kind: v.literal('instances'), namespace: v.optional(v.string()), name: v.optional(v.string()) }),
   v.object({ kind: v.literal('nodes') }),
+  v.object({ kind: v.literal('frontends') }),
   /** Asked for one of the node's tasks, whose rights decide. */
   v.object({
     kind: v.literal('variables'),
@@ -45,6 +46,17 @@ const serviceInstanceSchema = v.object({
 });
 export type ServiceInstance = Data<typeof serviceInstanceSchema>;
 
+/** What a frontend's name stands for. */
+const frontendEntrySchema = v.object({
+  namespace: v.string(),
+  name: v.string(),
+  /** Its address, or the name of an outside host. */
+  target: v.string(),
+  isHeadless: v.boolean(),
+  ports: v.array(v.object({ name: v.string(), protocol: v.string(), port: wholeNumber })),
+});
+export type FrontendEntry = Data<typeof frontendEntrySchema>;
+
 const variableEntrySchema = v.object({
   namespace: v.string(),
   path: v.string(),
@@ -61,6 +73,7 @@ export const answerSchema = v.variant('kind', [
   v.object({ kind: v.literal('instances'), instances: v.array(serviceInstanceSchema) }),
   v.object({ kind: v.literal('nodes'), nodes: v.array(nodeEntrySchema) }),
   v.object({ kind: v.literal('variables'), variables: v.array(variableEntrySchema) }),
+  v.object({ kind: v.literal('frontends'), frontends: v.array(frontendEntrySchema) }),
   v.object({ kind: v.literal('refused'), message: v.string() }),
 ]);
 export type Answer = Data<typeof answerSchema>;

@@ -1,3 +1,4 @@
+import type { Ingress } from '@roost/shared/frontend';
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
@@ -31,6 +32,7 @@ export interface Records {
   readonly namespaces: NamespaceRecord;
   readonly variables: VariableRecord;
   readonly frontends: FrontendRecord;
+  readonly ingresses: Ingress & Stamped;
   readonly claims: ClaimRecord;
   readonly applySets: ApplySetRecord;
   readonly servers: ServerRecord;

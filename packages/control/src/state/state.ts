@@ -23,6 +23,7 @@ export class State {
     namespaces: new Map(),
     variables: new Map(),
     frontends: new Map(),
+    ingresses: new Map(),
     claims: new Map(),
     applySets: new Map(),
     servers: new Map(),
