@@ -241,8 +241,11 @@ const taskSchema = v.object({
   payloadFile: v.optional(v.string()),
   /** Applied in order, after `env`. */
   envSources: v.optional(v.array(envSourceSchema)),
-  /** With `references`, its config and probes keep `${…}` as text, and `$(NAME)` in a command stands for a variable. */
-  expansion: v.optional(v.literal('references')),
+  /**
+   * With `references`, its config and probes keep `${…}` as text, and `$(NAME)` in a command stands for a variable.
+   * With `none`, its env, config, user and probes are all plain text.
+   */
+  expansion: v.optional(v.picklist(['references', 'none'])),
   /** Readiness counts as a check. A failed liveness or startup probe restarts the task; startup holds the others off. */
   probes: v.optional(
     v.object({

@@ -134,6 +134,9 @@ export type LogOptions = Pick<LogsRequest, 'source' | 'follow' | 'origin' | 'off
 
 export class DriverUnavailable extends Error {}
 
+/** Something that is not Roost's is in the way of a create or a start. The task waits, and it counts as no failure. */
+export class StartBlocked extends Error {}
+
 /** A failure that will last a while, such as a registry's rate limit, so that an early retry would only prolong it. */
 export class RetryLater extends Error {
   readonly delayMs: number;

@@ -11,6 +11,7 @@ import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
+import { afterReading } from './deadline.ts';
 import { inFrames } from './report-frames.ts';
 import { streamKinds } from '@roost/shared/stream-requests';
 import { type ServeRequest, Streams } from './streams.ts';
@@ -171,9 +172,10 @@ export class Session {
       this.#ending = refusal;
       return this.#send({ type: 'error', code, message: refusal.message }, () => this.#socket.terminate());
     }
+    // The server has answered, however long our own disk now takes.
+    this.#clearDeadline();
     await this.#options.onWelcome(clusterId);
     this.#welcomedAtMs = this.#options.clock.monotonicMs();
-    this.#clearDeadline();
     this.#pingEvery(Math.max(pingIntervalMs, leastPingIntervalMs));
     this.#options.lookups?.connect((frame) => this.#send(frame));
     this.#sentReports.clear();
@@ -207,7 +209,7 @@ export class Session {
   }
 
   #setDeadline(delayMs: number, problem: string): void {
-    this.#cancelDeadline ??= this.#options.clock.after(delayMs, () => this.#end(new Error(problem)));
+    this.#cancelDeadline ??= afterReading(this.#options.clock, delayMs, () => this.#end(new Error(problem)));
   }
 
   #clearDeadline(): void {

@@ -57,7 +57,7 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
       const grants = value ?? before;
       for (const { namespace } of [...(before?.variables ?? []), ...(value?.variables ?? [])]) {
         if (grants?.jobKey.startsWith(`${namespace}/`))
-          addNodesWith(namespace, (group) => group.tasks.some((task) => task.envSources));
+          addNodesWith(namespace, (group) => group.tasks.some((task) => task.envSources || task.variableFiles));
       }
     } else if (table === 'frontends') {
       const frontend = value ?? before;
