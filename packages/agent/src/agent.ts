@@ -1,6 +1,3 @@
-import { serveOnDemand } from './streams/on-demand.ts';
-import { Discovery } from './discovery/discovery.ts';
-import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import path from 'node:path';
 import { systemClock } from '@roost/shared/clock';
 import { lockDataDir } from '@roost/shared/data-dir-lock';
@@ -9,12 +6,14 @@ import { type JoinToken, parseJoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { parseServerAddress } from '@roost/shared/server-address';
+import { Discovery } from './discovery/discovery.ts';
 import { DockerDriver } from './drivers/docker/docker-driver.ts';
 import { RawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
 import { probe } from './health/probe.ts';
 import { chooseAddress } from './host/address.ts';
 import { nodeFacts, nodeNameOf } from './host/facts.ts';
 import { openHostOrders } from './host/host-orders.ts';
+import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import { surveyHost } from './host/survey.ts';
 import { Link } from './link/link.ts';
 import { OpenLookups } from './lookups/open-lookups.ts';
@@ -25,6 +24,8 @@ import { NodeRunner } from './runner/node-runner.ts';
 import type { AgentSettings } from './settings.ts';
 import { type Identity, openIdentity } from './state/identity.ts';
 import { StateFile } from './state/state-file.ts';
+import { serveOnDemand } from './streams/on-demand.ts';
+import { Inventory } from './volumes/inventory.ts';
 
 export interface RunningAgent {
   readonly nodeId: string;
@@ -99,9 +100,14 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     log,
     onAttributesChange: () => link.sendFacts(),
   });
+  const inventory = new Inventory({ docker: drivers.docker, dataDir, log, onChange: () => link.sendFacts() });
   const facts = (): NodeFacts => {
     const fingerprints = { docker: drivers.docker.fingerprint(), raw_exec: drivers.raw_exec.fingerprint() };
-    return nodeFacts(settings, host, address, fingerprints, router.attributes(), hostNetworks.found);
+    const { volumes } = inventory;
+    return {
+      ...nodeFacts(settings, host, address, fingerprints, router.attributes(), hostNetworks.found),
+      ...(volumes && { volumes }),
+    };
   };
 
   const runner: NodeRunner = new NodeRunner(stateFile.initial, {
@@ -122,11 +128,13 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     },
     onReports: (reports) => {
       link.report(reports);
+      void inventory.refresh();
       void router.refresh();
     },
-    onFingerprintChange: () => link.sendFacts(),
+    // An engine that is back is offered for work only together with its volumes.
+    onFingerprintChange: () => void inventory.refresh('all').then(() => link.sendFacts()),
   });
-  const serveRequest = serveOnDemand({ runner, drivers, dataDir, clock });
+  const serveRequest = serveOnDemand({ runner, drivers, inventory, nodeId, dataDir, clock });
   const link: Link = new Link({
     serveRequest,
     servers,
@@ -141,6 +149,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     log,
   });
   await runner.open();
+  await inventory.refresh();
   void router.refresh();
   await hostOrders.follow(undefined);
   link.open();
@@ -151,6 +160,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     failed: link.failed,
     async close(options): Promise<void> {
       hostNetworks.close();
+      inventory.close();
       await link.close();
       await lookups.close();
       await hostOrders.close();

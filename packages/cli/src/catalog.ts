@@ -108,6 +108,10 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['operator snapshot save', () => import('./commands/operator/save-snapshot.ts')],
   ['operator snapshot restore', () => import('./commands/operator/restore-snapshot.ts')],
   ['operator snapshot inspect', () => import('./commands/operator/inspect-snapshot.ts')],
+  ['volume list', () => import('./commands/volume/list.ts')],
+  ['volume export', () => import('./commands/volume/export.ts')],
+  ['volume import', () => import('./commands/volume/import.ts')],
+  ['volume delete', () => import('./commands/volume/delete.ts')],
   ['webhook add', () => import('./commands/webhook/add.ts')],
   ['webhook list', () => import('./commands/webhook/list.ts')],
   ['webhook test', () => import('./commands/webhook/try.ts')],
@@ -133,6 +137,7 @@ export const groupSummaries: ReadonlyMap<string, string> = new Map([
   ['operator raft', 'See and change which servers vote and lead'],
   ['operator autopilot', 'See and tune how servers are promoted, replaced and upgraded'],
   ['operator snapshot', "Back up and restore the cluster's state"],
+  ['volume', 'See, back up, move and delete data'],
   ['webhook', 'Get messages when something needs you'],
   ['eval', 'See what the scheduler made of a request'],
 ]);

@@ -3,6 +3,7 @@ import { type Data, uuid, wholeNumber } from './data.ts';
 
 const position = { follow: v.boolean(), origin: v.picklist(['start', 'end']), offsetBytes: wholeNumber };
 const file = { allocationId: uuid, path: v.string() };
+const volume = { name: v.string(), isFolder: v.boolean() };
 
 /** What a server may ask of an agent. The answer is a stream of bytes: what each comment says, or else none. */
 export const streamRequestSchema = v.variant('kind', [
@@ -34,6 +35,12 @@ export const streamRequestSchema = v.variant('kind', [
   v.object({ kind: v.literal('task-usage'), allocationId: uuid }),
   /** `HostUsage`, as JSON. */
   v.object({ kind: v.literal('host-usage') }),
+  /** Adds to the archive of a later `import-volume`. */
+  v.object({ kind: v.literal('upload'), uploadId: uuid, offsetBytes: wholeNumber, base64: v.string() }),
+  v.object({ kind: v.literal('import-volume'), ...volume, uploadId: uuid }),
+  /** A tar archive. */
+  v.object({ kind: v.literal('export-volume'), ...volume }),
+  v.object({ kind: v.literal('delete-volume'), ...volume }),
 ]);
 export type StreamRequest = Data<typeof streamRequestSchema>;
 export type RequestOf<Kind extends StreamRequest['kind']> = Extract<StreamRequest, { kind: Kind }>;

@@ -15,12 +15,13 @@ import type { UsageSample } from '../drivers/usage-sample.ts';
 import type { ServeRequest } from '../link/streams.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { TaskRunner } from '../runner/task-runner.ts';
+import type { VolumeParts } from '../volumes/requests.ts';
 import { type ExecParts, serveExec } from './exec.ts';
 import { listFiles, readFile, statFile } from './files.ts';
 import { hostUsage } from './host-usage.ts';
 import { Rates } from './rates.ts';
 
-export interface RequestParts {
+export interface RequestParts extends VolumeParts {
   readonly runner: NodeRunner;
   readonly drivers: { readonly docker: DockerDriver; readonly raw_exec: RawExecDriver };
   readonly dataDir: string;
@@ -54,6 +55,8 @@ export function requestServer(parts: RequestParts): ServeRequest {
       }
       case 'host-usage':
         return yield json(await hostUsage(hostRates, parts.dataDir, signal));
+      default:
+        return yield* (await import('../volumes/requests.ts')).serveVolumeRequest(parts, request, signal);
     }
   };
 }

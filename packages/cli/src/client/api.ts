@@ -27,7 +27,7 @@ export interface Api {
   /** A blocking query: answers once something is newer than the index, or after a while without news. */
   changed<T>(route: Route, index: number, signal: AbortSignal): Promise<Answer<T>>;
   /** The body as it arrives. The server must send something, if only a heartbeat, within each deadline. */
-  stream(route: Route): Promise<IncomingMessage>;
+  stream(route: Route, method?: 'GET' | 'PUT' | 'DELETE'): Promise<IncomingMessage>;
   /** It is open, and paused. */
   socket(route: Route): Promise<WebSocket>;
 }
@@ -68,7 +68,7 @@ export function apiAt(target: Target): Api {
         deadlineMs: waitSeconds * 1000 + graceMs,
         signal,
       }),
-    stream: (route) => servers.ask(true, (server) => send(server, { method: 'GET', route })),
+    stream: (route, method = 'GET') => servers.ask(method === 'GET', (server) => send(server, { method, route })),
     async socket(route): Promise<WebSocket> {
       const { openSocket } = await import('./socket.ts');
       return servers.ask(false, (server) => openSocket(server, pathOf(server, route), headersFor(server)));

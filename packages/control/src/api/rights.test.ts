@@ -53,7 +53,8 @@ const table: [callers: string[], requests: string][] = [
      PUT node/pools, PUT node/pools/plan, PUT node/pool/:id, DELETE node/pool/:id, PUT node/pool/:id/steer,
      PUT agent/force-leave, PUT operator/scheduler|autopilot/configuration, DELETE operator/raft/peer,
      PUT operator/raft/transfer-leadership, GET operator/snapshot, PUT operator/snapshot,
-     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata, PUT system/gc`,
+     GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata, PUT system/gc,
+     GET volumes, GET client/volume/:id, PUT client/volume|upload/:id, DELETE client/volume/:id`,
   ],
 ];
 

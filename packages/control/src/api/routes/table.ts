@@ -24,6 +24,7 @@ import { submissionRoutes } from './submissions.ts';
 import { systemRoutes } from './system.ts';
 import { tokenRoutes } from './tokens.ts';
 import { variableRoutes } from './variables.ts';
+import { volumeRoutes } from './volumes.ts';
 import { webhookRoutes } from './webhooks.ts';
 
 export const routes: readonly Route[] = [
@@ -52,5 +53,6 @@ export const routes: readonly Route[] = [
   ...snapshotRoutes,
   ...statusRoutes,
   ...eventRoutes,
+  ...volumeRoutes,
   ...webhookRoutes,
 ];
