@@ -45,7 +45,7 @@ test('an archive that is cut short, or reaches outside, changes nothing', async 
   const cluster = await localCluster(['a']);
   const script = `mkdir outside one two two/link; ln -s "$PWD/outside" one/link; echo x > two/link/planted
     tar -cf link.tar -C one link; tar -rf link.tar -C two link/planted; tar -cPf up.tar -C one ../two/link/planted
-    head -c 100000 /dev/urandom > one/big; tar -czf - -C one big | head -c 50000 > cut.tgz; echo hello > text`;
+    head -c 100000 /dev/urandom > one/big; tar -czf cut.tgz -C one big; truncate -s 50000 cut.tgz; echo hello > text`;
   execFileSync('sh', ['-c', script], { cwd: cluster.folder });
   for (const archive of ['link.tar', 'up.tar', 'cut.tgz', 'text']) {
     const run = await cluster.cli('volume', 'import', '-kind', 'folder', 'data', archive);
