@@ -49,6 +49,7 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['service info', () => import('./commands/service/info.ts')],
   ['eval status', () => import('./commands/eval/status.ts')],
   ['apply', () => import('./commands/apply.ts')],
+  ['convert', () => import('./commands/convert.ts')],
   ['create', () => import('./commands/create.ts')],
   ['delete', () => import('./commands/delete.ts')],
   ['namespace apply', () => import('./commands/namespace/apply.ts')],
