@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import type { DockerConfig, DriverConfig, Mount } from './driver-config.ts';
+import type { ContainerNetwork, DockerConfig, DriverConfig, Mount } from './driver-config.ts';
 
 export const plainConsents = ['raw_exec', 'privileged', 'host_paths', 'devices', 'host_updates'] as const;
 type PlainConsent = (typeof plainConsents)[number];
@@ -38,7 +38,8 @@ export function consentsNeededBy(config: DriverConfig): Consent[] {
   if (config.devices?.length) needed.push('devices');
   // A name that is still to be filled in is judged by the agent, once it is.
   const isKnown = (name: string): boolean => !name.includes('${');
-  needed.push(...capabilityConsents(config.capAdd?.filter(isKnown) ?? []));
+  const implied = config.networks?.some(rewiresHost) ? ['net_admin'] : [];
+  needed.push(...capabilityConsents([...(config.capAdd?.filter(isKnown) ?? []), ...implied]));
   needed.push(...runtimeConsents(config.runtime && isKnown(config.runtime) ? [config.runtime] : []));
   return needed;
 }
@@ -109,8 +110,23 @@ function leavesIsolation(config: DockerConfig): boolean {
   );
 }
 
+const harmlessNetworkOption =
+  /^com\.docker\.network\.(driver\.mtu|enable_ipv[46]|bridge\.(enable_icc|enable_ip_masquerade|host_binding_ipv4))$/;
+const privateSubnet =
+  /^(10\.[\d.]+\/([89]|[1-3]\d)|172\.(1[6-9]|2\d|3[01])\.[\d.]+\/(1[2-9]|[23]\d)|192\.168\.[\d.]+\/(1[6-9]|[23]\d)|(f[cd][\da-f]{2}|2001:0?db8):[\da-f:]*\/(3[2-9]|[4-9]\d|1\d\d))$/i;
+
+/** Making such a network works on the host's own interfaces, or takes over its route to public addresses. */
+function rewiresHost({ mustExist, driver, subnets = [] }: ContainerNetwork): boolean {
+  if (mustExist) return false;
+  return (
+    (driver?.name || 'bridge') !== 'bridge' ||
+    Object.keys(driver?.options ?? {}).some((name) => !harmlessNetworkOption.test(name)) ||
+    subnets.some(({ cidr }) => !cidr.includes('${') && !privateSubnet.test(cidr))
+  );
+}
+
 /** A relative source starts in the task's folder, and may go up one level, to the allocation's. */
-function isHostPath(source: string): boolean {
+export function isHostPath(source: string): boolean {
   return path.posix.isAbsolute(source) || path.posix.join('task', source).startsWith('..');
 }
 

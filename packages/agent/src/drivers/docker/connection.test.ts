@@ -12,7 +12,7 @@ test.each([
     Object.assign(engine.version, { ApiVersion, MinAPIVersion }),
   );
   await driver.list(never);
-  expect(engine.requests.at(-1).url).toContain(`/v${agreed}/containers/json`);
+  expect(engine.requests.at(-1).url).toContain(`/v${agreed}/`);
 });
 
 test('the fingerprint follows the engine as it comes, goes and is upgraded', async () => {
@@ -57,8 +57,14 @@ test('an idle driver asks the engine nothing for a minute', async () => {
   const { engine, driver, clock } = await mockedDocker();
   engine.requests.length = 0;
   await clock.advance(59_000);
+  // Only the first list looks for networks that an earlier agent left.
   await driver.list(never);
-  expect(engine.requests.map(({ line }) => line)).toEqual(['GET /containers/json']);
+  await driver.list(never);
+  expect(engine.requests.map(({ line }) => line)).toEqual([
+    'GET /containers/json',
+    'GET /networks',
+    'GET /containers/json',
+  ]);
 });
 
 test('a missing memory cgroup is named, with its fix', async () => {

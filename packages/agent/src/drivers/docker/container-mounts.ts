@@ -15,11 +15,12 @@ export function mountsOf({ config, folders, hostMounts = [] }: DockerLaunch): Do
   const targets = [...own, ...hostMounts].map(({ target }) => target);
   const taken = [...targets, ...(config.volumes ?? []).map((volume) => volume.split(':')[1] ?? '')];
   const standard = (['alloc', 'local', 'secrets'] as const)
+    .filter(() => !config.isPlain)
     .map((name) => ({ Type: 'bind' as const, Source: folders[name], Target: `/${name}` }))
     .filter(({ Target }) => !taken.some((target) => path.resolve('/', target) === Target));
   return [
     ...standard,
-    ...own.filter(({ type }) => type !== 'bind').map(mountOf),
+    ...own.filter((mount) => !isMadeByEngine(mount)).map((mount) => mountOf(mount, folders.task)),
     ...hostMounts.filter(({ selinuxLabel }) => !selinuxLabel).map(hostMountOf),
   ];
 }
@@ -33,7 +34,7 @@ export function bindsOf(launch: DockerLaunch): string[] | undefined {
   const binds = [
     ...(config.volumes ?? []).map((volume) => bindOfVolume(volume, launch)),
     ...(config.mounts ?? [])
-      .filter(({ type }) => type === 'bind')
+      .filter(isMadeByEngine)
       .map((mount) => bindOf({ ...mount, source: path.resolve(folders.task, mount.source) }, [mount.propagation])),
     ...hostMounts
       .filter(({ selinuxLabel }) => selinuxLabel)
@@ -42,15 +43,33 @@ export function bindsOf(launch: DockerLaunch): string[] | undefined {
   return binds.length > 0 ? binds : undefined;
 }
 
-function mountOf(mount: Mount): Docker.MountSettings {
-  const { type, source, target, isReadOnly, driver, labels, noCopy, sizeBytes, mode } = mount;
+function isMadeByEngine({ type, mustExist }: Mount): boolean {
+  return type === 'bind' && !mustExist;
+}
+
+/** A lasting folder has become a bind by now. */
+function mountOf(mount: Mount, taskFolder: string): Docker.MountSettings {
+  const { type, source, target, isReadOnly, driver, labels, noCopy, sizeBytes, mode, subPath } = mount;
+  if (type === 'bind' || type === 'folder') {
+    const BindOptions = mount.propagation ? { Propagation: mount.propagation as Docker.MountPropagation } : undefined;
+    return {
+      Type: 'bind',
+      Source: path.resolve(taskFolder, source),
+      Target: target,
+      ReadOnly: isReadOnly,
+      BindOptions,
+    };
+  }
   const common = { Type: type, Source: type === 'tmpfs' ? '' : source, Target: target, ReadOnly: isReadOnly };
   if (type === 'tmpfs') {
     return sizeBytes || mode ? { ...common, TmpfsOptions: { SizeBytes: sizeBytes ?? 0, Mode: mode ?? 0 } } : common;
   }
-  if (!driver && !labels && !noCopy) return common;
+  if (!driver && !labels && !noCopy && !subPath) return common;
   const DriverConfig = { Name: driver?.name ?? '', Options: driver?.options ?? {} };
-  return { ...common, VolumeOptions: { NoCopy: noCopy ?? false, Labels: labels ?? {}, DriverConfig } };
+  return {
+    ...common,
+    VolumeOptions: { NoCopy: noCopy ?? false, Labels: labels ?? {}, DriverConfig, Subpath: subPath },
+  };
 }
 
 function hostMountOf({ source, target, isReadOnly, propagation }: HostMount): Docker.MountSettings {

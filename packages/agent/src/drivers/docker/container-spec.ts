@@ -15,11 +15,15 @@ export type ContainerSpec = Docker.ContainerCreateOptions & { readonly Labels: L
 
 type DockerLaunch = Launch<DockerConfig>;
 
-/** The body of the engine's create request. */
+/**
+ * The body of the engine's create request. The engine ties a container to the ids of its networks, so with others
+ * in `networkIds`, as after one was removed and made again, it has another hash and is replaced.
+ */
 export function containerSpecOf(
   launch: DockerLaunch,
   host: Host & { readonly coreMhz: number },
   holderId: string | undefined,
+  networkIds: readonly string[] = [],
 ): ContainerSpec {
   const { config } = launch;
   const command = [...(config.command ? [config.command] : []), ...(config.args ?? [])];
@@ -33,7 +37,7 @@ export function containerSpecOf(
     WorkingDir: config.workDir,
     Tty: config.hasTty ?? false,
     OpenStdin: config.isInteractive,
-    Healthcheck: config.disableHealthcheck ? { Test: ['NONE'] } : undefined,
+    Healthcheck: healthcheckOf(config),
     StopSignal: launch.killSignal ? signalNamed(launch.killSignal) : undefined,
     StopTimeout: Math.ceil(launch.killTimeoutMs / 1000),
     ...network,
@@ -50,7 +54,7 @@ export function containerSpecOf(
     },
   };
   const labels = { ...labelsOf(launch, host), ...(holderId && { [joinedLabel]: 'true' }) };
-  return { ...spec, Labels: { ...labels, [specLabel]: hashOf(spec) } };
+  return { ...spec, Labels: { ...labels, [specLabel]: hashOf(networkIds.length > 0 ? [spec, networkIds] : spec) } };
 }
 
 /** The container that holds the network of this task's allocation. It has no rights, and no environment. */
@@ -72,6 +76,21 @@ export function holderSpecOf(launch: DockerLaunch, nodeId: string): ContainerSpe
   // tasks that disagree would keep replacing each other's holder.
   const settled = [spec.Image, launch.sharedNetwork, launch.ports, launch.hostAddress, launch.dns, launch.hostname];
   return { ...spec, Labels: { ...holderLabelsOf(launch.allocationId, nodeId), [specLabel]: hashOf(settled) } };
+}
+
+/** The engine counts in nanoseconds, and takes what is absent from the image. */
+function healthcheckOf({ disableHealthcheck, healthcheck }: DockerConfig): Docker.HealthConfig | undefined {
+  if (disableHealthcheck) return { Test: ['NONE'] };
+  if (!healthcheck) return undefined;
+  const nanoseconds = (ms: number | undefined): number | undefined => ms && Math.round(ms * 1e6);
+  return {
+    Test: healthcheck.test && [...healthcheck.test],
+    Interval: nanoseconds(healthcheck.intervalMs),
+    Timeout: nanoseconds(healthcheck.timeoutMs),
+    StartPeriod: nanoseconds(healthcheck.startPeriodMs),
+    StartInterval: nanoseconds(healthcheck.startIntervalMs),
+    Retries: healthcheck.retries,
+  };
 }
 
 function hashOf(spec: object): string {

@@ -1,9 +1,10 @@
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import type Docker from 'dockerode';
 import type { ContainerSpec } from './container-spec.ts';
 import { type Engine, isRefusal } from './engine.ts';
-import { haveSameOwner, specLabel } from './labels.ts';
+import { haveSameOwner, seatLabel, specLabel } from './labels.ts';
 import type { Container } from './observe.ts';
 
 export interface WantedContainer {
@@ -46,13 +47,13 @@ export class Containers {
       if (!existing) await this.#pause(attempt, signal);
       else if (!haveSameOwner(existing.Config.Labels, spec.Labels)) throw nameTaken(name);
       else if (isUsable(existing, spec)) return existing;
-      else await this.delete(engine, existing.Id, signal);
+      else await this.delete(engine, existing, signal);
     }
   }
 
-  /** `v` takes the container's anonymous volumes, and never a named one. */
-  async delete(engine: Engine, id: string, signal: AbortSignal): Promise<void> {
-    const query = { force: true, v: true };
+  /** `v` takes the container's anonymous volumes, and never a named one. Those that a successor may inherit stay. */
+  async delete(engine: Engine, { Id: id, Config }: EnsuredContainer, signal: AbortSignal): Promise<void> {
+    const query = { force: true, v: !Config.Labels[seatLabel] };
     for (let attempt = 0; ; attempt++) {
       try {
         await engine.find({ method: 'DELETE', path: `/containers/${id}`, query, deadlineMs: slowDeadlineMs }, signal);
@@ -87,6 +88,23 @@ export class Containers {
 
 export function findContainer(engine: Engine, name: string, signal: AbortSignal): Promise<Container | undefined> {
   return engine.find<Container>({ path: `/containers/${name}/json` }, signal);
+}
+
+/** Those in any state that have all of the labels, each written as NAME=VALUE. */
+export function listContainers(
+  engine: Engine,
+  label: readonly string[],
+  signal: AbortSignal,
+): Promise<Docker.ContainerInfo[]> {
+  const query = { all: true, ...(label.length > 0 && { filters: { label } }) };
+  return engine.call({ path: '/containers/json', query }, signal);
+}
+
+/** The engine refuses to give a container the name that it has. */
+export async function nameContainer(engine: Engine, id: string, name: string, signal: AbortSignal): Promise<void> {
+  const container = await findContainer(engine, id, signal);
+  if (!container || container.Name === `/${name}`) return;
+  await engine.find({ method: 'POST', path: `/containers/${id}/rename`, query: { name } }, signal);
 }
 
 export async function startContainer(engine: Engine, id: string, signal: AbortSignal): Promise<void> {

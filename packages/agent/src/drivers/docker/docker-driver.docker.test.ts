@@ -94,6 +94,39 @@ describe.skipIf(excuse)('on a real engine', () => {
     await expect.poll(visit).toEqual({ exitCode: 4, output: 'pod\n1.36\n' });
   });
 
+  test('tasks meet by name on their networks, hand a name on, and wait for a stranger on their volume', async () => {
+    const { nodeId, driver, launchOf } = await setUp();
+    const [front, back] = ['front', 'back'].map((name) => ({ name: `${name}-${nodeId}`, aliases: [name] }));
+    const volume = { type: 'volume', source: `data-${nodeId}`, target: '/data', isReadOnly: false };
+    const quick = { killTimeoutMs: 0 };
+    const config = { isPlain: true, containerName: `db-${nodeId}`, networks: [front, back] };
+    const serve = () => launchOf('exec httpd -f -h /data', { ...config, mounts: [{ ...volume, subPath: 'a' }] }, quick);
+    const stranger = await setUp();
+    const theirs = await launchOf(
+      'mkdir -p /data/a; echo kept >/data/a/file; exec sleep 999',
+      { mounts: [volume] },
+      quick,
+    );
+    await stranger.driver.start(theirs, never);
+    const [old, fresh] = [await serve(), await serve()];
+    await driver.create(old, never);
+    await expect(driver.start(old, never)).rejects.toThrow('writes to the volume');
+    await stranger.driver.remove(theirs, never);
+    await callEngine(`/networks/${front.name}`, 'DELETE');
+    await driver.start(old, never);
+    await driver.create(fresh, never);
+    await driver.stop(old, never);
+    await driver.start(fresh, never);
+
+    const client = await launchOf('exec sleep 999', { networks: [{ ...back, aliases: [] }] }, quick);
+    await driver.start(client, never);
+    const visit = () => driver.exec(client, ['wget', '-qO-', 'back/file', `${config.containerName}/file`], never);
+    await expect.poll(visit).toEqual({ exitCode: 0, output: 'kept\nkept\n' });
+    for (const task of [old, fresh, client]) await driver.remove(task, never);
+    await expect(callEngine(`/networks/${back.name}`)).rejects.toThrow(/not found|No such/);
+    await callEngine(`/volumes/${volume.source}`, 'DELETE');
+  });
+
   test('a digest outranks the tag, and an unknown tag is named', async () => {
     const { fetch } = await setUp();
     const newer = await fetch('busybox:1.37');

@@ -1,7 +1,5 @@
-import { cpus } from 'node:os';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import type Docker from 'dockerode';
 import type {
   Driver,
   DriverFingerprint,
@@ -18,46 +16,26 @@ import { notRunning, signalNamed } from '../kill-signal.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { containerLogs } from './container-logs.ts';
-import { type ContainerSpec, containerSpecOf } from './container-spec.ts';
-import { Containers, type EnsuredContainer, findContainer, startContainer, stopContainer } from './containers.ts';
+import { Containers, findContainer, nameContainer, stopContainer } from './containers.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { Execs } from './execs.ts';
 import { type CollectorOptions, ImageCollector } from './image-collector.ts';
 import { Images } from './images.ts';
-import { joinedLabel, nodeLabel, ownTaskOf, specLabel } from './labels.ts';
-import { loadImage } from './local-image.ts';
-import { type Container, endedWithEngine, observe } from './observe.ts';
+import { joinedLabel } from './labels.ts';
+import { Launcher, type LauncherOptions } from './launcher.ts';
+import { NamedNetworks } from './named-networks.ts';
+import { endedWithEngine, observe } from './observe.ts';
+import { OwnContainers } from './own-containers.ts';
 import { type Publisher, publishersAmong } from './publishers.ts';
-import { withReachableDns } from './resolver-reach.ts';
-import type { Session } from './session.ts';
-import { isCutOff, joinsSharedNetwork, SharedNetworks } from './shared-networks.ts';
-import { refuseEscapingVolumes } from './volume-links.ts';
+import { isCutOff, SharedNetworks } from './shared-networks.ts';
 
-export interface DockerOptions extends ConnectionOptions, CollectorOptions {
-  readonly nodeName: string;
+export interface DockerOptions extends ConnectionOptions, CollectorOptions, LauncherOptions {
   /** Docker's config.json. By default that of the agent's user. */
   readonly authFile?: string;
-  /** The CPU that the node offers, of which `cpu_hard_limit` grants a share. By default the cores' present speed. */
-  readonly totalCpuMhz?: number;
-}
-
-/** A container that was seen to be ours. An id is never reused, so acting on it needs no second look. */
-interface Known {
-  readonly task: TaskRef;
-  readonly id: string;
-  readonly specHash: string | undefined;
-  readonly stopTimeoutMs: number;
-  /** The start of the engine under which it was last seen to run. */
-  ranUnderMs?: number;
-  /** The start of a run that was stopped because it had lost its shared network. */
-  cutOffRun?: string;
-  /** Kept, so that a later restart of the engine does not excuse a crash. */
-  exit?: { readonly finishedAt: string; readonly wasInterrupted: boolean };
 }
 
 /** A task that has lost its network serves nobody, so it gets little time to stop. */
 const cutOffStopTimeoutMs = 3000;
-const fallbackCoreMhz = 1000;
 
 /** Runs tasks as containers of a Docker or Podman engine. */
 export class DockerDriver implements Driver<DockerConfig> {
@@ -68,9 +46,9 @@ export class DockerDriver implements Driver<DockerConfig> {
   readonly #containers: Containers;
   readonly #networks: SharedNetworks;
   readonly #execs: Execs;
-  /** By container name. */
-  readonly #known = new Map<string, Known>();
-  #coreMhz: number | undefined;
+  readonly #namedNetworks: NamedNetworks;
+  readonly #own: OwnContainers;
+  readonly #launcher: Launcher;
 
   constructor(options: DockerOptions) {
     this.#options = options;
@@ -80,6 +58,15 @@ export class DockerDriver implements Driver<DockerConfig> {
     this.#containers = new Containers(options.clock, options.log);
     this.#networks = new SharedNetworks(options.nodeId, this.#containers);
     this.#execs = new Execs(options.clock);
+    this.#namedNetworks = new NamedNetworks(options.nodeId);
+    this.#own = new OwnContainers(options.nodeId, (id) => this.#execs.forget(id));
+    this.#launcher = new Launcher(options, {
+      images: this.#images,
+      containers: this.#containers,
+      own: this.#own,
+      sharedNetworks: this.#networks,
+      namedNetworks: this.#namedNetworks,
+    });
   }
 
   async open(listener: DriverListener): Promise<void> {
@@ -88,8 +75,7 @@ export class DockerDriver implements Driver<DockerConfig> {
       onTaskChange: (task) => listener.onTaskChange(task),
       onFingerprintChange: () => listener.onFingerprintChange(),
       onHolderChange: (allocationId) => {
-        for (const { task } of this.#known.values())
-          if (task.allocationId === allocationId) listener.onTaskChange(task);
+        for (const task of this.#own.tasks) if (task.allocationId === allocationId) listener.onTaskChange(task);
       },
     });
   }
@@ -104,17 +90,11 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async list(signal: AbortSignal): Promise<readonly TaskRef[]> {
-    const { nodeId } = this.#options;
     const { engine } = await this.#connection.session();
-    const containers = await this.#listOwn(engine, signal);
-    await this.#networks.sweep(engine, containers, signal).catch((error: unknown) => {
-      this.#options.log.warn(`Cannot remove a network that no task uses: ${messageOf(error)}`);
-    });
-    return containers.flatMap(({ Labels, Names }) => {
-      const task = ownTaskOf(Labels, nodeId);
-      // A container made from a `docker commit` of ours inherits the labels, but not the name.
-      return task && Names.includes(`/${taskKeyOf(task)}`) ? [task] : [];
-    });
+    const containers = await this.#own.list(engine, signal);
+    await this.#tidy(this.#networks.sweep(engine, containers, signal));
+    await this.#tidy(this.#namedNetworks.sweep(engine, signal));
+    return containers.flatMap((container) => this.#own.taskOf(container) ?? []);
   }
 
   async fetch(config: DockerConfig, options: FetchOptions, signal: AbortSignal): Promise<Fetched> {
@@ -122,39 +102,20 @@ export class DockerDriver implements Driver<DockerConfig> {
     return this.#images.fetch(engine, config, options, signal);
   }
 
-  async create(given: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
-    const session = await this.#connection.session();
-    const launch = await withReachableDns(session.engine, given, signal);
-    const holderId = joinsSharedNetwork(launch) ? await this.#networks.create(session, launch, signal) : undefined;
-    await this.#ensure(session, launch, this.#specOf(launch, session, holderId), signal);
+  async create(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
+    await this.#launcher.create(await this.#connection.session(), launch, signal);
   }
 
-  /** After `create`, this is one request for a task with a network of its own. */
-  async start(given: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
-    const session = await this.#connection.session();
-    const launch = await withReachableDns(session.engine, given, signal);
-    await refuseEscapingVolumes(launch);
-    const holderId = joinsSharedNetwork(launch) ? await this.#networks.start(session, launch, signal) : undefined;
-    const spec = this.#specOf(launch, session, holderId);
-    const startKnown = async (known: Known): Promise<void> => {
-      await startContainer(session.engine, known.id, signal);
-      known.ranUnderMs = session.engineStartedAtMs;
-    };
-    const known = this.#known.get(taskKeyOf(launch));
-    try {
-      if (known && known.specHash === spec.Labels[specLabel]) return await startKnown(known);
-    } catch (error) {
-      if (!isRefusal(error, 404, 409)) throw error;
-    }
-    await startKnown(await this.#ensure(session, launch, spec, signal));
+  async start(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
+    await this.#launcher.start(await this.#connection.session(), launch, signal);
   }
 
   /** A task that has lost its shared network is stopped and shown as interrupted, since only a new start mends that. */
   async inspect(task: TaskRef, signal: AbortSignal): Promise<Observation> {
     const { engine, engineStartedAtMs } = await this.#connection.session();
-    const container = await this.#findOwn(engine, task, signal);
+    const container = await this.#own.find(engine, task, signal);
     if (!container) return { state: 'missing' };
-    const known = this.#remember(task, container);
+    const known = this.#own.remember(task, container);
     const { Running, StartedAt, FinishedAt } = container.State;
     if (Running) known.ranUnderMs = engineStartedAtMs;
     else if (known.exit?.finishedAt !== FinishedAt) {
@@ -177,16 +138,25 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   async stop(task: TaskRef, signal: AbortSignal): Promise<void> {
     const { engine } = await this.#connection.session();
-    const known = await this.#recall(engine, task, signal);
-    if (known) await stopContainer(engine, known.id, known.stopTimeoutMs, signal);
+    const known = await this.#own.recall(engine, task, signal);
+    if (!known) return;
+    await stopContainer(engine, known.id, known.stopTimeoutMs, signal);
+    if (known.isNamed) await nameContainer(engine, known.id, taskKeyOf(task), signal);
   }
 
   async remove(task: TaskRef, signal: AbortSignal): Promise<void> {
     const { engine } = await this.#connection.session();
     // Looked up afresh: a create whose answer was lost may have made a container that we do not know of.
-    const container = await this.#findOwn(engine, task, signal);
-    if (container) await this.#containers.delete(engine, container.Id, signal);
-    this.#forget(task);
+    const container = await this.#own.find(engine, task, signal);
+    if (container) await this.#containers.delete(engine, container, signal);
+    this.#own.forget(task);
+    this.#launcher.forget(task);
+    const networks = Object.keys(container?.NetworkSettings.Networks ?? {});
+    this.#namedNetworks.release(
+      task,
+      networks.some((name) => name !== 'bridge'),
+    );
+    await this.#tidy(this.#namedNetworks.sweep(engine, signal));
   }
 
   async exec(launch: Launch<DockerConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
@@ -205,9 +175,18 @@ export class DockerDriver implements Driver<DockerConfig> {
   /** For requests of a caller's own, such as an interactive exec or statistics. */
   async containerOf(task: TaskRef, signal: AbortSignal): Promise<{ readonly engine: Engine; readonly id: string }> {
     const { engine } = await this.#connection.session();
-    const known = await this.#recall(engine, task, signal);
+    const known = await this.#own.recall(engine, task, signal);
     if (!known) throw new RoostError('not-found', `The task "${task.task}" has no container.`);
     return { engine, id: known.id };
+  }
+
+  async engine(): Promise<Engine> {
+    return (await this.#connection.session()).engine;
+  }
+
+  /** An image that needs no registry, for a container that only has to exist. */
+  async holderImage(signal: AbortSignal): Promise<string> {
+    return this.#networks.image(await this.#connection.session(), signal);
   }
 
   async releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void> {
@@ -217,7 +196,7 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   async publishers(signal: AbortSignal): Promise<readonly Publisher[]> {
     const { engine } = await this.#connection.session();
-    return publishersAmong(await this.#listOwn(engine, signal));
+    return publishersAmong(await this.#own.list(engine, signal));
   }
 
   /** The file that stands for a running container's network on the engine's host. */
@@ -229,63 +208,13 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   async *logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
     const { engine } = await this.#connection.session();
-    const container = await this.#findOwn(engine, task, signal);
+    const container = await this.#own.find(engine, task, signal);
     if (container) yield* containerLogs(engine, container, options, signal);
   }
 
-  async #ensure(
-    { engine }: Session,
-    launch: Launch<DockerConfig>,
-    spec: ContainerSpec,
-    signal: AbortSignal,
-  ): Promise<Known> {
-    const loadedId = launch.config.load && (await loadImage(engine, launch, signal));
-    const restoreImage = async (): Promise<string | undefined> => {
-      if (loadedId) return loadedId;
-      const options = { digest: launch.fetched.digest, resolvesTag: false, onProgress: (): void => {} };
-      return (await this.#images.fetch(engine, launch.config, options, signal)).imageId;
-    };
-    const wanted = { name: taskKeyOf(launch), spec, restoreImage };
-    return this.#remember(launch, await this.#containers.ensure(engine, wanted, signal));
-  }
-
-  #specOf(launch: Launch<DockerConfig>, { cores }: Session, holderId: string | undefined): ContainerSpec {
-    const { nodeId, nodeName, totalCpuMhz, policy = {} } = this.#options;
-    this.#coreMhz ??= totalCpuMhz ? totalCpuMhz / cores : Math.max(fallbackCoreMhz, ...cpus().map((cpu) => cpu.speed));
-    return containerSpecOf(launch, { nodeId, nodeName, policy, coreMhz: this.#coreMhz }, holderId);
-  }
-
-  async #recall(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Known | undefined> {
-    const known = this.#known.get(taskKeyOf(task));
-    if (known) return known;
-    const container = await this.#findOwn(engine, task, signal);
-    return container && this.#remember(task, container);
-  }
-
-  #remember({ allocationId, task: name }: TaskRef, { Id: id, Config }: EnsuredContainer): Known {
-    const task = { allocationId, task: name };
-    const earlier = this.#known.get(taskKeyOf(task));
-    if (earlier?.id === id) return earlier;
-    this.#forget(task);
-    const known = { task, id, specHash: Config.Labels[specLabel], stopTimeoutMs: (Config.StopTimeout ?? 10) * 1000 };
-    this.#known.set(taskKeyOf(task), known);
-    return known;
-  }
-
-  #forget(task: TaskRef): void {
-    const known = this.#known.get(taskKeyOf(task));
-    if (known) this.#execs.forget(known.id);
-    this.#known.delete(taskKeyOf(task));
-  }
-
-  #listOwn(engine: Engine, signal: AbortSignal): Promise<Docker.ContainerInfo[]> {
-    const query = { all: true, filters: { label: [`${nodeLabel}=${this.#options.nodeId}`] } };
-    return engine.call({ path: '/containers/json', query }, signal);
-  }
-
-  async #findOwn(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Container | undefined> {
-    const container = await findContainer(engine, taskKeyOf(task), signal);
-    const owner = container && ownTaskOf(container.Config.Labels, this.#options.nodeId);
-    return owner?.allocationId === task.allocationId && owner.task === task.task ? container : undefined;
+  async #tidy(sweep: Promise<void>): Promise<void> {
+    await sweep.catch((error: unknown) => {
+      this.#options.log.warn(`Cannot remove a network that no task uses: ${messageOf(error)}`);
+    });
   }
 }

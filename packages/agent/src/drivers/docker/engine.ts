@@ -7,7 +7,7 @@ import { DriverUnavailable } from '../driver.ts';
 import type { Endpoint } from './endpoint.ts';
 
 export interface EngineRequest {
-  readonly method?: 'GET' | 'POST' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | object>>;
   readonly body?: object;

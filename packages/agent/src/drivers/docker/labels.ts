@@ -15,13 +15,23 @@ export const nodeLabel = 'roost.node_id';
 export const specLabel = 'roost.spec';
 /** On a task that has joined its allocation's holder. */
 export const joinedLabel = 'roost.shares_network';
+/** The name that the user chose, which the container has from its start to its stop. */
+export const nameLabel = 'roost.name';
+/** The same on a container and those that replace it, which inherit its anonymous volumes. */
+export const seatLabel = 'roost.seat';
+export const composeLabels = {
+  project: 'com.docker.compose.project',
+  service: 'com.docker.compose.service',
+  number: 'com.docker.compose.container-number',
+} as const;
 const holderLabel = 'roost.network_of';
 const allocationLabel = 'roost.alloc_id';
 const taskLabel = 'roost.task';
 
 /** Nomad's names are there for log shippers and dashboards. Only ours, which come last, decide ownership. */
 export function labelsOf(launch: Launch<DockerConfig>, { nodeId, nodeName, policy }: Host): Labels {
-  const { owner } = launch;
+  const { owner, config } = launch;
+  const seat = JSON.stringify([owner.namespace, owner.jobId, owner.group, indexOf(launch), launch.task]);
   const extra = Object.entries({
     job_id: owner.jobId,
     job_name: owner.jobName,
@@ -37,13 +47,29 @@ export function labelsOf(launch: Launch<DockerConfig>, { nodeId, nodeName, polic
   );
   const wanted = extra.filter(([name]) => patterns.some((pattern) => pattern.test(name)));
   return {
-    ...launch.config.labels,
+    ...config.labels,
     'com.hashicorp.nomad.alloc_id': launch.allocationId,
     ...Object.fromEntries(wanted.map(([name, value]) => [`com.hashicorp.nomad.${name}`, value])),
     [nodeLabel]: nodeId,
     [allocationLabel]: launch.allocationId,
     [taskLabel]: launch.task,
+    ...(config.containerName && { [nameLabel]: config.containerName }),
+    ...(config.isPlain && !launch.sharedNetwork && { [seatLabel]: seat }),
   };
+}
+
+/** Which of its group's replicas the task is, from 0. */
+export function indexOf({ env }: Launch<DockerConfig>): number {
+  return Number(env.NOMAD_ALLOC_INDEX ?? 0);
+}
+
+/** Whether Compose made a container with these labels for the service that the task takes over. */
+export function isComposeTwin(labels: Labels | null, { owner }: Launch<DockerConfig>): boolean {
+  return labels?.[composeLabels.project] === owner.jobId && labels[composeLabels.service] === owner.group;
+}
+
+export function taskFilterOf({ allocationId, task }: TaskRef, nodeId: string): string[] {
+  return [`${nodeLabel}=${nodeId}`, `${allocationLabel}=${allocationId}`, `${taskLabel}=${task}`];
 }
 
 /** The task that a container with these labels runs, if it is this node's. */

@@ -1,6 +1,7 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { resolverAddresses } from '../../network/ruleset.ts';
 import type { Launch } from '../driver.ts';
+import { networkModeOf } from './container-network.ts';
 import type { Engine } from './engine.ts';
 
 /**
@@ -14,7 +15,7 @@ export async function withReachableDns(
 ): Promise<Launch<DockerConfig>> {
   const isAgents = resolverAddresses.some((address) => launch.dns?.servers.includes(address));
   if (!launch.dns || !isAgents) return launch;
-  const mode = launch.config.networkMode || launch.sharedNetwork || 'bridge';
+  const mode = networkModeOf(launch.config) || launch.sharedNetwork || 'bridge';
   return (await reachesHost(engine, mode, signal)) ? launch : { ...launch, dns: { ...launch.dns, servers: [] } };
 }
 

@@ -11,6 +11,8 @@ export interface Session {
   readonly engine: Engine;
   readonly fingerprint: DriverFingerprint;
   readonly cores: number;
+  /** 41 for API 1.41. */
+  readonly apiMinor: number;
   /** As Go names it, such as `arm64`. */
   readonly architecture: string;
   /** When the engine itself last started, or 0 if that cannot be told. */
@@ -55,7 +57,8 @@ export async function openSession(endpoint: Endpoint, options: SessionOptions, s
   const unversioned = new Engine(endpoint, undefined, clock, onSilence);
   const version = await unversioned.call<Version>({ path: '/version', deadlineMs: probeDeadlineMs }, signal);
   if (!version.ApiVersion) throw new Error(`What listens at ${endpoint.name} is not a Docker engine.`);
-  const engine = new Engine(endpoint, agreeOnApi(version.ApiVersion, version.MinAPIVersion), clock, onSilence);
+  const apiMinor = agreeOnApi(version.ApiVersion, version.MinAPIVersion);
+  const engine = new Engine(endpoint, `1.${apiMinor}`, clock, onSilence);
   const filters = { type: ['container'], label: [`${nodeLabel}=${nodeId}`], event: eventsOfInterest };
   const [events, info, bridge] = await Promise.all([
     engine.stream({ path: '/events', query: { filters } }, signal),
@@ -67,13 +70,13 @@ export async function openSession(endpoint: Endpoint, options: SessionOptions, s
   ]);
   // No API gives the engine's start, but it makes its default network anew whenever it starts with nothing running.
   const engineStartedAtMs = Date.parse(bridge?.Created ?? '') || (await socketMadeAtMs(endpoint));
-  const host = { cores: info.NCPU || 1, architecture: version.Arch };
+  const host = { cores: info.NCPU || 1, architecture: version.Arch, apiMinor };
   return { engine, events, engineStartedAtMs, ...host, fingerprint: describe(version, info, bridge) };
 }
 
-function agreeOnApi(newest: string, oldest = '1.0'): string {
+function agreeOnApi(newest: string, oldest = '1.0'): number {
   const minor = (version: string): number => Number(version.split('.')[1]);
-  return `1.${Math.max(minor(oldest), Math.min(minor(newest), minor(newestKnownApi)))}`;
+  return Math.max(minor(oldest), Math.min(minor(newest), minor(newestKnownApi)));
 }
 
 async function socketMadeAtMs({ options }: Endpoint): Promise<number> {

@@ -1,6 +1,7 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type Docker from 'dockerode';
 import type { Launch } from '../driver.ts';
+import { networkModeOf } from './container-network.ts';
 import { holderSpecOf } from './container-spec.ts';
 import { type Containers, findContainer, slowDeadlineMs, startContainer } from './containers.ts';
 import type { Engine } from './engine.ts';
@@ -10,6 +11,7 @@ import { streamErrorSchema } from './local-image.ts';
 import type { Container } from './observe.ts';
 import type { Session } from './session.ts';
 import { jsonLines } from './streams.ts';
+import { Turns } from './turns.ts';
 
 /**
  * The tasks of an allocation share a network by joining that of a holder: a container that does nothing, publishes
@@ -20,8 +22,8 @@ export class SharedNetworks {
   readonly #containers: Containers;
   /** Allocations whose holder is wanted, though none of their tasks may exist yet. */
   readonly #claimed = new Set<string>();
-  /** The last step in line for each allocation, whose tasks all ask at once. */
-  readonly #turns = new Map<string, Promise<unknown>>();
+  /** By allocation, whose tasks all ask at once. */
+  readonly #turns = new Turns();
   #importing: Promise<string> | undefined;
 
   constructor(nodeId: string, containers: Containers) {
@@ -31,11 +33,11 @@ export class SharedNetworks {
 
   /** Resolves with the holder's id. It takes no port until it is started. */
   create(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
-    return this.#inTurn(launch.allocationId, () => this.#ensure(session, launch, signal));
+    return this.#turns.take(launch.allocationId, () => this.#ensure(session, launch, signal));
   }
 
   start(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
-    return this.#inTurn(launch.allocationId, async () => {
+    return this.#turns.take(launch.allocationId, async () => {
       const id = await this.#ensure(session, launch, signal);
       await startContainer(session.engine, id, signal);
       return id;
@@ -48,10 +50,10 @@ export class SharedNetworks {
   }
 
   release(engine: Engine, allocationId: string, signal: AbortSignal): Promise<void> {
-    return this.#inTurn(allocationId, async () => {
+    return this.#turns.take(allocationId, async () => {
       this.#claimed.delete(allocationId);
       const holder = await this.find(engine, allocationId, signal);
-      if (holder) await this.#containers.delete(engine, holder.Id, signal);
+      if (holder) await this.#containers.delete(engine, holder, signal);
     });
   }
 
@@ -65,28 +67,30 @@ export class SharedNetworks {
     }
   }
 
+  /** Resolves with the name of the holders' image, which needs no registry. */
+  async image(session: Session, signal: AbortSignal): Promise<string> {
+    const name = `${holderImage.repo}:${holderImage.tag}`;
+    return (await session.engine.find({ path: `/images/${name}/json` }, signal)) ? name : this.#import(session, signal);
+  }
+
+  #import(session: Session, signal: AbortSignal): Promise<string> {
+    this.#importing ??= importImage(session, signal).finally(() => {
+      this.#importing = undefined;
+    });
+    return this.#importing;
+  }
+
   async #ensure(session: Session, launch: Launch<DockerConfig>, signal: AbortSignal): Promise<string> {
-    const restoreImage = (): Promise<string> =>
-      (this.#importing ??= importImage(session, signal).finally(() => {
-        this.#importing = undefined;
-      }));
+    const restoreImage = (): Promise<string> => this.#import(session, signal);
     this.#claimed.add(launch.allocationId);
     const wanted = { name: holderNameOf(launch.allocationId), spec: holderSpecOf(launch, this.#nodeId), restoreImage };
     return (await this.#containers.ensure(session.engine, wanted, signal)).Id;
-  }
-
-  #inTurn<Result>(allocationId: string, step: () => Promise<Result>): Promise<Result> {
-    const turn = (this.#turns.get(allocationId) ?? Promise.resolve()).then(step, step).finally(() => {
-      if (this.#turns.get(allocationId) === turn) this.#turns.delete(allocationId);
-    });
-    this.#turns.set(allocationId, turn);
-    return turn;
   }
 }
 
 /** A task that names a network mode of its own keeps it, as in Nomad. */
 export function joinsSharedNetwork({ sharedNetwork, config }: Launch<DockerConfig>): boolean {
-  return sharedNetwork !== undefined && !config.networkMode;
+  return sharedNetwork !== undefined && !networkModeOf(config);
 }
 
 /** A holder gets a new network each time it starts, and leaves the tasks that were running in the old one. */

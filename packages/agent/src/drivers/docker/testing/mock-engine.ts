@@ -1,5 +1,6 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -21,6 +22,21 @@ export function frame(stream: number, text: string) {
   return Buffer.concat([header, Buffer.from(text)]);
 }
 
+function matches(labels: Record<string, string> | undefined, query: URLSearchParams) {
+  const held = Object.entries(labels ?? {}).map((pair) => pair.join('='));
+  return (JSON.parse(query.get('filters') ?? '{}').label ?? []).every((label) => held.includes(label));
+}
+
+function portsOf({ HostConfig }: any) {
+  return Object.entries<any[]>(HostConfig?.PortBindings ?? {}).flatMap(([inside, bindings]) =>
+    bindings.map(({ HostIp, HostPort }) => ({
+      IP: HostIp || '0.0.0.0',
+      PublicPort: Number(HostPort),
+      Type: inside.split('/')[1],
+    })),
+  );
+}
+
 /** As much of Docker's API as the driver uses, on a unix socket. */
 export class MockEngine {
   version = { Version: '20.10.24', Arch: 'amd64', ApiVersion: '1.41', MinAPIVersion: '1.12' };
@@ -28,6 +44,8 @@ export class MockEngine {
   startedAt = '2026-01-01T00:00:00Z';
   now = '2026-01-01T01:00:00Z';
   readonly containers = new Map<string, any>();
+  readonly networks = new Map<string, any>();
+  readonly volumes = new Map<string, any>();
   readonly images = new Map<string, object>();
   readonly requests: { line: string; url: string; body: string; headers: http.IncomingHttpHeaders }[] = [];
   /** By the end of the path. They go before the engine's own behaviour. */
@@ -67,19 +85,49 @@ export class MockEngine {
     return answer(response, ...this.#route(route, searchParams, body));
   }
 
+  /** As `docker run` would. */
+  run(name: string, Config: any) {
+    this.#create(name, { Labels: {}, ...Config });
+    const container = this.containers.get(name);
+    this.#start(container);
+    return container;
+  }
+
+  makeNetwork(asked: any) {
+    const network = { ...asked, Id: randomUUID(), Driver: asked.Driver ?? 'bridge' };
+    this.networks.set(network.Id, network);
+    return network;
+  }
+
+  makeVolume({ Name, Driver = 'local', DriverOpts }: any) {
+    const Mountpoint = path.join(path.dirname(this.socket), 'engine', Name);
+    mkdirSync(Mountpoint, { recursive: true });
+    if (!this.volumes.has(Name)) this.volumes.set(Name, { Name, Driver, Options: DriverOpts, Mountpoint });
+    return this.volumes.get(Name);
+  }
+
   #route(route: string, query: URLSearchParams, body: string): [number, unknown?] {
     if (route === '/version' || route === '/_ping') return [200, this.version];
     if (route === '/info') return [200, this.info];
     if (route === '/networks/bridge') return [200, { Created: this.startedAt }];
+    if (route.startsWith('/networks')) return this.#networkRoute(route.split('/').slice(2), query, body);
+    if (route === '/volumes/create') return [201, this.makeVolume(JSON.parse(body))];
+    if (route.startsWith('/volumes/') && this.volumes.has(route.slice(9)))
+      return [200, this.volumes.get(route.slice(9))];
     if (route === '/containers/create') return this.#create(query.get('name'), JSON.parse(body));
     if (route === '/containers/json') {
       return [
         200,
-        [...this.containers].map(([name, { Config }]) => ({
-          Names: [`/${name}`],
-          Labels: Config.Labels,
-          ImageID: Config.Image,
-        })),
+        [...this.containers]
+          .filter(([, { Config }]) => matches(Config.Labels, query))
+          .map(([name, container]) => ({
+            ...container,
+            Names: [`/${name}`],
+            Labels: container.Config.Labels,
+            ImageID: container.Config.Image,
+            State: container.State.Running ? 'running' : 'exited',
+            Ports: container.State.Running ? portsOf(container) : [],
+          })),
       ];
     }
     const image = this.images.get(/^\/images\/(.+)\/json$/.exec(route)?.[1]);
@@ -90,10 +138,63 @@ export class MockEngine {
     if (action === 'kill') return [container.State.Running ? 204 : 409];
     if (action === 'json') return [200, container];
     if (action === (container.State.Running ? 'start' : 'stop')) return [304];
-    if (action === 'start') Object.assign(container.State, { Running: true, StartedAt: this.now });
-    else if (action === 'stop') this.exit(container, 143);
-    else this.containers.delete(name);
+    if (action === 'start') return this.#start(container);
+    if (action === 'rename') return this.#rename(name, query.get('name'));
+    if (action === 'stop') this.exit(container, 143);
+    else this.#delete(name, query.get('v') === 'true');
     return [204];
+  }
+
+  #network(subject: string) {
+    return [...this.networks.values()].find(({ Id, Name }) => subject === Id || subject === Name);
+  }
+
+  /** Like an engine before 25, it lets two networks have one name. */
+  #networkRoute([subject, action]: string[], query: URLSearchParams, body: string): [number, unknown?] {
+    if (!subject) return [200, [...this.networks.values()].filter(({ Labels }) => matches(Labels, query))];
+    if (subject === 'create') return [201, this.makeNetwork(JSON.parse(body))];
+    const network = this.#network(subject);
+    if (!network) return [404, { message: `network ${subject} not found` }];
+    if (action === 'connect') {
+      const { Container, EndpointConfig } = JSON.parse(body);
+      const { NetworkSettings } = [...this.containers.values()].find(({ Id }) => Id === Container);
+      NetworkSettings.Networks[network.Name] = { ...EndpointConfig, NetworkID: network.Id };
+    } else if (this.requests.at(-1).line.startsWith('DELETE')) this.networks.delete(network.Id);
+    return [200, network];
+  }
+
+  #start(container: any): [number, unknown?] {
+    const gone = Object.values<any>(container.NetworkSettings.Networks).find(
+      ({ NetworkID }) => NetworkID && !this.networks.has(NetworkID),
+    );
+    if (gone) return [404, { message: `network ${gone.NetworkID} not found` }];
+    const taken = [...this.containers.values()].filter(({ State }) => State.Running).flatMap(portsOf);
+    const clashes = (a) => taken.some((b) => a.PublicPort === b.PublicPort && a.Type === b.Type);
+    if (portsOf(container).some(clashes)) return [500, { message: 'port is already allocated' }];
+    Object.assign(container.State, { Running: true, StartedAt: this.now });
+    return [204];
+  }
+
+  #rename(from: string, to: string): [number, unknown?] {
+    if (this.containers.has(to)) return [from === to ? 400 : 409, { message: 'The name is already in use' }];
+    this.containers.set(to, Object.assign(this.containers.get(from), { Name: `/${to}` })).delete(from);
+    return [204];
+  }
+
+  #delete(name: string, takesVolumes: boolean) {
+    const { Mounts } = this.containers.get(name);
+    this.containers.delete(name);
+    for (const { Name, isAnonymous } of Mounts) if (takesVolumes && isAnonymous) this.volumes.delete(Name);
+  }
+
+  #mountsOf({ Image, HostConfig }: any) {
+    const asked = (HostConfig?.Mounts ?? []).filter(({ Type }) => Type === 'volume');
+    const declared = Object.keys((this.images.get(Image) as any)?.Config?.Volumes ?? {});
+    const rest = declared.filter((target) => !asked.some(({ Target }) => Target === target));
+    return [...asked, ...rest.map((Target) => ({ Target }))].map(({ Source, Target, ReadOnly }) => {
+      const { Name } = this.makeVolume({ Name: Source || randomBytes(32).toString('hex') });
+      return { Name, Destination: Target, RW: !ReadOnly, isAnonymous: !Source };
+    });
   }
 
   #create(name: string, Config: any): [number, unknown] {
@@ -104,8 +205,14 @@ export class MockEngine {
       StartedAt: '0001-01-01T00:00:00Z',
       FinishedAt: '0001-01-01T00:00:00Z',
     };
+    const endpoints = Object.entries<object>(Config.NetworkingConfig?.EndpointsConfig ?? {});
+    if (endpoints.length > 1) return [400, { message: 'Container cannot be connected to network endpoints' }];
+    const Networks = Object.fromEntries(
+      endpoints.map(([net, rest]) => [net, { ...rest, NetworkID: this.#network(net)?.Id }]),
+    );
     const Id = randomUUID();
-    this.containers.set(name, { Id, State, Config, HostConfig: Config.HostConfig, NetworkSettings: {} });
+    const made = { Id, Name: `/${name}`, Created: this.requests.length, Mounts: this.#mountsOf(Config) };
+    this.containers.set(name, { ...made, State, Config, HostConfig: Config.HostConfig, NetworkSettings: { Networks } });
     return [201, { Id }];
   }
 }
@@ -124,6 +231,7 @@ export async function mockedDocker(prepare: (engine: MockEngine) => unknown = ()
     const driver = new DockerDriver({
       nodeId: 'node-1',
       nodeName: 'pi',
+      dataDir: root,
       host: `unix://${engine.socket}`,
       clock,
       log,

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
 import { systemClock } from '@roost/shared/clock';
 import { createLogger } from '@roost/shared/log';
 import { onTestFinished } from 'vitest';
@@ -8,7 +9,13 @@ import { findEndpoints } from '../endpoint.ts';
 import { Engine, type EngineRequest } from '../engine.ts';
 
 const driverOf = (nodeId: string) =>
-  new DockerDriver({ nodeId, nodeName: 'test', clock: systemClock, log: createLogger('test', 'silent') });
+  new DockerDriver({
+    nodeId,
+    nodeName: 'test',
+    dataDir: tmpdir(),
+    clock: systemClock,
+    log: createLogger('test', 'silent'),
+  });
 
 /** Says loudly that the tests are skipped, or throws where they must not be. */
 export async function whyNoEngine() {
