@@ -1,3 +1,4 @@
+import type { AssignedPort } from '@roost/shared/allocation';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type { Service } from '@roost/shared/service';
 import type { TaskView } from '../runner/lifecycle.ts';
@@ -13,10 +14,26 @@ export function locatePort(
 ): Endpoint {
   const assigned = plan.assignment.ports.find((port) => port.label === label);
   const number = assigned?.hostPort ?? portNumberIn(label) ?? 0;
-  const inside = mode === 'driver' || mode === 'alloc' ? addressOf(tasks) : undefined;
-  if (!inside) return { host: assigned?.address ?? plan.hostAddress, port: number };
+  const isUnpublished = mode === 'auto' && tasks.some((task) => isOnlyInside(task, assigned));
+  const inside = mode === 'driver' || mode === 'alloc' || isUnpublished ? addressOf(tasks) : undefined;
+  const { address = plan.hostAddress } = assigned ?? {};
+  if (!inside) return { host: isWildcard(address) ? plan.hostAddress : address, port: number };
   const mapped = tasks.flatMap((task) => dockerConfigOf(task)?.portMap ?? []).find((each) => each.label === label);
   return { host: inside, port: mapped?.to ?? (assigned?.to || number) };
+}
+
+/** It stands for every address of the host, and so is none to connect to. */
+export function isWildcard(address: string): boolean {
+  return address === '0.0.0.0' || address === '::';
+}
+
+/** On user-defined networks a port is reached at the host only if it is published, which not every network can do. */
+function isOnlyInside(task: TaskView, assigned: AssignedPort | undefined): boolean {
+  const { networks = [] } = dockerConfigOf(task) ?? {};
+  const canPublish = networks.some(
+    ({ driver, isInternal }) => !isInternal && !/^(mac|ip)vlan$/.test(driver?.name ?? ''),
+  );
+  return networks.length > 0 && !(assigned && canPublish);
 }
 
 /** The tasks behind a group's service: those that publish its port, or all of them when none says that it does. */

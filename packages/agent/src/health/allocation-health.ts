@@ -81,6 +81,7 @@ export class AllocationHealth {
     this.#cancelTimer?.();
     if (assignment && this.exhaustion?.trial !== assignment.trial) this.#noteExhaustion(assignment, view);
     if (assignment && this.verdict?.trial !== assignment.trial) this.#judge(assignment, view, badCheck, nowMs);
+    if (view.isAssigned && view.plan && phaseOf(view) === 'complete') this.#noteCompletion(view.plan.assignment);
   }
 
   close(): void {
@@ -121,9 +122,16 @@ export class AllocationHealth {
     this.exhaustion = reason === undefined ? undefined : { trial, reason: clip(reason) };
   }
 
+  /** Work that has succeeded is healthy, however soon it ended. */
+  #noteCompletion({ trial, group }: Assignment): void {
+    if (!group.mayComplete || group.update.healthCheck === 'manual' || this.verdict?.trial === trial) return;
+    this.verdict = { trial, isHealthy: true };
+  }
+
   #judge(assignment: Assignment, view: AllocationView, badCheck: CheckReport | undefined, nowMs: number): void {
     const { trial, intent, group } = assignment;
-    const isPaused = intent === 'prepare' && phaseOf(view) === 'prepared' && goalOf(view) !== 'stop';
+    const isBlocked = view.tasks.some(({ blockage }) => blockage !== undefined);
+    const isPaused = (isBlocked || (intent === 'prepare' && phaseOf(view) === 'prepared')) && goalOf(view) !== 'stop';
     const startedAtMs = this.#trialStartMs(trial, isPaused, nowMs);
     if (isPaused) return;
 

@@ -95,7 +95,10 @@ function endpointOf(
   subjects: readonly TaskView[],
 ): CheckTarget['destination'] {
   const label = check.port || service.port;
-  const { host, port } = locatePort(label, check.addressMode, plan, subjects);
+  // Every check speaks TCP, which the host does not pass on to a port that is published for UDP alone.
+  const isUdp = plan.assignment.ports.some((port) => port.label === label && port.protocol === 'udp');
+  const mode = isUdp && check.addressMode === 'auto' && !service.address ? 'driver' : check.addressMode;
+  const { host, port } = locatePort(label, mode, plan, subjects);
   if (port) return { host: (check.addressMode === 'auto' && service.address) || host, port };
   return { problem: label ? `the group has no port "${label}"` : 'neither the check nor its service names a port' };
 }

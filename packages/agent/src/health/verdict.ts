@@ -2,7 +2,7 @@ import type { UpdatePolicy } from '@roost/shared/job';
 
 /** Times are monotonic. */
 export interface Trial {
-  /** Moved forward by the time spent waiting for the server's word to start. */
+  /** Moved forward by the time spent waiting for the server's word to start, or for a blocked start. */
   readonly startedAtMs: number;
   /** May lie before the start, after an update in place. */
   readonly passingSinceMs: number | undefined;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
+import { systemClock } from '@roost/shared/clock';
 import { parseJoinToken } from '@roost/shared/join-token';
 import { createLogger } from '@roost/shared/log';
 import { type DesiredSet, streamWindowBytes } from '@roost/shared/protocol';
@@ -15,8 +16,7 @@ import { Link } from './link.ts';
 
 type Server = Awaited<ReturnType<typeof scriptedServer>>;
 
-async function linkTo(server: Server, tokenText = server.token) {
-  const clock = new FakeClock();
+async function linkTo(server: Server, tokenText = server.token, clock = new FakeClock()) {
   const token = parseJoinToken(tokenText);
   const identity = await openIdentity(scratchFolder());
   const runner = {
@@ -114,6 +114,24 @@ test('a socket that stays open but answers no ping is replaced', async () => {
   expect([server.pings, runner.isConnected]).toEqual([3, true]);
   await clock.advance(10_000);
   await until(() => server.received('hello').length === 2);
+});
+
+test.each([
+  ['hello', 450],
+  ['ping', 250],
+  ['ping', 1300],
+])('the answer to a %s still counts when the agent then stalls for %i ms', async (answered, stallMs) => {
+  const server = await scriptedServer();
+  server.afterAnswer = (to) => {
+    if (to !== answered) return;
+    server.afterAnswer = () => {};
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, stallMs);
+  };
+  // Real timers at 50 times the speed: a welcome has 400 ms, and a pong 200.
+  const clock = { ...systemClock, after: (delayMs, callback) => systemClock.after(delayMs / 50, callback) };
+  await linkTo(server, server.token, clock);
+  await expect.poll(() => server.pings).toBeGreaterThan(1);
+  expect(server.received('hello')).toHaveLength(1);
 });
 
 test('broken frames and foreign sets are answered with an error and change nothing', async () => {

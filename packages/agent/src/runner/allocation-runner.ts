@@ -231,7 +231,8 @@ export class AllocationRunner implements TaskOwner {
     return {
       plan,
       isAssigned: this.isAssigned,
-      tasks: [...this.tasks.values()].map(({ record, seen, obstacle, filesProblem }) => ({
+      tasks: [...this.tasks.values()].map(({ record, seen, obstacle, blockage, filesProblem }) => ({
+        blockage,
         filesProblem,
         record,
         seen,

@@ -67,9 +67,10 @@ function reasonOf(view: AllocationView): string | undefined {
   );
 }
 
-function describeWait({ obstacle, filesProblem, plan, seen, record }: TaskView): string {
+function describeWait({ obstacle, blockage, filesProblem, plan, seen, record }: TaskView): string {
   const { retry, driver, isStopped, isDone } = record;
   if (obstacle !== undefined && !isStopped) return `is waiting for the ${driver} driver: ${obstacle}`;
+  if (blockage !== undefined) return `is waiting to start: ${blockage}`;
   if (plan?.lack !== undefined && seen?.state !== 'running' && !isStopped && !isDone) return plan.lack;
   return retry ? `${retry.cause}; it is tried again after ${formatDuration(retry.delayMs)}` : (filesProblem ?? '');
 }

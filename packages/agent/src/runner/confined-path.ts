@@ -129,6 +129,11 @@ export function writeConfined(
   });
 }
 
+/** Makes a folder and those on the way to it, open to all. One that exists stays as it is. */
+export function makeConfinedFolder(root: string, target: string): Promise<void> {
+  return withConfined(root, `${target}/.`, { makesFolders: true }, async () => {});
+}
+
 /** The root that confines a task's files. */
 export function allocationFolderOf(folders: Launch['folders']): string {
   return path.dirname(folders.alloc);

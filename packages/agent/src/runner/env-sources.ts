@@ -2,6 +2,7 @@ import type { Assignment } from '@roost/shared/allocation';
 import { ownValue } from '@roost/shared/data';
 import type { FrontendLink } from '@roost/shared/frontend';
 import type { EnvSource } from '@roost/shared/job';
+import { binaryItemSuffix } from '@roost/shared/task-files';
 import { jobWords, shellWord } from '@roost/shared/words';
 import { expandReferences, interpolate, type Lookup } from './interpolate.ts';
 
@@ -52,13 +53,16 @@ export function hideValues(text: string, variables: Assignment['variables'] = []
     .reduce((hidden, value) => hidden.replaceAll(value, '***'), text);
 }
 
-function itemsAt(path: string, { variables }: Assignment): Readonly<Record<string, string>> | undefined {
+export function itemsAt(path: string, { variables }: Assignment): Readonly<Record<string, string>> | undefined {
   return variables?.find((variable) => variable.path === path)?.items;
 }
 
 function storedEntries(source: StoredSource, assignment: Assignment): Entries {
   const items = itemsAt(source.path, assignment) ?? {};
-  if (source.kind === 'items') return Object.entries(items).map(([key, value]) => [source.prefix + key, value]);
+  if (source.kind === 'items') {
+    const texts = Object.entries(items).filter(([key]) => !key.endsWith(binaryItemSuffix));
+    return texts.map(([key, value]) => [source.prefix + key, value]);
+  }
   const value = ownValue(items, source.key);
   return value === undefined ? [] : [[source.name, value]];
 }
@@ -67,10 +71,12 @@ function lackOf(source: StoredSource, assignment: Assignment): string | undefine
   const { path, isOptional } = source;
   const [unfit] = storedEntries(source, assignment).find(([, value]) => value.includes('\0')) ?? [];
   if (unfit) return `cannot take ${unfit} from the variable "${path}": remove the NUL byte from its value`;
-  if (isOptional) return undefined;
+  return isOptional ? undefined : describeMissing(path, source.kind === 'item' ? source.key : undefined, assignment);
+}
 
+/** Absent if the variable is there, and has the key if one is named. */
+export function describeMissing(path: string, key: string | undefined, assignment: Assignment): string | undefined {
   const items = itemsAt(path, assignment);
-  const key = source.kind === 'item' ? source.key : undefined;
   if (!items) {
     const put = `roost var put ${jobWords({ namespace: assignment.job.namespace, id: path })} ${shellWord(key ?? 'KEY')}=VALUE`;
     return `is waiting for the variable "${path}". Apply its ConfigMap or Secret, or run: ${put}`;

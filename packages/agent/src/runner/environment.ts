@@ -4,6 +4,7 @@ import { ownValue } from '@roost/shared/data';
 import type { Task } from '@roost/shared/job';
 import { type NodeFacts, nodeProperty } from '@roost/shared/node';
 import type { Launch } from '../drivers/driver.ts';
+import { isWildcard } from '../health/addresses.ts';
 import { applyEnvSources, type Entries } from './env-sources.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
 
@@ -23,6 +24,9 @@ export interface Environment {
   readonly lack?: string;
 }
 
+/** They name folders that a plain container does not have, or would steer a Nomad client that runs in it. */
+const notForPlain = /^NOMAD_((ALLOC|TASK|SECRETS)_DIR|UNIX_ADDR|NAMESPACE|REGION)$/;
+
 /** What a group's own services can refer to. */
 export function groupEnvironment(placement: Placement): Environment {
   const { job, group } = placement.assignment;
@@ -36,24 +40,29 @@ export function taskEnvironment(placement: Placement, task: Task, folders: Launc
   const given = withMeta(placement, entries, { ...job.meta, ...group.meta, ...task.meta });
   const hostPath = task.config.driver === 'raw_exec' ? placement.searchPath : undefined;
   const inherited: Lookup = (name) => given.lookup(name) ?? (name === 'PATH' ? hostPath : undefined);
-
-  // A variable may use the task's others, one level deep, so that no order matters and no cycle can form.
   const written = Object.entries(task.env);
+  const own = task.expansion === 'none' ? written : interpolateEnv(written, inherited);
+  const isPlain = task.config.driver === 'docker' && task.config.isPlain;
+  const passed = Object.entries(given.variables).filter(([name]) => !(isPlain && notForPlain.test(name)));
+  const base = environmentOf(placement, [...passed, ...own], given);
+  const sourced = applyEnvSources(task.envSources ?? [], placement.assignment, base);
+  const lack = task.identity && token === undefined ? 'is waiting for its token from the server' : sourced.lack;
+  return { ...environmentOf(placement, sourced.entries, given), lack };
+}
+
+/** A variable may use the task's others, one level deep, so that no order matters and no cycle can form. */
+function interpolateEnv(written: Entries, inherited: Lookup): Entries {
   const siblings = new Map(written.map(([name, value]) => [name, interpolate(value, inherited)]));
-  const own = written.map(([name, value]): [string, string] => {
+  return written.map(([name, value]) => {
     const lookup: Lookup = (other) => (other === name ? undefined : siblings.get(other)) ?? inherited(other);
     return [interpolate(name, inherited), interpolate(value, lookup)];
   });
-  const base = environmentOf(placement, [...Object.entries(given.variables), ...own]);
-  const sourced = applyEnvSources(task.envSources ?? [], placement.assignment, base);
-  const lack = task.identity && token === undefined ? 'is waiting for its token from the server' : sourced.lack;
-  return { ...environmentOf(placement, sourced.entries), lack };
 }
 
 /** As in Nomad, a template's variable wins over any other. */
 export function withTemplateEnv(placement: Placement, task: Task, base: Environment): Environment {
   const added = placement.templateEnvs?.get(task.name);
-  return { ...base, ...environmentOf(placement, Object.entries({ ...base.variables, ...added })) };
+  return { ...base, ...environmentOf(placement, Object.entries({ ...base.variables, ...added }), base) };
 }
 
 export function tokenOf({ assignment }: Placement, { name }: Task): string | undefined {
@@ -65,9 +74,11 @@ export function lookupIn(node: Placement['node'], variables: Environment['variab
   return (name) => nodeProperty(node, name) ?? ownValue(variables, name) ?? generated(name);
 }
 
-function environmentOf({ node }: Placement, entries: Entries): Environment {
+/** What `outer` has can still be referred to, though it is not passed on. */
+function environmentOf({ node }: Placement, entries: Entries, outer?: Environment): Environment {
   const variables = Object.fromEntries(entries);
-  return { variables, lookup: lookupIn(node, variables) };
+  const lookup = lookupIn(node, variables);
+  return { variables, lookup: (name) => lookup(name) ?? outer?.lookup(name) };
 }
 
 function withMeta(placement: Placement, entries: Entries, meta: Readonly<Record<string, string>>): Environment {
@@ -98,19 +109,21 @@ function allocationEntries({ assignment, node }: Placement, task?: Task): Entrie
   const portMap = (task?.config.driver === 'docker' && task.config.portMap) || [];
   const entriesOf = (port: AssignedPort): Entries => {
     const to = portMap.find(({ label }) => label === port.label)?.to ?? port.to;
-    return portEntries({ ...port, to }, port.address ?? node.address, group.networkMode === 'bridge');
+    return portEntries({ ...port, to }, node.address, group.networkMode === 'bridge');
   };
   return [...Object.entries(fixed), ...ports.flatMap(entriesOf)];
 }
 
-function portEntries({ label, hostPort, to }: AssignedPort, address: string, isBridged: boolean): Entries {
-  const hostAndPort = `${isIPv6(address) ? `[${address}]` : address}:${hostPort}`;
+function portEntries(port: AssignedPort, nodeAddress: string, isBridged: boolean): Entries {
+  const { label, hostPort, to, address = nodeAddress } = port;
+  const reachedAt = isWildcard(address) ? nodeAddress : address;
+  const withPort = (host: string): string => `${isIPv6(host) ? `[${host}]` : host}:${hostPort}`;
   const values = {
     IP: address,
     [isIPv6(address) ? 'IPv6' : 'IPv4']: address,
-    HOST_IP: address,
-    ADDR: hostAndPort,
-    HOST_ADDR: hostAndPort,
+    HOST_IP: reachedAt,
+    ADDR: withPort(address),
+    HOST_ADDR: withPort(reachedAt),
     PORT: to || hostPort,
     ALLOC_PORT: to || hostPort,
     HOST_PORT: hostPort,

@@ -1,5 +1,5 @@
 import { mountSourcesOf } from '@roost/shared/consent';
-import type { Task } from '@roost/shared/job';
+import type { Group, Task } from '@roost/shared/job';
 import type { Artifact, Template } from '@roost/shared/task-files';
 import type { Launch } from '../drivers/driver.ts';
 import { type Environment, type Placement, tokenOf } from './environment.ts';
@@ -21,7 +21,7 @@ export interface FilesPlan {
 
 export function planFiles(placement: Placement, task: Task, { variables, lookup }: Environment): FilesPlan {
   const { group } = placement.assignment;
-  const earlier = group.tasks.filter((other) => startRankOf(other) < startRankOf(task));
+  const earlier = tasksBefore(group, task);
   const token = tokenOf(placement, task);
   const config = interpolateAll(task.config, lookup);
   return {
@@ -32,11 +32,19 @@ export function planFiles(placement: Placement, task: Task, { variables, lookup 
     variables,
     mountSources: config.driver === 'docker' ? mountSourcesOf(config) : [],
     late: {
-      hasFiles: earlier.length > 0 || group.hasStickyDisk === true,
+      hasFiles: hasLateFiles(group, task),
       hasVariables: earlier.some(({ identity }) => identity),
       hasServices: earlier.some(({ services }) => services.length > 0),
     },
   };
+}
+
+export function hasLateFiles(group: Group, task: Task): boolean {
+  return tasksBefore(group, task).length > 0 || group.hasStickyDisk === true;
+}
+
+function tasksBefore({ tasks }: Group, task: Task): Task[] {
+  return tasks.filter((other) => startRankOf(other) < startRankOf(task));
 }
 
 export interface Mounts {

@@ -8,11 +8,14 @@ import { uuid } from '@roost/shared/data';
 import { syncFolder } from '@roost/shared/durable-file';
 import * as v from 'valibot';
 import type { Launch } from '../drivers/driver.ts';
+import { type BindSource, makeBindSources } from './bind-sources.ts';
 
 export interface Folders {
   locate(allocationId: string, task: string): Launch['folders'];
   /** Leaves an allocation's folders alone once they exist. */
   make(allocationId: string, tasks: readonly FolderUser[]): Promise<void>;
+  /** Makes those that are missing and inside the allocation's folder, open to all. */
+  makeBindSources(folders: Launch['folders'], binds: readonly BindSource[]): Promise<void>;
   /** Moves an allocation's `alloc/data` and `local` folders aside, for the next in its seat. Safe to repeat. */
   parkDisk(allocationId: string, seat: string, tasks: readonly string[]): Promise<void>;
   /** Moves what is parked for the seat into an allocation none of whose tasks runs. Safe to repeat. */
@@ -54,6 +57,7 @@ export function diskFolders(root: string): Folders {
       await build(folder + draftSuffix, tasks);
       await rename(folder + draftSuffix, folder);
     },
+    makeBindSources,
     async parkDisk(allocationId, seat, tasks): Promise<void> {
       for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(inUse, parked);
     },

@@ -20,6 +20,7 @@ export interface TaskView {
   readonly plan: TaskPlan | undefined;
   readonly seen: Observation | undefined;
   readonly obstacle: string | undefined;
+  readonly blockage?: string;
   /** What keeps its templates from rendering. */
   readonly filesProblem?: string;
 }

@@ -6,12 +6,14 @@ import type { DriverConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import { isBatch, type RestartPolicy, type Task } from '@roost/shared/job';
 import type { Probe, Service } from '@roost/shared/service';
+import type { CarriedFile } from '@roost/shared/task-files';
 import type { Launch } from '../drivers/driver.ts';
 import { groupEnvironment, type Placement, taskEnvironment, withTemplateEnv } from './environment.ts';
-import { type FilesPlan, planFiles, planMounts } from './files-plan.ts';
+import { type FilesPlan, hasLateFiles, planFiles, planMounts } from './files-plan.ts';
 import type { Folders, Payload } from './folders.ts';
 import { expandReferences, interpolate, interpolateAll, type Lookup } from './interpolate.ts';
 import { withVolumePaths } from './process-volumes.ts';
+import { planVariableFiles, type VariableFilesPlan } from './variable-files-plan.ts';
 
 /** An assignment as it applies to this node, with every runtime name replaced by its value. */
 export interface AllocationPlan {
@@ -35,6 +37,11 @@ export interface TaskPlan extends Pick<Task, 'lifecycle' | 'isLeader' | 'shutdow
   readonly payload: Payload | undefined;
   /** Absent for a task with no artifact, template, identity or linked volume. */
   readonly files?: FilesPlan;
+  readonly carried?: readonly CarriedFile[];
+  /** Apart from `files`, since a change to these must not disturb its templates. */
+  readonly variableFiles?: VariableFilesPlan;
+  /** Earlier tasks or a sticky disk may add to its folders after it is prepared. */
+  readonly hasLateFiles?: boolean;
   /** To keep out of its events. */
   readonly variables: Assignment['variables'];
   /** Why it cannot be created or started yet. */
@@ -89,27 +96,30 @@ function resolveTask(placement: Placement, task: Task, folders: Locator, links?:
   const base = taskEnvironment(placement, task, written.launch.folders);
   const { variables, lookup, lack } = withTemplateEnv(placement, task, base);
   const expand = (text: string): string => expandReferences(text, (name) => ownValue(variables, name));
-  const usesReferences = task.expansion === 'references';
-  const config = usesReferences ? expandCommand(task.config, expand) : interpolateConfig(task.config, lookup);
+  const { config, probes, user } = expandTask(task, lookup, expand);
+  const variableFiles = task.variableFiles?.length ? planVariableFiles(task.variableFiles, assignment) : undefined;
   const image = config.driver === 'docker' ? config.image : undefined;
   // The scheduler saw the config as written, where "${meta.disk}:/data" does not look like a host path.
   const missing = consentsNeededBy(config).find((consent) => !isGranted(consent, node.consents));
   const { hostMounts, refusal: noMounts } = planMounts(placement, task, lookup);
   const refusal = missing ? describeMissingConsent(missing) : noMounts;
   const { dns, hostname } = assignment.group;
-  const resolved = interpolateAll({ user: task.user, dns, hostname }, lookup);
+  const resolved = interpolateAll({ dns, hostname }, lookup);
   const hasFiles = task.artifacts?.length || task.templates?.length || task.identity || links;
   const files = hasFiles ? { ...planFiles(placement, task, base), links } : undefined;
   const secrets = [placement.templateEnvs?.get(task.name), files?.identity && { token: files.identity.token }];
   return {
     ...written,
-    launch: { ...written.launch, ...resolved, config, env: variables, hostMounts },
+    launch: { ...written.launch, ...resolved, user, config, env: variables, hostMounts },
     files,
+    carried: task.files,
+    variableFiles,
+    hasLateFiles: hasLateFiles(assignment.group, task),
     variables: [...(assignment.variables ?? []), ...secrets.flatMap((items) => (items ? { path: '', items } : []))],
     services: interpolateAll(task.services, lookup),
-    probes: usesReferences ? expandProbes(written.probes, expand) : interpolateAll(written.probes, lookup),
+    probes,
     payload: payloadOf(task, assignment),
-    lack,
+    lack: lack ?? variableFiles?.lack,
     image,
     pinnedDigest: image && ownValue(assignment.digests, image),
     refusal: refusal && `cannot run on ${node.name}: ${refusal}`,
@@ -140,7 +150,7 @@ function asWritten({ assignment, node }: Placement, task: Task, folders: Locator
     // The allocation is not final until its poststop tasks are, so they may not try for ever.
     restart: isPoststop ? { ...restart, mode: 'fail' } : restart,
     restartDelayMs: (group.shutdownDelayMs ?? 0) + (shutdownDelayMs ?? 0),
-    isMeantToEnd: lifecycle ? isPoststop || !lifecycle.isSidecar : isBatch(job.type),
+    isMeantToEnd: lifecycle ? isPoststop || !lifecycle.isSidecar : isBatch(job.type) || group.mayComplete === true,
     retriesOffline: !isPoststop && !isBatch(job.type),
     lifecycle: isPoststop ? { ...lifecycle, isSidecar: false } : lifecycle,
     isLeader,
@@ -167,6 +177,18 @@ function payloadOf({ payloadFile }: Task, { job }: Assignment): Payload | undefi
     );
   }
   return { file, base64: job.payloadBase64 };
+}
+
+function expandTask(
+  { expansion, config, probes = {}, user }: Task,
+  lookup: Lookup,
+  expand: (text: string) => string,
+): Pick<Task, 'config' | 'user'> & Pick<TaskPlan, 'probes'> {
+  if (expansion === 'none') return { config, probes, user };
+  const resolved = interpolateAll({ user }, lookup);
+  return expansion === 'references'
+    ? { ...resolved, config: expandCommand(config, expand), probes: expandProbes(probes, expand) }
+    : { ...resolved, config: interpolateConfig(config, lookup), probes: interpolateAll(probes, lookup) };
 }
 
 function expandCommand(written: DriverConfig, expand: (text: string) => string): DriverConfig {

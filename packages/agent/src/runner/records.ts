@@ -16,6 +16,10 @@ const taskRecordSchema = v.object({
       imageId: v.optional(v.string()),
     }),
   ),
+  /** The files that travel with its job are in place, and are the task's own from then on. */
+  hasCarriedFiles: v.optional(v.boolean()),
+  /** The files that were written from variables. */
+  variablePaths: v.optional(strings),
   /** How many of its artifacts are in place. */
   artifacts: v.optional(wholeNumber),
   /** What its templates added to the environment of its latest or next run. */

@@ -12,9 +12,10 @@ export interface Setback {
   readonly leastDelayMs?: number;
 }
 
-export type FallibleStep = 'download' | 'fetch' | 'create' | 'start';
+export type FallibleStep = 'carry' | 'download' | 'fetch' | 'create' | 'start';
 
 const wording: Readonly<Record<FallibleStep, string>> = {
+  carry: 'could not be given its files',
   download: 'could not get its artifact',
   fetch: 'could not get its image',
   create: 'could not be created',

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { messageOf } from '@roost/shared/errors';
 import type { Driver, Fetched, Launch, TaskRef } from '../drivers/driver.ts';
+import { relativeBindsOf } from './bind-sources.ts';
 import type { RunnerContext } from './context.ts';
 import type { TaskPlan } from './plan.ts';
 import type { TaskRecord } from './records.ts';
@@ -17,7 +18,7 @@ export interface Recorder {
   update(change: Partial<TaskRecord>): void;
 }
 
-/** Gets what a task needs from the network, its artifacts and its image, and notes them in its record. */
+/** Gets what a task needs before it starts, its files, artifacts and image, and notes them in its record. */
 export class Supplies {
   /** Cuts short the pull or download that is under way. */
   fetching: AbortController | undefined;
@@ -31,6 +32,13 @@ export class Supplies {
     this.#task = task;
     this.#context = context;
     this.#recorder = recorder;
+  }
+
+  async carry({ carried = [], launch }: TaskPlan): Promise<void> {
+    await this.#task.makeFolders();
+    const { writeCarriedFiles } = await import('./carried-files.ts');
+    await writeCarriedFiles(launch.folders, carried);
+    this.#recorder.update({ hasCarriedFiles: true, retry: undefined });
   }
 
   /** Gets its next artifact. */
@@ -54,10 +62,13 @@ export class Supplies {
   }
 
   /** All that a driver needs to create or start the task. */
-  async launch(plan: TaskPlan): Promise<Launch> {
+  async launch(plan: TaskPlan, step: 'create' | 'start'): Promise<Launch> {
     await this.#task.makeFolders();
     if (this.doubtsImage) await this.#restoreImage(plan);
-    const { config, dns } = plan.launch;
+    const { config, dns, folders } = plan.launch;
+    // A folder made now could be in the way of a file that an earlier task is yet to write.
+    const binds = relativeBindsOf(config).filter(({ creates }) => step === 'start' || !plan.hasLateFiles || creates);
+    await this.#context.folders.makeBindSources(folders, binds);
     const servers = config.driver === 'docker' && !dns?.servers.length ? await this.#context.resolver() : undefined;
     return {
       ...launchOf(plan, this.#task.record),

@@ -6,11 +6,12 @@ import type { RunnerContext } from './context.ts';
 import { hideValues } from './env-sources.ts';
 import { lookupIn } from './environment.ts';
 import type { FilesPlan } from './files-plan.ts';
+import { FollowedVariables } from './followed-variables.ts';
 import type { TaskPlan } from './plan.ts';
 import { linkVolumes } from './process-volumes.ts';
 import type { TaskRecord } from './records.ts';
 import { isRunning, withEvent } from './task-history.ts';
-import { hasArtifacts, type TaskFacts, type TaskOrder } from './task-step.ts';
+import { hasArtifacts, hasCarriedFiles, type TaskFacts, type TaskOrder } from './task-step.ts';
 
 export interface FilesView {
   /** The task may start. There can still be a problem, while its files are as they were last rendered. */
@@ -28,13 +29,14 @@ export interface FilesOwner {
   wake(): void;
 }
 
-/** Keeps a task's templates, token file and api.sock in its folders. Their code is loaded only for a task with some. */
+/** Keeps a task's templates, variable files, token and api.sock in its folders. Their code is loaded only if needed. */
 export class TaskFiles {
   templates: TaskTemplates | undefined;
   /** For the allocation's status. */
   problem: string | undefined;
   readonly #owner: FilesOwner;
   readonly #context: RunnerContext;
+  readonly #variables: FollowedVariables;
   #opened: { readonly plan: FilesPlan; readonly atMs: number } | undefined;
   #failure: string | undefined;
   #closeSocket: (() => void) | undefined;
@@ -45,6 +47,7 @@ export class TaskFiles {
   constructor(owner: FilesOwner, context: RunnerContext) {
     this.#owner = owner;
     this.#context = context;
+    this.#variables = new FollowedVariables(owner, context.clock);
   }
 
   /** Never rejects, since a task whose files are in trouble must still be looked after. */
@@ -54,7 +57,10 @@ export class TaskFiles {
     const { plan, goal } = order;
     const isIdle = record.isDone || record.failure !== undefined || steadyMs < (record.retry?.atMs ?? 0);
     if (!runs && isIdle && !(this.#opened && record.retry)) return this.close();
-    if (plan.refusal !== undefined || plan.lack !== undefined || !(runs || hasArtifacts(record, plan))) return;
+    const isSupplied = runs || (hasCarriedFiles(record, plan) && hasArtifacts(record, plan));
+    if (plan.refusal !== undefined || !isSupplied) return;
+    await this.#variables.follow(plan, record);
+    if (plan.lack !== undefined) return;
     // Earlier tasks, or a sticky disk, have filled its folders since it was prepared.
     if (goal === 'run' && !this.#wasItsTurn && !runs && plan.files?.late.hasFiles) await this.close();
     this.#wasItsTurn = goal === 'run';
@@ -70,7 +76,7 @@ export class TaskFiles {
     const isNews = message !== undefined && message !== this.problem && !message.includes('the server to answer');
     this.problem = message;
     const event = { type: 'Template', atMs: this.#context.clock.nowMs(), message: `The task ${message}` };
-    const record = isNews ? withEvent(before, event) : before;
+    const record = this.#variables.noted(isNews ? withEvent(before, event) : before);
     if (!isReady || isRunning(record) || this.#isEnvOf(record)) return record;
     return { ...record, templateEnv: this.templates?.env };
   }
@@ -96,12 +102,15 @@ export class TaskFiles {
       if (files.identity) await this.#giveIdentity(plan, files.identity);
       if (files.templates.length > 0) await this.#render(plan, files);
     } catch (error) {
-      this.#failure = `could not be given its files: ${messageOf(error)}`;
+      this.#failure = messageOf(error);
     }
   }
 
   view(plan: TaskPlan | undefined): FilesView {
-    if (this.#failure !== undefined) return { isReady: false, problem: { kind: 'failed', message: this.#failure } };
+    const failure = this.#failure ?? this.#variables.failure;
+    if (failure !== undefined) {
+      return { isReady: false, problem: { kind: 'failed', message: `could not be given its files: ${failure}` } };
+    }
     if (!this.templates) return { isReady: !plan?.files || this.#opened !== undefined };
     const { isReady, problem, due } = this.templates;
     const { steadyMs, random } = this.#context;
@@ -114,6 +123,7 @@ export class TaskFiles {
   async close(): Promise<void> {
     await this.templates?.stop();
     this.#closeSocket?.();
+    this.#variables.close();
     this.templates = this.#closeSocket = this.#opened = this.#failure = this.#reactAtMs = undefined;
   }
 

@@ -106,6 +106,12 @@ export function fail(record: TaskRecord, cause: string, wallMs: number): TaskRec
   return withEvent(failed, { type: 'Not Restarting', atMs: wallMs, message: `The task ${cause}` });
 }
 
+/** A HEALTHCHECK may print something new at every run, which is not worth a report. */
+export function keepingHealthOutput(seen: Observation, before: Observation | undefined): Observation {
+  if (seen.state !== 'running' || before?.state !== 'running') return seen;
+  return seen.health?.status === before.health?.status ? { ...seen, health: before.health } : seen;
+}
+
 function follow(
   record: TaskRecord,
   decision: RestartDecision,

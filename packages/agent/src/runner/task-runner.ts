@@ -1,8 +1,16 @@
 import { EventEmitter, once } from 'node:events';
 import { backoffMs } from '@roost/shared/clock';
 import { messageOf } from '@roost/shared/errors';
-import { type Driver, DriverUnavailable, type Launch, type Observation, type TaskRef } from '../drivers/driver.ts';
+import {
+  type Driver,
+  DriverUnavailable,
+  type Launch,
+  type Observation,
+  StartBlocked,
+  type TaskRef,
+} from '../drivers/driver.ts';
 import type { RunnerContext } from './context.ts';
+import { hideValues } from './env-sources.ts';
 import type { TaskPlan } from './plan.ts';
 import { afterReaction, react } from './reactions.ts';
 import type { TaskRecord } from './records.ts';
@@ -13,6 +21,7 @@ import {
   afterSetback,
   type Circumstances,
   fail,
+  keepingHealthOutput,
   observeUnwanted,
   observeWanted,
   revive,
@@ -28,6 +37,7 @@ export interface TaskOwner {
 
 /** Paces the starts that no restart policy does, should an engine interrupt a task again and again. */
 const leastStartGapMs = 1000;
+const blockedRetryMs = 2000;
 
 /** Carries out one task's steps, one at a time: look, record, store, act, and look again. */
 export class TaskRunner implements FilesOwner {
@@ -38,6 +48,8 @@ export class TaskRunner implements FilesOwner {
   seen: Observation | undefined;
   /** Trouble that is not the task's fault, and uses no restart attempt. */
   obstacle: string | undefined;
+  /** What its driver found in the way at the last try to create or start it. */
+  blockage: string | undefined;
   isRemoved = false;
   /** Rises with each look at the task. */
   looks = 0;
@@ -164,6 +176,7 @@ export class TaskRunner implements FilesOwner {
 
   async #take(step: TaskStep): Promise<void> {
     const { signal } = this.#closing;
+    if (step.kind !== 'create' && step.kind !== 'start') this.#noteBlockage(undefined);
     switch (step.kind) {
       case 'rest':
         return;
@@ -177,6 +190,8 @@ export class TaskRunner implements FilesOwner {
         return this.wake();
       case 'react':
         return this.#react(step.plan);
+      case 'carry':
+        return this.#attempt('carry', step.plan, () => this.#supplies.carry(step.plan));
       case 'download':
         return this.#attempt('download', step.plan, () => this.#supplies.download(step.plan));
       case 'fetch':
@@ -205,11 +220,23 @@ export class TaskRunner implements FilesOwner {
       await action();
     } catch (error) {
       if (error instanceof DriverUnavailable || this.#closing.signal.aborted) throw error;
+      if (error instanceof StartBlocked) {
+        this.#noteBlockage(hideValues(error.message, plan.variables));
+        return this.#wakeAfter(blockedRetryMs);
+      }
       if (!this.#supplies.fetching?.signal.aborted) this.#recordFailure(kind, plan, error);
     } finally {
       this.#supplies.fetching = undefined;
     }
+    this.#noteBlockage(undefined);
     this.wake();
+  }
+
+  #noteBlockage(blockage: string | undefined): void {
+    if (blockage === this.blockage) return;
+    this.blockage = blockage;
+    if (blockage === undefined) this.#owner.onTaskChange();
+    else this.#announce('Driver', `The task is waiting to start: ${blockage}`);
   }
 
   #recordFailure(step: FallibleStep, plan: TaskPlan, error: unknown): void {
@@ -235,12 +262,12 @@ export class TaskRunner implements FilesOwner {
   }
 
   async #create(plan: TaskPlan): Promise<void> {
-    await this.driver.create(await this.#supplies.launch(plan), this.#closing.signal);
+    await this.driver.create(await this.#supplies.launch(plan, 'create'), this.#closing.signal);
     this.#update({ ...this.record, isCreated: true, retry: this.record.run && this.record.retry });
   }
 
   async #start(plan: TaskPlan): Promise<void> {
-    const launch = await this.#supplies.launch(plan);
+    const launch = await this.#supplies.launch(plan, 'start');
     if (!(await this.#files.markStarting(this.record)) || this.#order?.goal !== 'run') return;
     await this.driver.start(launch, this.#closing.signal);
     this.#lastStartAtMs = this.#context.steadyMs();
@@ -289,10 +316,4 @@ export class TaskRunner implements FilesOwner {
   #wakeAfter(delayMs: number): void {
     this.#cancelTimer = this.#context.clock.after(delayMs, () => this.wake());
   }
-}
-
-/** A HEALTHCHECK may print something new at every run, which is not worth a report. */
-function keepingHealthOutput(seen: Observation, before: Observation | undefined): Observation {
-  if (seen.state !== 'running' || before?.state !== 'running') return seen;
-  return seen.health?.status === before.health?.status ? { ...seen, health: before.health } : seen;
 }

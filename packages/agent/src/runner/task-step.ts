@@ -27,7 +27,7 @@ export interface TaskFacts {
 /** An allocation is not final until its poststop tasks are, so their templates may not wait for ever. */
 const poststopPatienceMs = 30_000;
 
-/** The one next thing that brings a task closer to its order: artifacts, templates, image, create, start. */
+/** The one next thing that brings a task closer to its order: files, artifacts, templates, image, create, start. */
 export function nextTaskStep(order: TaskOrder, facts: TaskFacts): TaskStep {
   const { record, seen, files, steadyMs } = facts;
   if (order.goal !== 'prepare' && order.goal !== 'run') {
@@ -38,6 +38,7 @@ export function nextTaskStep(order: TaskOrder, facts: TaskFacts): TaskStep {
   if (seen.state === 'running') return stepWhileRunning(plan, facts);
   if (record.isDone || record.failure !== undefined || plan.lack !== undefined) return { kind: 'rest' };
   if (record.retry && steadyMs < record.retry.atMs) return { kind: 'wait', delayMs: record.retry.atMs - steadyMs };
+  if (!hasCarriedFiles(record, plan)) return { kind: 'carry', plan };
   if (!hasArtifacts(record, plan)) return { kind: 'download', plan };
   const needsImage =
     !record.fetched ||
@@ -61,6 +62,10 @@ export function isPrepared(record: TaskRecord, plan: TaskPlan): boolean {
 /** A task that has run has them, even if its record was lost. */
 export function hasArtifacts({ artifacts = 0, run }: TaskRecord, { files }: TaskPlan): boolean {
   return run !== undefined || artifacts >= (files?.artifacts.length ?? 0);
+}
+
+export function hasCarriedFiles(record: TaskRecord, { carried = [] }: TaskPlan): boolean {
+  return record.run !== undefined || record.hasCarriedFiles === true || carried.length === 0;
 }
 
 function stepWhileRunning(plan: TaskPlan, { record: { run }, files: { reactAtMs }, steadyMs }: TaskFacts): TaskStep {

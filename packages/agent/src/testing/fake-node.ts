@@ -5,6 +5,7 @@ import type { DesiredSet } from '@roost/shared/protocol';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import * as v from 'valibot';
 import type { Endpoint } from '../health/probe.ts';
+import type { Folders } from '../runner/folders.ts';
 import { NodeRunner } from '../runner/node-runner.ts';
 import { nodeStateSchema } from '../runner/records.ts';
 import { piNode } from './assignments.ts';
@@ -13,8 +14,9 @@ import { FakeDriver } from './fake-driver.ts';
 const clusterId = '00000000-0000-4000-8000-0000000000cc';
 
 /** A node's runner on a fake clock, engine and disk, connected to a server that the test plays. */
-export async function fakeNode() {
+export async function fakeNode(realFolders?: Folders) {
   const node = new FakeNode();
+  node.realFolders = realFolders;
   await node.boot();
   node.runner.setConnected(true);
   return node;
@@ -29,6 +31,7 @@ class FakeNode {
   readonly errors: string[] = [];
   consents: Consent[] = [];
   runner!: NodeRunner;
+  realFolders: Folders | undefined;
   disk: string | undefined;
   resolver: string | undefined;
   writes = 0;
@@ -52,9 +55,10 @@ class FakeNode {
       lookups: { watch: () => ({ answer: undefined, stop: () => {} }) },
       resolver: async () => (this.resolver ? [this.resolver] : undefined),
       server: () => undefined,
-      folders: {
+      folders: this.realFolders ?? {
         locate: () => ({ task: '/t', alloc: '/a', local: '/t/local', secrets: '/t/secrets' }),
         make: async (id) => void this.folders.add(id),
+        makeBindSources: async () => {},
         parkDisk: (id) => this.#moveDisk(`park ${id}`),
         claimDisk: (id) => this.#moveDisk(`claim ${id}`),
         remove: async (id) => void this.folders.delete(id),

@@ -48,6 +48,8 @@ export async function scriptedServer(tls?: ReturnType<typeof certificates>) {
     clusterId: randomUUID() as string,
     accepted: new Set([joinSecret]),
     answersPings: true,
+    /** Runs as soon as a hello or a ping has been answered. */
+    afterAnswer: (_to: 'hello' | 'ping') => {},
     pings: 0,
     bearers: [] as string[],
     frames: [] as AgentFrame[],
@@ -73,6 +75,7 @@ export async function scriptedServer(tls?: ReturnType<typeof certificates>) {
     opened.on('ping', () => {
       server.pings += 1;
       if (server.answersPings) opened.pong();
+      server.afterAnswer('ping');
     });
     opened.on('message', (data) => {
       const frame = parseAgentFrame(data.toString());
@@ -80,6 +83,7 @@ export async function scriptedServer(tls?: ReturnType<typeof certificates>) {
       if (frame.type !== 'hello') return;
       server.accepted.add(frame.credential);
       server.send({ type: 'welcome', protocol: 1, clusterId: server.clusterId, pingIntervalMs: 10_000 });
+      server.afterAnswer('hello');
     });
   };
   listener.on('upgrade', (request, stream, head) => {

@@ -1,6 +1,7 @@
 import type { Assignment } from '@roost/shared/allocation';
 import type { Notice } from '@roost/shared/errors';
-import { type EnvSource, type Group, type Job, jobKeyOf, type Task } from '@roost/shared/job';
+import { type Group, type Job, jobKeyOf, type Task } from '@roost/shared/job';
+import { binaryItemSuffix } from '@roost/shared/task-files';
 import { frontendsIn } from '../catalog/selection.ts';
 import { scopedKeyOf } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
@@ -24,12 +25,12 @@ export function variablesFor(
     const items = variable && keyring.open(variable);
     if (!items) return [];
     const isNamed = (key: string): boolean =>
-      sources.some((source) => source.path === path && (source.kind === 'items' || source.key === key));
+      sources.some((source) => source.path === path && (source.keys?.includes(key) ?? true));
     return [{ path, items: Object.fromEntries(Object.entries(items).filter(([key]) => isNamed(key))) }];
   });
 }
 
-/** Names each variable that a job's environment asks for and will not be given. */
+/** Names each variable that a job's environment or files ask for and will not be given. */
 export function withheldFrom(state: State, job: Job): Notice[] {
   const jobKey = jobKeyOf(job.namespace, job.id);
   const refusals = job.groups.flatMap((group) => {
@@ -43,13 +44,27 @@ export function withheldFrom(state: State, job: Job): Notice[] {
   return [...new Set(refusals)].map((message) => ({ message }));
 }
 
-/** As in Kubernetes, any job's environment may draw on the ConfigMaps and Secrets of its namespace. */
+/** As in Kubernetes, any job's environment and files may draw on the ConfigMaps and Secrets of its namespace. */
 function mayUse(state: State, reader: Reader, task: Task, namespace: string, path: string): boolean {
   return /^(configmaps|secrets)\//.test(path) || mayTaskRead(state, reader, task.name, namespace, path);
 }
 
-function storedSourcesOf(task: Task): Extract<EnvSource, { path: string }>[] {
-  return (task.envSources ?? []).filter((source) => 'path' in source);
+interface StoredSource {
+  readonly path: string;
+  /** Absent for all of them. */
+  readonly keys: readonly string[] | undefined;
+}
+
+function storedSourcesOf({ envSources = [], variableFiles = [] }: Task): StoredSource[] {
+  return [
+    ...envSources
+      .filter((source) => 'path' in source)
+      .map((source) => ({ path: source.path, keys: source.kind === 'item' ? [source.key] : undefined })),
+    ...variableFiles.map(({ variable, items }) => ({
+      path: variable,
+      keys: items?.flatMap(({ key }) => [key, key + binaryItemSuffix]),
+    })),
+  ];
 }
 
 export function frontendsFor(state: State, namespace: string, group: Group): Assignment['frontends'] {
@@ -62,13 +77,9 @@ export function frontendsFor(state: State, namespace: string, group: Group): Ass
 }
 
 export function needsVariable(group: Group, path: string): boolean {
-  return sourcesOf(group).some((source) => 'path' in source && source.path === path);
+  return group.tasks.flatMap(storedSourcesOf).some((source) => source.path === path);
 }
 
 export function needsFrontends(group: Group): boolean {
-  return sourcesOf(group).some(({ kind }) => kind === 'frontends');
-}
-
-function sourcesOf(group: Group): EnvSource[] {
-  return group.tasks.flatMap((task) => task.envSources ?? []);
+  return group.tasks.some(({ envSources }) => envSources?.some(({ kind }) => kind === 'frontends'));
 }
