@@ -79,6 +79,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
   const hostNetworks = new HostNetworks(settings.hostNetworks, clock, log, () => link.sendFacts());
   let { desired } = stateFile.initial;
   const docker = {
+    dataDir,
     policy: settings.docker,
     imagesFile: path.join(dataDir, 'images.json'),
     wantedImages: () => desired?.assignments.flatMap(({ keptImages = [] }) => keptImages) ?? [],
