@@ -3,6 +3,7 @@ import { expandBlocks, type ScopedBlock } from '../../hcl/blocks.ts';
 import { at } from '../../hcl/syntax.ts';
 import { attributeNamed, checkAttributeName, checkBlockType, checkLabels, checkSingle } from './body-check.ts';
 import { type Draft, draftOf, type Reading, sortedObject } from './draft.ts';
+import { expandEnvValues } from './env-values.ts';
 import { readAttribute, readMapBody, readOpaqueBody } from './hcl-values.ts';
 import { rewrite } from './rewrite.ts';
 import type { Field, Struct } from './schema/field.ts';
@@ -38,7 +39,7 @@ function innerBlocks({ block, scope }: ScopedBlock, struct: Struct, { findings }
     const type = written.type === 'dynamic' ? written.labels[0] : written.type;
     if (type !== undefined && !checkBlockType(type, written.range, vocabulary, findings)) continue;
     const expanded = findings.attempt(() => expandBlocks({ ...block.body, blocks: [written] }, scope));
-    for (const each of expanded ?? []) {
+    for (const each of (expanded ?? []).flatMap(expandEnvValues)) {
       const siblings = byType.get(each.block.type) ?? [];
       siblings.push(each);
       byType.set(each.block.type, siblings);
