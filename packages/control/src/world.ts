@@ -4,6 +4,7 @@ import { poolScopesOf, poolsKey, reconcilePools } from './pools/reconcile.ts';
 import type { Context, Scope, Wake } from './rollout/decision.ts';
 import { reconcileJob } from './rollout/reconcile.ts';
 import type { Target } from './rollout/target.ts';
+import { jobsAnchoredTo } from './scheduler/anchors/members.ts';
 import { drainsKey, reconcileDrains } from './scheduler/drain.ts';
 import { Census } from './scheduler/service/census.ts';
 import { Survey } from './scheduler/system/survey.ts';
@@ -58,6 +59,7 @@ export class World {
   write(change: Applied): void {
     this.state.write(change);
     for (const scope of poolScopesOf(this.state, change)) this.revisit(poolsKey, scope);
+    for (const jobKey of jobsAnchoredTo(this.state, change)) this.#resurvey(jobKey);
     switch (change.table) {
       case 'nodes':
         this.#noteNode(change.key);
@@ -66,9 +68,7 @@ export class World {
         this.#noteAllocation(change.before, change.value);
         break;
       case 'jobs':
-        this.#surveys.delete(change.key);
-        this.#unsurveyed.add(change.key);
-        this.revisit(change.key, 'all');
+        this.#resurvey(change.key);
         break;
       case 'versions':
         if (change.value) this.revisit(change.value.jobKey, 'all');
@@ -129,6 +129,12 @@ export class World {
   #remember<View extends Survey | Census>({ version, group }: Target, view: View): View {
     this.#surveys.set(version.jobKey, (this.#surveys.get(version.jobKey) ?? new Map()).set(group.name, view));
     return view;
+  }
+
+  #resurvey(jobKey: string): void {
+    this.#surveys.delete(jobKey);
+    this.#unsurveyed.add(jobKey);
+    this.revisit(jobKey, 'all');
   }
 
   #noteNode(nodeId: string): void {

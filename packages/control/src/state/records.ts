@@ -126,6 +126,8 @@ export interface Allocation extends Stamped {
   readonly seat: string;
   readonly resources: Resources;
   readonly ports: readonly AssignedPort[];
+  /** Like its ports, they are its seat's alone on the node. */
+  readonly containerNames?: readonly string[];
   readonly intent: 'prepare' | 'run' | 'stop';
   readonly stopReason?: string;
   /** The allocation that this one replaces or retries. */
