@@ -109,9 +109,8 @@ function withEnvValues(blocks: readonly WrittenBlock[]): WrittenBlock[] {
 }
 
 // What something is and where it runs come first, and long texts last. "*" stands for every other name.
-const attributeOrder = 'name type driver port source destination attribute operator * tags canary_tags meta data'.split(
-  ' ',
-);
+const attributeOrder =
+  'name type driver port volume source destination attribute operator * tags canary_tags meta data'.split(' ');
 const blockOrder = [
   ...'periodic parameterized constraint affinity spread anchor starts_after labels lifecycle network volume'.split(' '),
   ...'config env env_source volume_mount variable_files artifact template file service'.split(' '),

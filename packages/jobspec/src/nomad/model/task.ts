@@ -68,7 +68,7 @@ export function readTask(block: Block, context: GroupContext): Task | undefined 
     shutdownDelayMs: block.durationMs('ShutdownDelay') || undefined,
     payloadFile: readPayloadFile(block),
     envSources: readEnvSources(block),
-    expansion: block.oneOf('Expansion', ['references']),
+    expansion: block.oneOf('Expansion', ['references', 'none']),
     probes: readProbes(block, owner),
   };
   judgeVault(block);

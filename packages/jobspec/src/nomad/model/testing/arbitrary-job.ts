@@ -209,7 +209,7 @@ const taskOf = (type) =>
       shutdownDelayMs: between(1, 1e6),
       payloadFile: word,
       envSources: any(envSource),
-      expansion: pick('references'),
+      expansion: pick('references', 'none'),
       probes: fc.oneof(record({ readiness: probe }, { liveness: probe }), record({ startup: probe })),
     },
   );
