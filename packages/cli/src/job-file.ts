@@ -1,10 +1,14 @@
 import path from 'node:path';
+import { isComposeFile } from '@roost/jobspec/compose/recognise';
 import type { JobFile } from '@roost/jobspec/nomad/file/read-job-file';
 import type { VariableInputs } from '@roost/jobspec/nomad/file/variable-values';
+import { RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
+import { shellWord } from '@roost/shared/words';
 import type { JobName } from './client/find.ts';
 import { namespaceOf, type ServerFlags } from './client/target.ts';
 import { type FlagValues, pair, repeated, text, toggle } from './flags.ts';
+import type { Input } from './read-input.ts';
 import { reportNotices } from './terminal/problems.ts';
 
 export const jobFileFlags = {
@@ -17,11 +21,21 @@ export const jobFileFlags = {
 export const pullFlag = toggle("make a new version that resolves every image's tag again");
 
 /** Reads a job file as Nomad's JSON, and reports the parts of it that have no effect. */
-export async function loadJobFile(file: string, flags: FlagValues<typeof jobFileFlags>): Promise<JobFile> {
+export async function loadJobFile(
+  file: string,
+  flags: FlagValues<typeof jobFileFlags>,
+  given?: Input,
+): Promise<JobFile> {
   const { readInput } = await import('./read-input.ts');
+  const input = given ?? (await readInput(file));
+  if (isComposeFile(input.file, input.text)) {
+    throw new RoostError('invalid', `${input.file} is a Compose file, not a job file.`, {
+      hint: `Run it: roost apply -f ${shellWord(file)}\nTo only check it, add -dry-run.`,
+    });
+  }
   const { readJobFile } = await import('@roost/jobspec/nomad/file/read-job-file');
   const jobFile = readJobFile({
-    ...(await readInput(file)),
+    ...input,
     format: flags.json ? 'json' : undefined,
     ...(await variableInputsOf(flags)),
     isStrict: flags.hcl2Strict,

@@ -7,16 +7,20 @@ export interface ResourceName {
   readonly name?: string;
 }
 
-/** A Deployment, a DaemonSet and a Job are all jobs, and a Pod is an allocation. */
+/** A Deployment and its kin are all jobs, and a Pod is an allocation. */
 export type Kind = keyof typeof spellings;
 
 /** The first of each is how kubectl prints it. Plurals need no entry. */
 const spellings = {
   Deployment: ['deployment.apps', 'deployment', 'deploy'],
   DaemonSet: ['daemonset.apps', 'daemonset', 'ds'],
+  StatefulSet: ['statefulset.apps', 'statefulset', 'sts'],
   Job: ['job', 'job'],
+  CronJob: ['cronjob.batch', 'cronjob', 'cj'],
   Pod: ['pod', 'pod', 'po'],
   Service: ['service', 'service', 'svc'],
+  Ingress: ['ingress.networking.k8s.io', 'ingress', 'ing'],
+  PersistentVolumeClaim: ['persistentvolumeclaim', 'persistentvolumeclaim', 'pvc'],
   ConfigMap: ['configmap', 'configmap', 'cm'],
   Secret: ['secret', 'secret'],
   Namespace: ['namespace', 'namespace', 'ns'],
@@ -55,7 +59,7 @@ export function parseNamedResources(words: readonly string[]): Required<Resource
   return parseResourceNames(words).map(({ kind, name }) => {
     if (name) return { kind, name };
     throw new RoostError('invalid', `Name the ${nounOf(kind)}, as in ${nounOf(kind)}/NAME.`, {
-      hint: `List them: roost get ${nounOf(kind)}s`,
+      hint: `List them: roost get ${pluralOf(kind)}`,
     });
   });
 }
@@ -64,16 +68,20 @@ export function parseNamedResources(words: readonly string[]): Required<Resource
 export function kindOf(word: string): Kind | undefined {
   const bare = word
     .toLowerCase()
-    .replace(/\.(v\d\w*\.?)?(apps|extensions|batch|machineconfiguration\.openshift\.io)?$/, '');
-  return kinds.find((kind) => `${nounOf(kind)}s` === bare || spellings[kind].some((each) => each === bare));
+    .replace(/\.(v\d\w*\.?)?(apps|extensions|batch|networking\.k8s\.io|machineconfiguration\.openshift\.io)?$/, '');
+  return kinds.find((kind) => pluralOf(kind) === bare || spellings[kind].some((each) => each === bare));
 }
 
 export function isJobKind(kind: Kind): boolean {
-  return kind === 'Deployment' || kind === 'DaemonSet' || kind === 'Job';
+  return ['Deployment', 'DaemonSet', 'StatefulSet', 'Job', 'CronJob'].includes(kind);
 }
 
 export function nounOf(kind: Kind): string {
   return spellings[kind][1];
+}
+
+export function pluralOf(kind: Kind): string {
+  return nounOf(kind).replace(/s$/, 'se').concat('s');
 }
 
 /** As kubectl's messages have it: `deployment.apps/web`. */
@@ -83,7 +91,7 @@ export function formatResourceName(kind: string, name: string): string {
 }
 
 export function unknownKind(word: string): RoostError {
-  const plurals = kinds.map((kind) => `${nounOf(kind)}s`);
+  const plurals = kinds.map(pluralOf);
   return new RoostError('invalid', `Roost has no kind of resource called ${JSON.stringify(word)}.`, {
     hint: didYouMean(word, plurals) ?? `It has ${plurals.join(', ')}.`,
   });

@@ -1,5 +1,6 @@
+import type { Claim } from '@roost/shared/claim';
 import type { Notice, Place } from '@roost/shared/errors';
-import type { Frontend } from '@roost/shared/frontend';
+import type { Frontend, Ingress } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { HostConfig, Pool } from '@roost/shared/pool';
 import type { ResourceKind } from '@roost/shared/wire/apply';
@@ -13,7 +14,8 @@ export interface Bundle {
 export type Resource = Described &
   (
     | { readonly type: 'namespace' }
-    | { readonly type: 'claim' }
+    | { readonly type: 'claim'; readonly claim: Claim }
+    | { readonly type: 'ingress'; readonly ingress: Ingress }
     | {
         readonly type: 'job';
         readonly job: Job;

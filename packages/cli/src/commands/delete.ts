@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import type { JobType } from '@roost/shared/job';
 import type { WireApplyResponse, WireResourceName } from '@roost/shared/wire/apply';
 import { type Api, connect } from '../client/api.ts';
 import { findAllocation } from '../client/find.ts';
@@ -6,15 +7,15 @@ import { serverFlags } from '../client/target.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import { toggle } from '../flags.ts';
 import { type DryRun, dryRunFlag, dryRunSuffix } from '../manifests/dry-run.ts';
-import { type FileFlags, fileFlags, loadManifests, oneNamespaceOf } from '../manifests/load-manifests.ts';
+import { type FileFlags, fileFlags, loadBundle, oneNamespaceOf } from '../manifests/load-manifests.ts';
 import { formatResourceName, type Kind, parseNamedResources } from '../resource-name.ts';
 import { print } from '../terminal/output.ts';
 import { reportNotices } from '../terminal/problems.ts';
 
 export const command = defineCommand({
-  summary: 'Delete jobs, pods, Services, ConfigMaps, Secrets, namespaces, pools and host configs',
+  summary: 'Delete what files describe, or jobs, pods, Services and other resources by name',
   details:
-    'All are deleted, or none is. A job loses its history, a pod is replaced, and a namespace takes all that is in it along.',
+    'All are deleted, or none is. A job loses its history, a pod is replaced, and a namespace takes all that is in it along. No volume is ever deleted.',
   args: '[resource...]',
   flags: {
     ...fileFlags,
@@ -41,12 +42,17 @@ interface DeleteFlags {
 
 interface Named {
   readonly kind: Kind;
+  readonly jobType?: JobType;
   readonly namespace: string;
   readonly name: string;
 }
 
 async function findNamed(flags: FileFlags, words: readonly string[]): Promise<readonly Named[]> {
-  if (flags.filename && words.length === 0) return (await loadManifests(flags)).bundle.resources;
+  if (flags.filename && words.length === 0) {
+    return (await loadBundle(flags)).resources.map((each) => {
+      return { ...each, jobType: each.type === 'job' ? each.job.type : undefined };
+    });
+  }
   if (flags.filename || words.length === 0) {
     throw new RoostError('invalid', '"roost delete" takes either -f with manifests, or the names of resources.', {
       hint: 'For example: roost delete deployment/web',
@@ -59,8 +65,9 @@ async function findNamed(flags: FileFlags, words: readonly string[]): Promise<re
 
 async function deleteAll(api: Api, named: readonly Named[], flags: DeleteFlags): Promise<Named[]> {
   const isDry = flags.dryRun !== undefined;
-  const Resources = named.flatMap(({ kind, namespace, name }): WireResourceName[] => {
-    if (kind !== 'Node') return kind === 'Pod' ? [] : [{ Kind: kind, Namespace: namespace, Name: name }];
+  const Resources = named.flatMap(({ kind, namespace, name, jobType }): WireResourceName[] => {
+    if (kind !== 'Node')
+      return kind === 'Pod' ? [] : [{ Kind: kind, Namespace: namespace, Name: name, JobType: jobType }];
     throw new RoostError('invalid', '"roost delete" does not delete nodes.', {
       hint: 'Forget one with: roost node purge',
     });

@@ -29,6 +29,11 @@ export const command = defineCommand({
     const api = await connect(flags);
     const job = await findNamedJob(api, words);
     const source = await api.get<WireSource>(jobRoute(job, '/source'));
+    if (source.Format === 'compose') {
+      throw new RoostError('invalid', `${job.label} is a Compose project, which needs the files around its own.`, {
+        hint: 'Edit its Compose file, and then: roost apply -f compose.yaml',
+      });
+    }
     const folder = await mkdtemp(path.join(os.tmpdir(), 'roost-edit-'));
     const file = path.join(folder, `${job.ID.replace(/[^\w.-]/g, '_').slice(0, 100)}.${extensions[source.Format]}`);
     await writeFile(file, source.Source, { mode: 0o600 });

@@ -1,53 +1,66 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Bundle, Resource } from '@roost/jobspec/bundle';
+import { isComposeFile } from '@roost/jobspec/compose/recognise';
 import { checkTotalSize, readManifests } from '@roost/jobspec/kubernetes/read-manifests';
 import { isHcl, isJobFile, type SealedFile, sealHcl } from '@roost/jobspec/pools/hcl-file';
-import { messageOf, type Notice, RoostError } from '@roost/shared/errors';
+import { type Notice, RoostError } from '@roost/shared/errors';
 import { isClusterWide, type WireFile } from '@roost/shared/wire/apply';
 import { shellWord } from '@roost/shared/words';
 import { namespaceOf, type ServerFlags } from '../client/target.ts';
 import { aliased, type FlagValues, pair, repeated, text, toggle } from '../flags.ts';
-import { readInput } from '../read-input.ts';
+import { type Input, readInput } from '../read-input.ts';
 import { reportNotices } from '../terminal/problems.ts';
+import { findFiles, isFolder } from './find-files.ts';
+import { projectFlags } from './project-flags.ts';
+import { type Project, readProjects } from './projects.ts';
 
 export const fileFlags = {
   filename: aliased('f', repeated(text('path', 'a file, a folder, or - for standard input'))),
   recursive: aliased('R', toggle('read the folders inside a folder too')),
   var: repeated(pair('set a variable of an HCL file')),
   varFile: repeated(text('file', 'set the variables of HCL files from a file')),
-  envFile: repeated(text('file', "take a Compose file's variables from here, in place of .env")),
-  profile: repeated(text('name', 'also run the Compose services of this profile')),
-  projectName: aliased('p', text('name', "name a Compose project, in place of its folder's name")),
+  ...projectFlags,
 };
 
 export type FileFlags = FlagValues<typeof fileFlags> & ServerFlags;
 
 export interface Manifests {
   readonly inputs: readonly SealedFile[];
+  /** What `inputs` describe. */
   readonly bundle: Bundle;
+  readonly projects: readonly Project[];
 }
 
 /** Reads what -f names and makes the server's checks here, where problems can be shown with their lines. */
-export async function loadManifests(flags: FileFlags): Promise<Manifests> {
+export async function loadManifests(flags: FileFlags, read = readInput): Promise<Manifests> {
   if (!flags.filename) {
     throw new RoostError('invalid', 'Name the manifests with -f.', {
       hint: 'It takes a file, a folder, or - for standard input.',
     });
   }
-  const named = await Promise.all(flags.filename.map((each) => filesAt(each, flags.recursive ?? false)));
+  const named = await Promise.all(flags.filename.map((each) => findFiles(each, flags.recursive ?? false)));
   const variableFlags = Object.fromEntries(flags.var ?? []);
   const variableFiles = await Promise.all((flags.varFile ?? []).map(readInput));
   const variablePaths = new Set(flags.varFile?.map((file) => path.resolve(file)));
   const inputs: SealedFile[] = [];
+  // By folder. The files that -f names itself merge into one project, under "".
+  const composeFiles = new Map<string, Input[]>();
   let sizeBytes = 0;
-  for (const file of new Set(named.flat())) {
+  for (const { file, project, isBystander } of new Map(named.flat().map((each) => [each.file, each])).values()) {
     if (variablePaths.has(path.resolve(file))) continue;
-    const input = await readInput(file);
+    if (isBystander && !flags.filename.includes(file)) {
+      reportNotices(await bystanderNotices(file));
+      continue;
+    }
+    const input = await read(file);
     sizeBytes += Buffer.byteLength(input.text);
     checkTotalSize(sizeBytes);
-    if (!isHcl(input)) inputs.push(input);
+    if (project !== undefined || isComposeFile(input.file, input.text)) {
+      const key = flags.filename.includes(file) ? '' : (project ?? file);
+      composeFiles.set(key, [...(composeFiles.get(key) ?? []), input]);
+    } else if (!isHcl(input)) inputs.push(input);
     else if (!flags.filename.includes(file) && isJobFile(input)) reportNotices([leftOutNotice(file)]);
     else {
       const access = { baseDir: path.resolve(path.dirname(file)) };
@@ -55,7 +68,22 @@ export async function loadManifests(flags: FileFlags): Promise<Manifests> {
     }
   }
   refuseUnusedVariables(inputs, flags);
-  return checkManifests(inputs, flags);
+  const projects = readProjects([...composeFiles.values()], flags, oneNamespaceOf(flags));
+  if (inputs.length === 0 && projects.length > 0) return { inputs, bundle: { resources: [], notices: [] }, projects };
+  return { ...checkManifests(inputs, flags), projects };
+}
+
+/** All that -f describes, in either format. It needs no server. */
+export async function loadBundle(flags: FileFlags): Promise<Bundle> {
+  return wholeBundleOf(await loadManifests(flags));
+}
+
+export function wholeBundleOf({ bundle, projects }: Manifests): Bundle {
+  const bundles = [bundle, ...projects.map((project) => project.bundle)];
+  return {
+    resources: bundles.flatMap(({ resources }) => resources),
+    notices: bundles.flatMap(({ notices }) => notices),
+  };
 }
 
 /** The `Files` of a request. */
@@ -72,7 +100,7 @@ export function wireFilesOf({ inputs }: Manifests): WireFile[] {
 export function checkManifests(inputs: readonly SealedFile[], flags: ServerFlags): Manifests {
   const bundle = readManifests(inputs, { namespace: oneNamespaceOf(flags) });
   if (flags.namespace) refuseOtherNamespaces(bundle.resources, flags.namespace);
-  return { inputs, bundle };
+  return { inputs, bundle, projects: [] };
 }
 
 export function oneNamespaceOf(flags: ServerFlags): string {
@@ -81,13 +109,30 @@ export function oneNamespaceOf(flags: ServerFlags): string {
   throw new RoostError('invalid', 'This acts in one namespace, not in all.', { hint: 'Name it with -n.' });
 }
 
-/** Names a folder to the server, which remembers what came from it. Nothing unless -f is one folder. */
-export async function setNameOf(flags: FileFlags): Promise<string | undefined> {
+/** Names a folder or a project to the server, which remembers what came from it. Nothing unless -f is one of them. */
+export async function setNameOf({ inputs, projects }: Manifests, flags: FileFlags): Promise<string | undefined> {
   const [folder, another] = flags.filename ?? [];
-  if (folder === undefined || another !== undefined || !(await isFolder(folder))) return undefined;
+  const [project, anotherProject] = projects;
+  const isOneFolder = folder !== undefined && another === undefined && (await isFolder(folder));
+  // A folder that holds one project, and held two before, must still be known as that folder.
+  const holdsProject =
+    isOneFolder && path.resolve(folder) !== path.resolve(project?.request.files[0]?.file ?? '', '..');
+  if (project && !anotherProject && inputs.length === 0 && !holdsProject) {
+    return `compose:${project.bundle.projectName}#${oneNamespaceOf(flags)}`;
+  }
+  if (!isOneFolder) return undefined;
   // One folder applied to "staging" and to "live" makes two sets, or pruning one would remove the other.
   const namespace = oneNamespaceOf(flags);
   return `${os.hostname()}:${await realpath(folder)}${namespace === 'default' ? '' : `#${namespace}`}`;
+}
+
+/** Most are some service's config. One that Roost could run is not passed over in silence. */
+async function bystanderNotices(file: string): Promise<Notice[]> {
+  const text = (await readInput(file).catch(() => undefined))?.text ?? '';
+  if (!isComposeFile(file, text) && !(/^apiVersion:/m.test(text) && /^kind:/m.test(text))) return [];
+  return [
+    { message: `${file} is left out, since its folder is a Compose project.`, hint: 'To apply it, name it with -f.' },
+  ];
 }
 
 function leftOutNotice(file: string): Notice {
@@ -107,35 +152,6 @@ function refuseUnusedVariables(inputs: readonly SealedFile[], flags: FileFlags):
   if (flags.varFile && !inputs.some(isHcl)) reportNotices([{ message: 'No file is HCL, so -var-file has no effect.' }]);
 }
 
-async function filesAt(given: string, isRecursive: boolean): Promise<string[]> {
-  if (!(await isFolder(given))) return [given];
-  const files = await filesIn(given, isRecursive);
-  if (files.length > 0) return files;
-  throw new RoostError('invalid', `There is no .yaml, .yml, .json or .hcl file in ${given}.`, {
-    hint: isRecursive ? undefined : 'To read the folders inside it, add -R.',
-  });
-}
-
-/** Leaves out hidden names, such as .git and editors' backups, and links to folders, which may loop. */
-async function filesIn(folder: string, isRecursive: boolean): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((cause) => {
-    throw new RoostError('invalid', `Cannot read ${folder}: ${messageOf(cause)}.`, { cause });
-  });
-  const files: string[] = [];
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (entry.name.startsWith('.')) continue;
-    const file = path.join(folder, entry.name);
-    if (entry.isDirectory()) files.push(...(isRecursive ? await filesIn(file, true) : []));
-    else if (/\.(ya?ml|json|hcl|nomad)$/i.test(entry.name)) files.push(file);
-  }
-  return files;
-}
-
-/** What cannot be looked at counts as a file, and reading it will say why. */
-async function isFolder(given: string): Promise<boolean> {
-  return given !== '-' && ((await stat(given).catch(() => undefined))?.isDirectory() ?? false);
-}
-
 function refuseOtherNamespaces(resources: readonly Resource[], namespace: string): void {
   const [first, ...others] = resources
     .filter(
@@ -147,8 +163,4 @@ function refuseOtherNamespaces(resources: readonly Resource[], namespace: string
       place,
     }));
   if (first) throw new RoostError('invalid', first.message, { ...first, others });
-}
-
-export async function loadBundle(flags: FileFlags): Promise<Bundle> {
-  return (await loadManifests(flags)).bundle;
 }

@@ -1,7 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import type { WireApplyRequest, WireApplyResponse, WireResourceName } from '@roost/shared/wire/apply';
-import { counted, shellWord } from '@roost/shared/words';
+import { counted } from '@roost/shared/words';
 import { type Api, connect } from '../client/api.ts';
+import { findNode } from '../client/find.ts';
 import { serverFlags } from '../client/target.ts';
 import { exitCodes } from '../command.ts';
 import { type FlagValues, text } from '../flags.ts';
@@ -9,22 +10,27 @@ import { formatResourceName } from '../resource-name.ts';
 import { askYesOrNo } from '../terminal/ask.ts';
 import { inform, print } from '../terminal/output.ts';
 import { reportNotices } from '../terminal/problems.ts';
-import { describeShortfalls } from '../views/shortfalls.ts';
-import { type DryRun, dryRunFlag, dryRunSuffix } from './dry-run.ts';
-import { fileFlags, type Manifests, setNameOf, wireFilesOf } from './load-manifests.ts';
+import { dryRunFlag, dryRunSuffix } from './dry-run.ts';
+import { fileFlags, type Manifests, setNameOf, wholeBundleOf, wireFilesOf } from './load-manifests.ts';
+import { namedOnlyNotices } from './named-only.ts';
+import { nodeFlag } from './project-flags.ts';
+import { wireProjectOf, withEarlierJobs } from './projects.ts';
+import { type ReportOptions, reportResults } from './report-results.ts';
 
 export const submitFlags = {
   ...fileFlags,
+  node: nodeFlag,
   dryRun: dryRunFlag,
   changeCause: text('text', 'what "rollout history" says, where a manifest does not'),
   ...serverFlags,
 };
 
-type SubmitFlags = FlagValues<typeof submitFlags> & {
-  readonly prune?: boolean;
-  readonly yes?: boolean;
-  readonly set?: string;
-};
+export type SubmitFlags = FlagValues<typeof submitFlags> &
+  ReportOptions & {
+    readonly prune?: boolean;
+    readonly yes?: boolean;
+    readonly set?: string;
+  };
 
 /** Returns the exit code once the server has stored them, without waiting for a rollout. */
 export async function submitManifests(
@@ -32,35 +38,53 @@ export async function submitManifests(
   mode: WireApplyRequest['Mode'],
   flags: SubmitFlags,
 ): Promise<number> {
-  const { bundle } = manifests;
-  reportNotices(bundle.notices);
   // Only the server knows what there is to prune.
-  if (flags.dryRun === 'client' && !flags.prune) {
+  if (flags.dryRun !== 'client' || flags.prune) await sendManifests(manifests, { Mode: mode }, flags);
+  else {
+    const bundle = wholeBundleOf(manifests);
+    reportNotices([...bundle.notices, ...namedOnlyNotices(bundle), ...(flags.node ? [uncheckedNodeNotice] : [])]);
     print(
       bundle.resources.map(({ kind, name }) => `${formatResourceName(kind, name)} created${dryRunSuffix('client')}`),
     );
-    return exitCodes.ok;
   }
-  const request: WireApplyRequest = {
-    Files: wireFilesOf(manifests),
-    Mode: mode,
-    DryRun: flags.dryRun !== undefined,
-    ChangeCause: flags.changeCause,
-    Set: flags.set ?? (await setNameOf(flags)),
-    Prune: flags.prune,
-  };
-  if (request.Prune && request.Set === undefined) {
+  return exitCodes.ok;
+}
+
+const uncheckedNodeNotice = { message: 'Only a server can check -node.', hint: 'To ask it: -dry-run=server' };
+
+/** Prints what became of them. */
+export async function sendManifests(
+  manifests: Manifests,
+  settings: Pick<WireApplyRequest, 'Mode' | 'Plan'>,
+  flags: SubmitFlags,
+): Promise<WireApplyResponse> {
+  const { bundle } = manifests;
+  reportNotices(bundle.notices);
+  const setName = flags.set ?? (await setNameOf(manifests, flags));
+  if (flags.prune && setName === undefined) {
     throw new RoostError('invalid', '-prune needs -f to be one folder, to know what came from there before.', {
       hint: 'For other input, give the same -set NAME to every apply.',
     });
   }
   const api = await connect(flags);
+  const projects = await Promise.all(manifests.projects.map((project) => withEarlierJobs(api, project)));
+  reportNotices(projects.flatMap((project) => project.bundle.notices));
+  const request: WireApplyRequest = {
+    ...settings,
+    Files: wireFilesOf(manifests),
+    Projects: projects.map(wireProjectOf),
+    NodeID: flags.node === undefined ? undefined : (await findNode(api, flags.node)).ID,
+    DryRun: flags.dryRun !== undefined,
+    ChangeCause: flags.changeCause,
+    Set: setName,
+    Prune: flags.prune,
+  };
   const PruneOnly = request.Prune && !request.DryRun ? await agreeOnPruning(api, request, flags.yes) : undefined;
   const response = await api.put<WireApplyResponse>('/apply', { ...request, PruneOnly });
   const isNew = ({ Message }: { readonly Message: string }): boolean =>
     !bundle.notices.some(({ message }) => Message.endsWith(message));
-  reportResults({ ...response, Notices: response.Notices.filter(isNew) }, flags.dryRun);
-  return exitCodes.ok;
+  reportResults({ ...response, Notices: response.Notices.filter(isNew) }, flags);
+  return response;
 }
 
 async function agreeOnPruning(api: Api, request: WireApplyRequest, isAgreed = false): Promise<WireResourceName[]> {
@@ -79,19 +103,4 @@ async function agreeOnPruning(api: Api, request: WireApplyRequest, isAgreed = fa
   throw new RoostError('invalid', 'Nothing was applied or removed.', {
     hint: 'To go ahead without a question, add -yes.',
   });
-}
-
-function reportResults({ Results, Notices }: WireApplyResponse, dryRun: DryRun): void {
-  print(
-    Results.map(({ Kind, Name, Outcome }) => `${formatResourceName(Kind, Name)} ${Outcome}${dryRunSuffix(dryRun)}`),
-  );
-  reportNotices(Notices.map(({ Message, Hint }) => ({ message: Message, hint: Hint })));
-  inform(Results.flatMap(({ Job }) => describeShortfalls(Job?.FailedTGAllocs ?? null)));
-  if (dryRun) return;
-  const rolling = Results.filter(({ Job, Outcome }) => Job?.DeploymentID && Outcome !== 'unchanged');
-  inform(rolling.map((result) => `Follow it: roost rollout status ${argumentsFor(result)}`));
-}
-
-function argumentsFor({ Kind, Namespace, Name }: WireResourceName): string {
-  return `${Namespace === 'default' ? '' : `-n ${shellWord(Namespace)} `}${Kind.toLowerCase()}/${Name}`;
 }

@@ -13,7 +13,7 @@ import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 
 interface Location {
-  readonly table: 'namespaces' | 'variables' | 'frontends' | 'jobs' | 'pools' | 'hostConfigs';
+  readonly table: 'namespaces' | 'variables' | 'frontends' | 'ingresses' | 'claims' | 'jobs' | 'pools' | 'hostConfigs';
   readonly key: string;
 }
 
@@ -31,8 +31,13 @@ export function locationOf({ kind, namespace, name }: ResourceName): Location {
       return { table: 'variables', key: scopedKeyOf(namespace, variablePathOf(kind, name)) };
     case 'Service':
       return { table: 'frontends', key: scopedKeyOf(namespace, name) };
+    case 'Ingress':
+      return { table: 'ingresses', key: scopedKeyOf(namespace, name) };
+    case 'PersistentVolumeClaim':
+      return { table: 'claims', key: scopedKeyOf(namespace, name) };
     case 'Deployment':
     case 'DaemonSet':
+    case 'StatefulSet':
     case 'Job':
     case 'CronJob':
       return { table: 'jobs', key: jobKeyOf(namespace, name) };
@@ -45,15 +50,20 @@ export function identityOfResource(resource: ResourceName): string {
   return `${table}/${key}`;
 }
 
-const jobTypes: Partial<Record<ResourceKind, JobType>> = { Deployment: 'service', DaemonSet: 'system' };
+const jobTypes: Partial<Record<ResourceKind, JobType>> = {
+  Deployment: 'service',
+  StatefulSet: 'service',
+  DaemonSet: 'system',
+};
 
 export function findResource(state: State, resource: ResourceName): Stamped | undefined {
   const { table, key } = locationOf(resource);
   if (table === 'namespaces') return findNamespace(state, key);
   if (table !== 'jobs') return state.table(table).get(key);
   const head = state.job(key);
-  const type = head && state.currentVersion(head).job.type;
-  return type === (jobTypes[resource.kind] ?? type) ? head : undefined;
+  const job = head && state.currentVersion(head).job;
+  if (resource.kind === 'CronJob' && !job?.periodic) return undefined;
+  return job?.type === (jobTypes[resource.kind] ?? resource.jobType ?? job?.type) ? head : undefined;
 }
 
 export function removeResource(transaction: Transaction, resource: ResourceName): void {

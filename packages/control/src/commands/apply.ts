@@ -2,8 +2,9 @@ import type { Resource } from '@roost/jobspec/bundle';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import type { WireResourceResult } from '@roost/shared/wire/apply';
 import { jobWords } from '@roost/shared/words';
-import { type Applied, applyResource, openFrontendPorts } from '../apply/apply-resource.ts';
+import { type Applied, applyResource, followSurroundings } from '../apply/apply-resource.ts';
 import { membersOf, occupiedNotice, overlapNotices, recordSet } from '../apply/apply-sets.ts';
+import { anchorOn, keptVolumeNotices } from '../apply/lasting-data.ts';
 import {
   describeResource,
   findResource,
@@ -22,6 +23,10 @@ export interface Application {
   readonly resources: readonly Resource[];
   readonly mode: 'apply' | 'create';
   readonly setName?: string;
+  /** Where the jobs' anchors go. */
+  readonly nodeId?: string;
+  /** Every job gets a plan, and not only a Compose project's. */
+  readonly plans?: boolean;
   /** What may be pruned, of that which the set no longer has. */
   readonly prunable: 'all' | 'none' | readonly ResourceName[];
 }
@@ -37,7 +42,16 @@ export interface ResourceResult extends Applied {
 }
 
 /** Each comes after all that it may depend on. */
-const order: readonly Resource['type'][] = ['namespace', 'pool', 'host-config', 'variable', 'frontend', 'job'];
+const order: readonly Resource['type'][] = [
+  'namespace',
+  'pool',
+  'host-config',
+  'variable',
+  'claim',
+  'frontend',
+  'ingress',
+  'job',
+];
 
 /** Without its windows and its order, it would start at once on every update that is waiting. */
 const defaultPoolNotice: Notice = {
@@ -53,11 +67,13 @@ export function applyResources(transaction: Transaction, keyring: Keyring, appli
   const overlaps = application.prunable === 'none' ? [] : overlapNotices(state, [...resources, ...members]);
   // Pruning goes first, so that a job under a new name finds the ports and the room of the old one on their way back.
   const pruned = prune(transaction, members, application);
-  const results = applyInOrder(transaction, keyring, resources);
+  if (application.nodeId !== undefined) anchorOn(transaction, resources, application.nodeId);
+  const results = applyInOrder(transaction, keyring, application);
   if (setName !== undefined) transaction.apply(recordSet(state, setName, [...members, ...resources]));
 
-  const withFrontends = new Set(resources.filter(({ type }) => type === 'frontend').map(({ namespace }) => namespace));
-  const reopened = [...withFrontends].flatMap((namespace) => openFrontendPorts(transaction, namespace));
+  const surroundings = resources.filter(({ type }) => type === 'frontend' || type === 'claim');
+  const namespaces = new Set(surroundings.map(({ namespace }) => namespace));
+  const reopened = [...namespaces].flatMap((namespace) => followSurroundings(transaction, namespace));
   return {
     results: [...results, ...pruned.results],
     notices: [
@@ -83,6 +99,7 @@ export function deleteResources(
   const exists = (resource: ResourceName): boolean => findResource(transaction.state, resource) !== undefined;
   if (!options.ignoresMissing) refuseAll(resources.filter((resource) => !exists(resource)).map(notFound));
   const found = new Map(resources.filter(exists).map((resource) => [identityOfResource(resource), resource]));
+  notices.push(...keptVolumeNotices(transaction.state, [...found.values()]));
   // One may have gone already, with its namespace.
   for (const resource of poolsLast([...found.values()])) if (exists(resource)) removeResource(transaction, resource);
   return { results: [...found.values()].map((resource) => ({ resource, outcome: 'deleted' })), notices };
@@ -108,7 +125,11 @@ function inWaitingOrder(resources: readonly Resource[]): [at: number, Resource][
 }
 
 /** The results keep the order of the documents. */
-function applyInOrder(transaction: Transaction, keyring: Keyring, resources: readonly Resource[]): ResourceResult[] {
+function applyInOrder(
+  transaction: Transaction,
+  keyring: Keyring,
+  { resources, plans = false }: Application,
+): ResourceResult[] {
   const results: ResourceResult[] = [];
   const problems: RoostError[] = [];
   const entries = inWaitingOrder(resources);
@@ -116,7 +137,7 @@ function applyInOrder(transaction: Transaction, keyring: Keyring, resources: rea
     for (const [at, resource] of entries) {
       if (resource.type !== type) continue;
       try {
-        results[at] = applyOne(transaction, keyring, resource);
+        results[at] = applyOne(transaction, keyring, resource, plans);
       } catch (error) {
         if (!(error instanceof RoostError)) throw error;
         problems.push(new RoostError(error.code, error.message, { place: resource.place, hint: error.hint }));
@@ -127,9 +148,9 @@ function applyInOrder(transaction: Transaction, keyring: Keyring, resources: rea
   return results;
 }
 
-function applyOne(transaction: Transaction, keyring: Keyring, resource: Resource): ResourceResult {
+function applyOne(transaction: Transaction, keyring: Keyring, resource: Resource, plans: boolean): ResourceResult {
   const before = findResource(transaction.state, resource);
-  const applied = applyResource(transaction, keyring, resource);
+  const applied = applyResource(transaction, keyring, resource, plans);
   const notices = applied.notices?.map((notice) => ({ place: resource.place, ...notice }));
   const result = { ...applied, resource, notices };
   if (!before) return { ...result, outcome: isDefaultPool(resource) ? 'configured' : 'created' };
@@ -149,8 +170,11 @@ function prune(transaction: Transaction, members: readonly ResourceName[], appli
   const removed = gone.filter(
     (member) => member.kind !== 'Namespace' && !isDefaultPool(member) && allowed.has(nameOf(member)),
   );
+  const notices = [
+    ...(gone.some(isDefaultPool) ? [defaultPoolNotice] : []),
+    ...keptVolumeNotices(transaction.state, removed),
+  ];
   for (const resource of poolsLast(removed)) removeResource(transaction, resource);
-  const notices = gone.some(isDefaultPool) ? [defaultPoolNotice] : [];
   for (const namespace of gone.filter(({ kind, name }) => kind === 'Namespace' && !inUse.has(name))) {
     const notice = occupiedNotice(transaction.state, namespace);
     if (notice) notices.push(notice);

@@ -2,7 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import { counted } from '@roost/shared/words';
 import { forgetNamespace } from '../access/grants.ts';
 import { remove } from '../state/changes.ts';
-import { keysIn } from '../state/namespaced.ts';
+import { keysIn, namespacedTables } from '../state/namespaced.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import { stopJob } from './jobs.ts';
@@ -16,8 +16,10 @@ export function deleteNamespace(transaction: Transaction, name: string): void {
     [keysIn(state, 'jobs', name).filter((key) => !state.job(key)?.isStopped).length, 'job'],
     [keysIn(state, 'variables', name).length, 'variable'],
     [keysIn(state, 'frontends', name).length, 'Service'],
+    [keysIn(state, 'ingresses', name).length, 'Ingress', 'Ingresses'],
+    [keysIn(state, 'claims', name).length, 'claim'],
   ] as const;
-  const held = uses.filter(([amount]) => amount > 0).map(([amount, noun]) => counted(amount, noun));
+  const held = uses.filter(([amount]) => amount > 0).map(([amount, noun, plural]) => counted(amount, noun, plural));
   if (held.length > 0) {
     throw new RoostError('conflict', `Cannot delete the namespace "${name}": it has ${held.join(' and ')}.`, {
       hint: `To delete it with all that is in it: roost delete namespace ${name}`,
@@ -32,8 +34,9 @@ export function deleteNamespaceWithContents(transaction: Transaction, name: stri
   for (const key of keysIn(state, 'jobs', name)) if (state.job(key)) stopJob(transaction, key, { purges: true });
   forgetNamespace(transaction, name);
   transaction.apply([
-    ...keysIn(state, 'variables', name).map((key) => remove('variables', key)),
-    ...keysIn(state, 'frontends', name).map((key) => remove('frontends', key)),
+    ...namespacedTables
+      .filter((table) => table !== 'jobs')
+      .flatMap((table) => keysIn(state, table, name).map((key) => remove(table, key))),
     remove('namespaces', name),
   ]);
 }

@@ -3,7 +3,7 @@ import { editManifest, type ManifestEdit, manifestData, valueAt } from '@roost/j
 import { readManifests } from '@roost/jobspec/kubernetes/read-manifests';
 import { limits } from '@roost/jobspec/nomad/model/limits';
 import { type Notice, RoostError } from '@roost/shared/errors';
-import { isSystem, type Job, type JobSource, jobKeyOf, type Task } from '@roost/shared/job';
+import { isBatch, isSystem, type Job, type JobSource, jobKeyOf, type Task } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
 import { jobWords } from '@roost/shared/words';
 import { withCounts } from '../rollout/written.ts';
@@ -37,6 +37,16 @@ export function scaleJob(transaction: Transaction, jobKey: string, scaling: Scal
   }
   if (isSystem(base.job.type) && (count > 1 || base.source?.format === 'kubernetes')) {
     throw refuse('it runs once on each node', 'Choose its nodes with a constraint or a nodeSelector.');
+  }
+  const kind = base.source?.format === 'kubernetes' ? valueAt(manifestData(base.source), ['kind']) : undefined;
+  if (kind && isBatch(base.job.type)) throw refuse(`a ${kind} has no replicas`, 'Change its manifest, and apply it.');
+  if (kind === 'StatefulSet' && count > 1) throw refuse('a StatefulSet runs at most one pod', 'Apply one for each.');
+  if (
+    count > 1 &&
+    group.tasks.some(({ config }) => config.driver === 'docker' && config.containerName) &&
+    group.anchors
+  ) {
+    throw refuse(`"${group.name}" has a container name, which only one container can have`, 'Remove container_name.');
   }
   if (count > limits.count) throw refuse(`${count} is over the limit of ${limits.count}`);
   if (expectedCount !== undefined && expectedCount !== group.count) {
@@ -81,8 +91,8 @@ export function replaceManifest(
   const { job, pulls } = latestSubmission(state, head);
   checkIndex(job, head, expectedIndex);
   const { resource, notices } = readJobManifest(job, text);
-  // A DaemonSet has no such field.
-  const isPaused = isSystem(job.type) ? head.isPaused : resource.isPaused;
+  // Only a Deployment has such a field.
+  const isPaused = resource.kind !== 'Deployment' ? head.isPaused : resource.isPaused;
   if (isPaused && !head.isPaused) setJobPaused(transaction, jobKey, true);
   const submitted = submitJob(transaction, { ...resource, changeCause: changeCause ?? resource.changeCause, pulls });
   if (isPaused || !head.isPaused) return { ...submitted, notices };
@@ -136,7 +146,13 @@ function withImage(task: Task, images: Images): Task {
 function imageEdits(source: JobSource, images: Images): ManifestEdit[] {
   const data = manifestData(source);
   return ['initContainers', 'containers'].flatMap((key) => {
-    const path = ['spec', 'template', 'spec', key];
+    const path = [
+      ...(valueAt(data, ['kind']) === 'CronJob' ? ['spec', 'jobTemplate'] : []),
+      'spec',
+      'template',
+      'spec',
+      key,
+    ];
     const containers = valueAt(data, path);
     return (Array.isArray(containers) ? containers : []).flatMap((container, index): ManifestEdit[] => {
       const image = images.get(String(valueAt(container, ['name']))) ?? images.get('*');

@@ -1,4 +1,6 @@
+import type { Claim } from '@roost/shared/claim';
 import type { Frontend } from '@roost/shared/frontend';
+import type { JobType } from '@roost/shared/job';
 import type { ResourceKind } from '@roost/shared/wire/apply';
 import type { Stamped } from './stamped.ts';
 
@@ -29,6 +31,9 @@ export interface FrontendRecord extends Frontend, Stamped {
   readonly createdAtMs: number;
 }
 
+/** Its volume is made when a pod first needs it, and outlives this. */
+export interface ClaimRecord extends Claim, Stamped {}
+
 /** What a folder of manifests has applied, so that a prune knows what is its to remove. */
 export interface ApplySetRecord extends Stamped {
   readonly name: string;
@@ -39,6 +44,8 @@ export interface ResourceName {
   readonly kind: ResourceKind;
   readonly namespace: string;
   readonly name: string;
+  /** Only a job of this type is meant. */
+  readonly jobType?: JobType;
 }
 
 export interface ApplySetMember extends ResourceName {

@@ -1,4 +1,4 @@
-import { isSystem, type Job, type Quantity, type UpdatePolicy } from '@roost/shared/job';
+import { isBatch, isSystem, type Job, type Quantity, type UpdatePolicy } from '@roost/shared/job';
 import type { ManifestEdit } from './manifest.ts';
 
 export const defaultRevisionHistoryLimit = 10;
@@ -6,7 +6,7 @@ export const defaultRevisionHistoryLimit = 10;
 /** The edits that make a manifest spell out a job's update settings, defaults included. */
 export function updateSettingsOf(job: Job): ManifestEdit[] {
   const update = job.groups[0]?.update;
-  if (!update) return [];
+  if (!update || isBatch(job.type)) return [];
   const { maxSurge, maxUnavailable } = limitsOf(update);
   const common: ManifestEdit[] = [
     [['spec', 'minReadySeconds'], update.minHealthyTimeMs / 1000 || undefined],

@@ -1,9 +1,18 @@
+import type { JsonObject } from '../data.ts';
+import type { JobType } from '../job.ts';
 import type { WireNotice } from './error.ts';
 import type { WireEvaluation } from './evaluation.ts';
+import type { WireDesiredUpdates } from './job.ts';
+import type { JobDiff } from './job-diff.ts';
 
 /** Ours. PUT /v1/apply applies manifests, whole or not at all. `?namespace=` is for those that name none. */
 export interface WireApplyRequest {
   readonly Files: readonly WireFile[];
+  readonly Projects?: readonly WireProject[];
+  /** Where the jobs' anchors go. Refused if their data is on another node. */
+  readonly NodeID?: string;
+  /** Asks for every job's `Plan`. A project's jobs have one anyway. */
+  readonly Plan?: boolean;
   /** `create` refuses what exists already. Absent is `apply`. */
   readonly Mode?: 'apply' | 'create';
   /** Answers the same, and changes nothing. */
@@ -31,6 +40,18 @@ export interface WireFile {
   readonly Reads?: Readonly<Record<string, string | boolean | readonly string[]>>;
 }
 
+/** A Compose project, as the sender has translated it. */
+export interface WireProject {
+  /** For messages. */
+  readonly File: string;
+  readonly Namespace: string;
+  /** Its files as written. They are stored without what looks like a secret. */
+  readonly Source?: string;
+  /** Each as PUT /v1/jobs takes it. */
+  readonly Jobs: readonly JsonObject[];
+  readonly Secrets: readonly { readonly Name: string; readonly Items: Readonly<Record<string, string>> }[];
+}
+
 /** Ours. PUT /v1/apply/delete removes all of these, or none. A Namespace takes what is in it along. */
 export interface WireDeleteRequest {
   readonly Resources: readonly WireResourceName[];
@@ -46,6 +67,7 @@ export const resourceKinds = [
   'Service',
   'Deployment',
   'DaemonSet',
+  'StatefulSet',
   'Job',
   'CronJob',
   'PersistentVolumeClaim',
@@ -66,6 +88,8 @@ export interface WireResourceName {
   /** A Namespace's is its own name. Empty for a pool or a host config. */
   readonly Namespace: string;
   readonly Name: string;
+  /** To delete a job only if it is of this type. */
+  readonly JobType?: JobType;
 }
 
 /** The answer to both. */
@@ -85,6 +109,12 @@ export interface WireResourceResult extends WireResourceName {
     /** Empty when none is under way. */
     readonly DeploymentID: string;
     readonly FailedTGAllocs: WireEvaluation['FailedTGAllocs'];
+    readonly Plan?: {
+      readonly Diff: JobDiff;
+      /** By group. */
+      readonly Updates: Readonly<Record<string, WireDesiredUpdates>>;
+      readonly Notes: readonly string[];
+    };
   };
   /** On a Service that was applied. */
   readonly Address?: string;

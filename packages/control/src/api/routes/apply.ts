@@ -1,4 +1,5 @@
 import { type Place, RoostError } from '@roost/shared/errors';
+import { jobTypeSchema } from '@roost/shared/job';
 import { poolNameOf } from '@roost/shared/pool';
 import {
   isClusterWide,
@@ -12,6 +13,7 @@ import type { Caller } from '../../access/caller.ts';
 import type { AccessLevel } from '../../access/levels.ts';
 import { membersOf } from '../../apply/apply-sets.ts';
 import { filesSchema, readFiles } from '../../apply/read-files.ts';
+import { projectsSchema, readProject } from '../../apply/read-projects.ts';
 import { describeResource, findResource, refuseAll } from '../../apply/resources.ts';
 import {
   type Application,
@@ -28,6 +30,7 @@ import { type Call, json, type Reply, type Route } from '../route.ts';
 import { oneNamespaceIn } from '../scope.ts';
 import { wireShortfalls } from '../wire/evaluation.ts';
 import { wireNotice } from '../wire/notice.ts';
+import { wirePlan, wirePlanDiff } from '../wire/plan.ts';
 
 export const applyRoutes: readonly Route[] = [
   { method: 'PUT', path: '/v1/apply', access: 'write', summary: 'Apply manifests and host configs', handle: apply },
@@ -36,10 +39,18 @@ export const applyRoutes: readonly Route[] = [
 
 const flag = v.nullish(v.boolean(), false);
 const namesSchema = v.array(
-  v.object({ Kind: v.picklist(resourceKinds), Namespace: v.pipe(v.string(), v.excludes('/')), Name: v.string() }),
+  v.object({
+    Kind: v.picklist(resourceKinds),
+    Namespace: v.pipe(v.string(), v.excludes('/')),
+    Name: v.string(),
+    JobType: v.optional(jobTypeSchema),
+  }),
 );
 const applySchema = v.object({
-  Files: filesSchema,
+  Files: v.nullish(filesSchema, []),
+  Projects: projectsSchema,
+  NodeID: v.nullish(v.string()),
+  Plan: flag,
   Mode: v.nullish(v.picklist(['apply', 'create']), 'apply'),
   DryRun: flag,
   ChangeCause: v.nullish(v.string()),
@@ -53,11 +64,19 @@ async function apply(call: Call): Promise<Reply> {
   const body = await readBody(call.request, applySchema);
   const prunable = prunableIn(body);
   const namespace = call.query.text('namespace') && oneNamespaceIn(call.query, 'manifest');
-  const bundle = await readFiles(body.Files, namespace);
-  const resources = bundle.resources.map((each) =>
+  const hasOnlyProjects = body.Files.length === 0 && body.Projects.length > 0;
+  const bundle = hasOnlyProjects ? { resources: [], notices: [] } : await readFiles(body.Files, namespace);
+  const resources = [...bundle.resources, ...body.Projects.flatMap(readProject)].map((each) =>
     each.type === 'job' ? { ...each, changeCause: each.changeCause ?? (body.ChangeCause || undefined) } : each,
   );
-  const application = { resources, mode: body.Mode, setName: body.Set || undefined, prunable };
+  const application = {
+    resources,
+    mode: body.Mode,
+    setName: body.Set || undefined,
+    prunable,
+    nodeId: body.NodeID || undefined,
+    plans: body.Plan,
+  };
   return run(call, body.DryRun, (transaction) => {
     const { state } = transaction;
     // Declaring a namespace that exists changes nothing.
@@ -88,7 +107,11 @@ const neededFor: Readonly<Record<ResourceName['kind'], AccessLevel>> = {
   Deployment: 'write',
   DaemonSet: 'write',
   Job: 'write',
+  StatefulSet: 'write',
+  CronJob: 'write',
   Service: 'write',
+  Ingress: 'write',
+  PersistentVolumeClaim: 'write',
   ConfigMap: 'write-secrets',
   Secret: 'write-secrets',
   Namespace: 'operator',
@@ -133,13 +156,13 @@ function prunableIn(body: v.InferOutput<typeof applySchema>): Application['pruna
   });
 }
 
-function resourceNameOf({ Kind, Namespace, Name }: WireResourceName): ResourceName {
+function resourceNameOf({ Kind, Namespace, Name, JobType }: WireResourceName): ResourceName {
   if (isClusterWide(Kind))
     return { kind: Kind, namespace: '', name: Kind === 'MachineConfigPool' ? poolNameOf(Name) : Name };
-  return { kind: Kind, namespace: Namespace || 'default', name: Name };
+  return { kind: Kind, namespace: Namespace || 'default', name: Name, jobType: JobType };
 }
 
-function wireResult(state: State, { resource, outcome, submitted }: ResourceResult): WireResourceResult {
+function wireResult(state: State, { resource, outcome, submitted, plan }: ResourceResult): WireResourceResult {
   const { kind, namespace, name } = resource;
   return {
     Kind: kind,
@@ -151,6 +174,11 @@ function wireResult(state: State, { resource, outcome, submitted }: ResourceResu
       EvalID: submitted.evaluationId,
       DeploymentID: submitted.deploymentId ?? '',
       FailedTGAllocs: wireShortfalls(submitted.shortfalls),
+      Plan: plan && {
+        Diff: wirePlanDiff(plan, plan.job),
+        Updates: wirePlan(plan).Annotations.DesiredTGUpdates,
+        Notes: plan.notes,
+      },
     },
     Address: kind === 'Service' ? state.table('frontends').get(scopedKeyOf(namespace, name))?.address : undefined,
   };
