@@ -101,7 +101,11 @@ test('a file that cannot be written fails the task, with its name', async () => 
 });
 
 test("bind sources are open to all before the create, but leave room for an earlier task's file", async () => {
-  const init = { name: 'init', lifecycle: { hook: 'prestart', isSidecar: false }, config: mounting(bind('../alloc/cache')) };
+  const init = {
+    name: 'init',
+    lifecycle: { hook: 'prestart', isSidecar: false },
+    config: mounting(bind('../alloc/cache')),
+  };
   const mounts = [bind('../alloc/cache/made'), bind('local/a/b'), bind('local/db', { creates: 'file' })];
   const { node, web, at, read, reaches, starts } = await onDisk([init, { config: mounting(...mounts) }]);
   await node.desire([{ ...web, intent: 'prepare' }]);

@@ -79,7 +79,12 @@ export function describeMissing(path: string, key: string | undefined, assignmen
   const items = itemsAt(path, assignment);
   if (!items) {
     const put = `roost var put ${jobWords({ namespace: assignment.job.namespace, id: path })} ${shellWord(key ?? 'KEY')}=VALUE`;
-    return `is waiting for the variable "${path}". Apply its ConfigMap or Secret, or run: ${put}`;
+    const waiting = `is waiting for the variable "${path}"`;
+    if (/^(configmaps|secrets)\//.test(path)) return `${waiting}. Apply its ConfigMap or Secret, or run: ${put}`;
+    // The server leaves out one that the job may not read, just as one that does not exist.
+    const { namespace, id, parentId = id } = assignment.job;
+    const grant = `roost var grant ${jobWords({ namespace, id: parentId })} ${shellWord(path)}`;
+    return `${waiting}. Store it: ${put}. If the job may not read it: ${grant}`;
   }
   if (key === undefined || Object.hasOwn(items, key)) return undefined;
   return `is waiting for the key "${key}" in the variable "${path}". Add the key, or mark the reference optional`;
