@@ -12,6 +12,8 @@ import type { Plan } from '../commands/plan.ts';
 import { setJobPaused } from '../commands/rollouts.ts';
 import { putVariable } from '../commands/variables.ts';
 import { putHostConfig, putPool } from '../pools/commands.ts';
+import { anchorNotes } from '../scheduler/anchors/explain.ts';
+import { activeTargets } from '../scheduler/explain.ts';
 import { forecastJob, notesOn } from '../scheduler/forecast.ts';
 import { keysIn } from '../state/namespaced.ts';
 import type { State } from '../state/state.ts';
@@ -77,7 +79,10 @@ function applyAndPlan(transaction: Transaction, resource: JobResource): Applied 
   const current = head && state.currentVersion(head).job;
   const submitted = applyJob(transaction, resource);
   const { job } = latestSubmission(state, requireJob(state, jobKey));
-  const outlook = { groups: forecastJob(world, jobKey, index), notes: notesOn(world, jobKey), leftOut: [] };
+  // The other notes are about settings that only a job file has.
+  const isProject = resource.source.format === 'compose';
+  const notes = isProject ? anchorNotes(world, activeTargets(world, jobKey)) : notesOn(world, jobKey);
+  const outlook = { groups: forecastJob(world, jobKey, index), notes, leftOut: [] };
   return { submitted, plan: { ...submitted, ...outlook, job, current, jobModifyIndex: head?.modifyIndex ?? 0 } };
 }
 
