@@ -1,5 +1,6 @@
 import { noticesOfLeftOut } from '@roost/jobspec/convert/left-out';
 import { isJobFile } from '@roost/jobspec/pools/hcl-file';
+import { withBackings } from '@roost/shared/claim';
 import { RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
 import { examineJobFile, loadJobFile } from '../job-file.ts';
@@ -25,7 +26,11 @@ export async function loadJobs(paths: readonly string[], flags: FileFlags & { js
   if (others.length === 0) return jobs;
   const { resources, notices } = await loadBundle({ ...flags, filename: others });
   reportNotices([...notices, ...noticesOfLeftOut(resources)]);
-  return [...jobs, ...resources.flatMap((resource) => (resource.type === 'job' ? resource.job : []))];
+  const claims = resources.flatMap((resource) => (resource.type === 'claim' ? resource.claim : []));
+  return [
+    ...jobs,
+    ...resources.flatMap((resource) => (resource.type === 'job' ? withBackings(resource.job, claims) : [])),
+  ];
 }
 
 /** A pipe can be read only once, so only a file that is named like a job is looked into. */

@@ -40,8 +40,13 @@ function noticesOf(resource: Resource): Notice[] {
       const command = [`roost var put ${scope}${shellWord(resource.path)}`, ...items].join(' ');
       return [{ message, hint: `Store it, with each value in a FILE: ${command}` }];
     }
-    case 'claim':
-      return [{ message: `${subject} needs no file: its volume is made when a job first mounts it.` }];
+    case 'claim': {
+      const { backing } = resource.claim;
+      const why = backing
+        ? `the jobs mount the PersistentVolume ${quote(backing.name)} themselves`
+        : 'its volume is made when a job first mounts it';
+      return [{ message: `${subject} needs no file: ${why}.` }];
+    }
     default:
       return [{ message, hint: `Keep it in a file of its own, and run: roost apply ${scope}-f FILE` }];
   }

@@ -20,10 +20,9 @@ export function readTies(group: Block, type: JobType): Pick<Group, 'anchors' | '
 function readAnchor(block: Block, taken: Set<string>): Anchor {
   const name = readOnce(block, 'Name', 'anchor', taken);
   const volumes = block.texts('Volumes');
-  const isName = (text: string): boolean => /^[^\s\p{Cc}]+$/u.test(text) && text.length <= limits.anchorLength;
-  const expectation = `1 to ${limits.anchorLength} characters, with no spaces`;
-  if (!isName(name)) block.expected('Name', expectation);
-  if (!volumes.every(isName)) block.expected('Volumes', `a list of names of ${expectation}`);
+  if (/[\s\p{Cc}]/u.test(name) || name.length > limits.anchorLength)
+    block.expected('Name', `at most ${limits.anchorLength} characters, with no spaces`);
+  if (volumes.includes('')) block.invalid('Volumes', 'cannot hold an empty name.');
   block.finish();
   return { name, volumes };
 }

@@ -294,7 +294,9 @@ const groupOf = (type) =>
       networkMode: pick('bridge', 'none'),
       hasStickyDisk: pick(true),
       shutdownDelayMs: ms,
-      ...(!isSystem(type) && { anchors: record({ name: word, volumes: any(word) }).map((anchor) => [anchor]) }),
+      ...(!isSystem(type) && {
+        anchors: record({ name: word, volumes: any(pick('data', '/mnt/My Films')) }).map((anchor) => [anchor]),
+      }),
       labels: map,
       rolloutKey: textOrNone,
     },
