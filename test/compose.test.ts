@@ -94,3 +94,14 @@ test('a project is planned, applied, changed, pruned and deleted', async () => {
   expect(await roost(0, 'delete', '-f', 'blog')).toMatch(/No volume is deleted: \S*data on a is kept/);
   expect([await cluster.api.get('/jobs'), await cluster.api.get('/vars')]).toEqual([[], []]);
 });
+
+test('a missing env file is a notice in a dry run, and an error otherwise', async () => {
+  const cluster = await localCluster();
+  const file = cluster.write('compose.yaml', 'name: app\nservices: { a: { image: a, env_file: app.env } }');
+  const [dry, real] = await Promise.all([
+    cluster.cli('apply', '--dry-run', '-f', file),
+    cluster.cli('apply', '-f', file),
+  ]);
+  expect(dry).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Notice: .*app\.env/) });
+  expect(real).toMatchObject({ code: 1, stderr: expect.stringMatching(/^Error: .*app\.env/) });
+});

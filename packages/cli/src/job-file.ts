@@ -72,3 +72,9 @@ export async function examineJobFile(file: JobFile, flags: ServerFlags): Promise
   }
   return job;
 }
+
+/** Of the server's warnings, only those about grants are news: `checkJob` or the plan has shown the others. */
+export function reportMissingGrants({ Warnings }: { readonly Warnings: string }): void {
+  const lines = Warnings.split('\n').filter((line) => line.includes('roost var grant'));
+  reportNotices(lines.map((message) => ({ message })));
+}

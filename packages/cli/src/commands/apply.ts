@@ -19,5 +19,10 @@ export const command = defineCommand({
     'roost apply -R -f manifests --prune',
     'roost apply --dry-run -f -',
   ],
-  run: async (flags) => submitManifests(await loadManifests(flags), 'apply', flags),
+  run: async (flags) =>
+    submitManifests(
+      await loadManifests({ ...flags, toleratesMissingFiles: flags.dryRun === 'client' }),
+      'apply',
+      flags,
+    ),
 });

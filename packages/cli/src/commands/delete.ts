@@ -49,7 +49,7 @@ interface Named {
 
 async function findNamed(flags: FileFlags, words: readonly string[]): Promise<readonly Named[]> {
   if (flags.filename && words.length === 0) {
-    return (await loadBundle(flags)).resources.map((each) => {
+    return (await loadBundle({ ...flags, toleratesMissingFiles: true })).resources.map((each) => {
       return { ...each, jobType: each.type === 'job' ? each.job.type : undefined };
     });
   }

@@ -13,7 +13,7 @@ import { aliased, type FlagValues, pair, repeated, text, toggle } from '../flags
 import { type Input, readInput } from '../read-input.ts';
 import { reportNotices } from '../terminal/problems.ts';
 import { findFiles, isFolder } from './find-files.ts';
-import { projectFlags } from './project-flags.ts';
+import { type ProjectFlags, projectFlags } from './project-flags.ts';
 import { type Project, readProjects } from './projects.ts';
 
 export const fileFlags = {
@@ -24,7 +24,7 @@ export const fileFlags = {
   ...projectFlags,
 };
 
-export type FileFlags = FlagValues<typeof fileFlags> & ServerFlags;
+export type FileFlags = FlagValues<typeof fileFlags> & ProjectFlags & ServerFlags;
 
 export interface Manifests {
   readonly inputs: readonly SealedFile[];

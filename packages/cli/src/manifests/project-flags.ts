@@ -7,6 +7,9 @@ export const projectFlags = {
   projectDirectory: text('folder', "where a Compose file's relative paths start, in place of its folder"),
 };
 
-export type ProjectFlags = FlagValues<typeof projectFlags>;
+export type ProjectFlags = FlagValues<typeof projectFlags> & {
+  /** Nothing is going to run, so an env file or a secret's file may be missing. */
+  readonly toleratesMissingFiles?: boolean;
+};
 
 export const nodeFlag = text('node', 'the node for a Compose project, or for the volumes of claims');

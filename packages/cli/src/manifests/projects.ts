@@ -19,7 +19,7 @@ export interface Project {
 }
 
 export function readProjects(groups: readonly (readonly Input[])[], flags: ProjectFlags, namespace: string): Project[] {
-  const { envFile: envFiles, profile: profiles, projectName, projectDirectory } = flags;
+  const { envFile: envFiles, profile: profiles, projectName, projectDirectory, toleratesMissingFiles } = flags;
   if (groups.length === 0 && (envFiles ?? profiles ?? projectName ?? projectDirectory) !== undefined) {
     const message = '-env-file, -profile, -project-name and -project-directory are for Compose, and no file is.';
     throw new RoostError('invalid', message, { hint: 'A Compose file has "services" at its top level.' });
@@ -28,7 +28,7 @@ export function readProjects(groups: readonly (readonly Input[])[], flags: Proje
     const message = `-project-name and -project-directory are for one project, and these are ${groups.length}.`;
     throw new RoostError('invalid', message, { hint: 'Apply them one by one.' });
   }
-  const host = { cwd: process.cwd(), environment: process.env, disk: localDisk };
+  const host = { cwd: process.cwd(), environment: process.env, disk: localDisk, toleratesMissingFiles };
   return groups.map((files) => read({ ...host, files, envFiles, profiles, projectName, projectDirectory, namespace }));
 }
 

@@ -7,7 +7,7 @@ import { jobRoute } from '../../client/find.ts';
 import { serverFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { toggle } from '../../flags.ts';
-import { checkJob, jobFileFlags, loadJobFile, pullFlag } from '../../job-file.ts';
+import { checkJob, jobFileFlags, loadJobFile, pullFlag, reportMissingGrants } from '../../job-file.ts';
 import { isFolder } from '../../manifests/find-files.ts';
 import { nodeFlag, projectFlags } from '../../manifests/project-flags.ts';
 import type { SubmitFlags } from '../../manifests/submit-manifests.ts';
@@ -44,6 +44,7 @@ export const command = defineCommand({
     const job = await checkJob(file, flags);
     const request: WirePlanRequest = { Job: file.job, Diff: flags.diff ?? true, Pull: flags.pull };
     const plan = await (await connect(flags)).put<WirePlanResponse>(jobRoute(job, '/plan'), request);
+    reportMissingGrants(plan);
     const groups = Object.entries(plan.Annotations.DesiredTGUpdates);
     const sameFlags = [
       ...(flags.pull ? ['-pull'] : []),

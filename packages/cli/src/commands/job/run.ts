@@ -4,7 +4,7 @@ import { jobRoute } from '../../client/find.ts';
 import { serverFlags } from '../../client/target.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { count, toggle } from '../../flags.ts';
-import { checkJob, jobFileFlags, loadJobFile, pullFlag } from '../../job-file.ts';
+import { checkJob, jobFileFlags, loadJobFile, pullFlag, reportMissingGrants } from '../../job-file.ts';
 import { followExitCodes, followFlags } from '../../rollout/follow.ts';
 import { followSubmission } from '../../rollout/submitted.ts';
 import { printJson } from '../../terminal/output.ts';
@@ -38,6 +38,8 @@ export const command = defineCommand({
       JobModifyIndex: flags.checkIndex,
       Pull: flags.pull,
     };
-    return followSubmission(api, job, await api.put<WireRegisterResponse>(jobRoute(job), request), flags);
+    const response = await api.put<WireRegisterResponse>(jobRoute(job), request);
+    reportMissingGrants(response);
+    return followSubmission(api, job, response, flags);
   },
 });
