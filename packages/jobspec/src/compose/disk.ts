@@ -14,14 +14,16 @@ export interface DiskEntry {
   readonly kind: 'file' | 'folder' | 'other';
   readonly sizeBytes: number;
   readonly mode: number;
+  readonly uid: number;
+  readonly gid: number;
 }
 
 export const localDisk: Disk = {
-  stat(path) {
+  stat(path): DiskEntry | undefined {
     try {
       const stats = statSync(path);
       const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other';
-      return { kind, sizeBytes: stats.size, mode: stats.mode & 0o777 };
+      return { kind, sizeBytes: stats.size, mode: stats.mode & 0o777, uid: stats.uid, gid: stats.gid };
     } catch (error) {
       if (['ENOENT', 'ENOTDIR'].includes(systemCodeOf(error) ?? '')) return undefined;
       throw error;

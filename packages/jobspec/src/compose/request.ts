@@ -14,6 +14,8 @@ export interface ComposeRequest {
   /** Absent for the folder of the first file. */
   readonly projectDirectory?: string;
   readonly namespace?: string;
+  /** For a check away from where the project runs: a missing env, secret or config file is only a notice. */
+  readonly toleratesMissingFiles?: boolean;
   /** The project's jobs as the server has them. A bind mount stays what it is there: carried, or a lasting folder. */
   readonly earlierJobs?: readonly Job[];
 }
