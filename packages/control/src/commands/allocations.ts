@@ -3,6 +3,8 @@ import type { Job } from '@roost/shared/job';
 import { jobWords, shortId } from '@roost/shared/words';
 import { stopAllocation } from '../rollout/allocations.ts';
 import { startDeployment } from '../rollout/deployment.ts';
+import { listOf } from '../scheduler/anchors/anchor-set.ts';
+import { anchorsHolding, moveCommand } from '../scheduler/anchors/explain.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import { misplacedIn } from '../scheduler/service/rebalance.ts';
 import { amendAllocation } from '../state/changes.ts';
@@ -25,15 +27,22 @@ export function stopAllocationByHand(transaction: Transaction, id: string): Rece
 export function releaseAllocation(transaction: Transaction, id: string): Receipt {
   const { state, context } = transaction;
   const { allocation, job } = requireAllocation(state, id);
+  const holding = anchorsHolding(state, allocation);
+  if (holding.length > 0) {
+    const why = `it must stay with the other groups and the volumes of ${listOf('anchor', holding)}`;
+    throw new RoostError('conflict', `Cannot release allocation ${shortId(id)}: ${why}.`, {
+      hint: `To move them all, without the data: ${moveCommand}`,
+    });
+  }
   const isSameInstance = ({ group, index }: Allocation): boolean =>
     index === allocation.index && (group === allocation.group || !job.groups.some(({ name }) => name === group));
-  const anchors = [...state.allocationsOf(allocation.jobKey)].filter((each) => each.hasData && isSameInstance(each));
-  if (anchors.length === 0) {
+  const tied = [...state.allocationsOf(allocation.jobKey)].filter((each) => each.hasData && isSameInstance(each));
+  if (tied.length === 0) {
     throw new RoostError('conflict', `Cannot release allocation ${shortId(id)}: no data holds it to its node.`, {
       hint: `To have it replaced: roost alloc stop ${shortId(id)}`,
     });
   }
-  transaction.apply(anchors.map((each) => amendAllocation(each, { hasData: undefined }, context.nowMs)));
+  transaction.apply(tied.map((each) => amendAllocation(each, { hasData: undefined }, context.nowMs)));
   return issueReceipt(transaction, job, 'alloc-stop');
 }
 

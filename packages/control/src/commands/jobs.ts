@@ -1,11 +1,13 @@
 import { RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
-import { withFrontendPorts } from '../catalog/ports.ts';
+import { withSurroundings } from '../catalog/surroundings.ts';
 import { contentOf } from '../rollout/revisions.ts';
 import { agreesWith } from '../rollout/sameness.ts';
 import { nextVersion, resubmit } from '../rollout/versions.ts';
 import { countsOf, withCounts } from '../rollout/written.ts';
+import { collectAnchors } from '../scheduler/anchors/members.ts';
+import { checkTies } from '../scheduler/check-ties.ts';
 import { isSameData } from '../state/canonical.ts';
 import { putJob, putVersion } from '../state/changes.ts';
 import { forgetJob } from '../state/collect.ts';
@@ -43,9 +45,10 @@ export function submitJob(transaction: Transaction, submission: Submission): Sub
   const current = head && state.currentVersion(head);
   checkIndex(submission.job, head, expectedIndex);
   checkType(submission.job, current?.job);
+  checkTies(submission.job);
   requireNamespace(state, submission.job.namespace);
   const written = current && submission.preservesCounts ? withCounts(submission, countsOf(current.job)) : submission;
-  const job = withFrontendPorts(state, written.job);
+  const job = withSurroundings(state, written.job);
   const wanted = { job, source: written.source, changeCause, pulls };
   const isHeld = head?.isPaused ? hold(transaction, head, wanted) : false;
   const now = current && isHeld ? { ...withCounts(current, countsOf(job)), pulls: false } : wanted;
@@ -71,6 +74,7 @@ function record(transaction: Transaction, wanted: Wanted): boolean {
   const current = head && !head.isStopped ? state.currentVersion(head) : undefined;
   if (!current || wanted.pulls || !isSameData(current.job, wanted.job)) {
     transaction.apply(nextVersion(state, wanted, context.nowMs));
+    if (head) transaction.apply(collectAnchors(state, head.key));
     return true;
   }
   const { source = current.source, changeCause = current.changeCause } = wanted;
@@ -100,7 +104,7 @@ export function revertJob(transaction: Transaction, jobKey: string, version: num
 
 export function restoreVersion(transaction: Transaction, head: JobHead, earlier: JobVersion): Submitted {
   const current = transaction.state.currentVersion(head);
-  const job = withFrontendPorts(transaction.state, earlier.job);
+  const job = withSurroundings(transaction.state, earlier.job);
   const isCurrent =
     contentOf({ ...earlier, job }) === contentOf(current) && agreesWith(earlier.digests, current.digests);
   const { revision } = isCurrent ? current : earlier;
@@ -124,6 +128,7 @@ export function stopJob(transaction: Transaction, jobKey: string, options: { rea
   const { job } = state.currentVersion(head);
   if (!head.isStopped) transaction.apply([putJob({ ...head, isStopped: true, isPaused: undefined, held: undefined })]);
   transaction.settle();
+  transaction.apply(collectAnchors(state, jobKey));
   if (options.purges) transaction.apply(forgetJob(state, jobKey));
   return issueReceipt(transaction, job, 'job-deregister');
 }

@@ -1,5 +1,6 @@
 import { type AllocationReport, isFinal } from '@roost/shared/allocation';
 import { stillDeleted, withServices } from '../catalog/reported.ts';
+import { hasCompleted } from '../rollout/completion.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, type Change, putVersion } from '../state/changes.ts';
 import { collectAllocations } from '../state/collect.ts';
@@ -20,7 +21,7 @@ export function recordReports(transaction: Transaction, nodeId: string, reports:
     const patch = {
       report,
       endedAtMs,
-      ...healthFrom(allocation, report, context.nowMs),
+      ...healthFrom(state, allocation, report, context.nowMs),
       ...stillDeleted(allocation, report),
     };
     transaction.apply([amendAllocation(allocation, patch, context.nowMs), ...pinDigests(state, allocation, report)]);
@@ -28,9 +29,16 @@ export function recordReports(transaction: Transaction, nodeId: string, reports:
   }
 }
 
-function healthFrom(allocation: Allocation, report: Allocation['report'], nowMs: number): Partial<Allocation> {
-  if (allocation.intent === 'stop' || allocation.health === 'unhealthy') return {};
+function healthFrom(
+  state: State,
+  allocation: Allocation,
+  report: Allocation['report'],
+  nowMs: number,
+): Partial<Allocation> {
   const judged = { judgedAtMs: nowMs, holdsTurn: false };
+  if (report.phase === 'complete' && hasCompleted(state, { ...allocation, report }))
+    return { ...judged, health: 'healthy', healthReason: undefined };
+  if (allocation.intent === 'stop' || allocation.health === 'unhealthy') return {};
   const verdict = report.verdict?.trial === allocation.trial ? report.verdict : undefined;
   // Until promotion a canary is on trial still, even if it was healthy once.
   const isOnTrial = allocation.role === 'canary' || (allocation.health === 'pending' && !verdict);

@@ -2,11 +2,12 @@ import { isBatch, isSystem } from '@roost/shared/job';
 import type { Blueprint } from '../rollout/allocations.ts';
 import type { Outlook } from '../rollout/decision.ts';
 import { gateOf, type Target } from '../rollout/target.ts';
+import { anchorSetOf, isHeldByData, memberFor, whyUnfit } from '../scheduler/anchors/anchor-set.ts';
+import { isAnchored } from '../scheduler/anchors/members.ts';
 import { DistinctLedger } from '../scheduler/distinct.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import { mismatchOf, whyClosed } from '../scheduler/feasibility.ts';
-import { addressOf } from '../scheduler/host-offers.ts';
-import { type Occupant, resourcesOf, roomAmong, shortageOf } from '../scheduler/room.ts';
+import { type Occupant, occupantFor, resourcesOf, roomAmong, shortageOf } from '../scheduler/room.ts';
 import { isDraining, isLive, isOccupying } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';
 
@@ -14,6 +15,8 @@ import type { Allocation, Node } from '../state/records.ts';
 export interface Move extends Blueprint {
   readonly allocation: Allocation;
   readonly target: Target;
+  /** Its own, or that of an anchor that it is tied to. */
+  readonly hasData: boolean;
 }
 
 /** What a drain of one node would come to. */
@@ -42,7 +45,7 @@ export class Refuges {
     booked.delete(node.id);
     const stuck: Move[] = [];
     for (const move of moves.sort((a, b) => resourcesOf(b.group).memoryMiB - resourcesOf(a.group).memoryMiB)) {
-      const refuge = move.allocation.hasData ? undefined : this.#refugeFor(move, node, booked);
+      const refuge = move.hasData ? undefined : this.#refugeFor(move, node, booked);
       if (refuge) booked.set(refuge.id, [...(booked.get(refuge.id) ?? []), move]);
       else stuck.push(move);
     }
@@ -54,6 +57,7 @@ export class Refuges {
   }
 
   #refugeFor(move: Move, from: Node, booked: ReadonlyMap<string, readonly Move[]>): Node | undefined {
+    if (isAnchored(move.target.group)) return this.#refugeForSet(move, from, booked);
     let ledger: DistinctLedger | undefined;
     for (const node of this.#nodesWithRoomFor(move)) {
       if (node.id === from.id || this.#closed.has(node.id)) continue;
@@ -65,6 +69,27 @@ export class Refuges {
       if (!ledger?.obstacleOn(node) && !shortageOf(roomAmong(node, occupants), move.group)) return node;
     }
     return undefined;
+  }
+
+  /** The first of an anchor's allocations finds room for them all, and the others follow it. */
+  #refugeForSet(move: Move, from: Node, booked: ReadonlyMap<string, readonly Move[]>): Node | undefined {
+    const set = anchorSetOf(this.#outlook, move.target);
+    const nodes = [...this.#outlook.state.table('nodes').values()].filter(
+      ({ id }) => id !== from.id && !this.#closed.has(id),
+    );
+    const bookedOn = (node: Node): readonly Move[] => booked.get(node.id) ?? [];
+    return (
+      nodes.find((node) => bookedOn(node).some(({ allocation }) => memberFor(set, allocation))) ??
+      nodes.find(
+        (node) =>
+          !whyUnfit(
+            this.#outlook,
+            set,
+            node,
+            bookedOn(node).map((each) => occupantOf(each, node)),
+          ),
+      )
+    );
   }
 
   /** Looks no further than it is asked to, and at each node once for each group. */
@@ -114,17 +139,17 @@ function movesFrom(outlook: Outlook, node: Node): Move[] {
     const target = activeTargets(outlook, allocation.jobKey).find(({ group }) => group.name === allocation.group);
     const group = version.job.groups.find(({ name }) => name === allocation.group);
     if (!target || !group) return [];
+    if (isAnchored(target.group) && outlook.census(target).judge.isStray(allocation)) return [];
     const isHandedOver = ({ holder, successor }: { holder?: Allocation; successor?: Allocation }): boolean =>
       holder === allocation && successor !== undefined && successor.nodeId !== node.id;
     if (isDraining(node) && outlook.census(target).instances.some(isHandedOver)) return [];
     const blueprint = gateOf(target) === 'open' ? target : { version, group };
-    return [{ version: blueprint.version, group: blueprint.group, allocation, target }];
+    const hasData =
+      allocation.hasData === true || (isAnchored(target.group) && isHeldByData(anchorSetOf(outlook, target)));
+    return [{ version: blueprint.version, group: blueprint.group, allocation, target, hasData }];
   });
 }
 
-function occupantOf({ allocation, group }: Move, node: Node): Occupant {
-  const ports = group.ports.flatMap((port) =>
-    port.static ? [{ label: port.label, hostPort: port.static, address: addressOf(node, port) }] : [],
-  );
-  return { ...allocation, seat: allocation.id, resources: resourcesOf(group), ports };
+function occupantOf(move: Move, node: Node): Occupant {
+  return occupantFor(node, move, move.allocation.id);
 }

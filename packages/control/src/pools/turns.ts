@@ -43,16 +43,16 @@ export class Turns {
     const voters = whyVotersNeed(node, this.#servers, this.#rivals());
     if (voters) return { reason: voters, needsOperator: false };
     const { stuck } = this.#paper().evacuate(node);
-    const first = stuck.find(({ allocation }) => allocation.hasData) ?? stuck[0];
+    const first = stuck.find(({ hasData }) => hasData) ?? stuck[0];
     if (!first) return undefined;
     // A node that is about to return may have the room, which beats both an alarm and downtime.
-    if (!first.allocation.hasData && this.#started.length > 0)
+    if (!first.hasData && this.#started.length > 0)
       return { reason: `${nameOf(first)} has no room elsewhere while other nodes are updated`, needsOperator: false };
-    const cause = first.allocation.hasData
-      ? `${nameOf(first)} has its data there${releaseAdvice(first.allocation)}`
+    const cause = first.hasData
+      ? `${nameOf(first)} has its data there${releaseAdvice(this.#outlook.state, first.allocation)}`
       : `${nameOf(first)} fits on no other node`;
     if (!pool.allowsDowntime) {
-      const fix = `${first.allocation.hasData ? '' : 'add room, or '}set allow_downtime = true on the pool`;
+      const fix = `${first.hasData ? '' : 'add room, or '}set allow_downtime = true on the pool`;
       return { reason: `its drain could never finish, since ${cause}; ${fix}`, needsOperator: true };
     }
     if (!node.isEligible) {

@@ -1,6 +1,7 @@
 import type { AssignedPort } from '@roost/shared/allocation';
 import { ownValue } from '@roost/shared/data';
 import type { Group } from '@roost/shared/job';
+import { containerNamesOf } from '../scheduler/data.ts';
 import { resourcesOf } from '../scheduler/room.ts';
 import { amendAllocation, type Change, putAllocation } from '../state/changes.ts';
 import type { Allocation, JobVersion } from '../state/records.ts';
@@ -36,6 +37,7 @@ export function placeAllocation(placed: NewAllocation, nowMs: number, marks?: Pa
     seat: placed.seat,
     resources: resourcesOf(placed.group),
     ports: placed.ports,
+    containerNames: containerNamesOf(placed.group),
     intent: 'prepare',
     previousId: placed.previousId,
     attempt: placed.attempt,

@@ -1,5 +1,6 @@
 import { formatDuration } from '@roost/shared/duration';
 import { schedulerOf } from '../scheduler/schedulers.ts';
+import { onlyAwaited } from '../scheduler/service/start-order.ts';
 import { isSameData } from '../state/canonical.ts';
 import { amendDeployment, putVersion } from '../state/changes.ts';
 import { awaitsPromotion } from '../state/lifecycle.ts';
@@ -88,14 +89,29 @@ function measure(outlook: Outlook, rollout: Rollout, { nowMs }: Context): GroupP
     rollout,
     counted.map(({ now }) => now),
   );
+  const { waiting, awaited } = startOrderIn(outlook, rollout);
   return counted.map(({ target: { group, progress: before }, now }) => {
     const { progressDeadlineMs } = group.update;
-    const isDue = awaitsPromotion(now) ? !isPromotable(now) : isStranded || !isComplete(now);
+    const isBehind = awaitsPromotion(now) ? !isPromotable(now) : isStranded || !isComplete(now);
+    const isDue = !waiting.has(group.name) && (isBehind || awaited.has(group.name));
     if (!isDue || progressDeadlineMs === 0 || rollout.deployment.status === 'paused')
       return { ...now, deadlineAtMs: undefined };
     const restarts = before.deadlineAtMs === undefined || now.healthy > before.healthy;
     return restarts ? { ...now, deadlineAtMs: nowMs + progressDeadlineMs } : now;
   });
+}
+
+/** The deadline of a group that only waits runs against what it waits for, so the deployment still ends. */
+function startOrderIn(outlook: Outlook, { targets }: Rollout): { waiting: Set<string>; awaited: Set<string> } {
+  const [waiting, awaited] = [new Set<string>(), new Set<string>()];
+  for (const target of targets) {
+    for (const name of onlyAwaited(outlook, target)) {
+      if (!targets.some(({ group }) => group.name === name)) continue;
+      waiting.add(target.group.name);
+      awaited.add(name);
+    }
+  }
+  return { waiting, awaited };
 }
 
 function count(before: GroupProgress, standing: Standing): GroupProgress {

@@ -1,10 +1,12 @@
 import { isPattern } from '@roost/shared/job';
 import { reconcilePattern } from '../launch/reconcile.ts';
+import { reconcileAnchors } from '../scheduler/anchors/reconcile.ts';
 import { schedulerOf } from '../scheduler/schedulers.ts';
 import type { Change } from '../state/changes.ts';
 import { isActive, isLive } from '../state/lifecycle.ts';
 import type { Deployment, JobVersion } from '../state/records.ts';
 import { stopAllocation } from './allocations.ts';
+import { forgetCompletion, hasCompleted } from './completion.ts';
 import { type Context, type Decision, firstOf, type Outlook, type Scope } from './decision.ts';
 import { endDeployment, startDeployment } from './deployment.ts';
 import { judgeFailures, judgeProgress, type Rollout } from './progress.ts';
@@ -18,13 +20,21 @@ export function reconcileJob(outlook: Outlook, jobKey: string, scope: Scope, con
   if (!head) return { changes: [] };
   const [latest] = state.deploymentsOf(jobKey);
   if (head.isStopped) {
-    const live = state.allocationsWithin(jobKey, scope).filter(isLive);
-    const stops = live.map((allocation) => stopAllocation(allocation, 'the job was stopped', context.nowMs));
-    return { changes: [...cancel(latest, 'the job was stopped', context), ...stops] };
+    const allocations = state.allocationsWithin(jobKey, scope);
+    const completed = allocations
+      .filter((each) => hasCompleted(state, each))
+      .map((each) => forgetCompletion(each, context.nowMs));
+    const stops = allocations
+      .filter(isLive)
+      .map((allocation) => stopAllocation(allocation, 'the job was stopped', context.nowMs));
+    return { changes: [...cancel(latest, 'the job was stopped', context), ...stops, ...completed] };
   }
 
   const version = state.currentVersion(head);
   if (isPattern(version.job)) return reconcilePattern(outlook, version, context);
+  // A deployment judges what is outdated by where the anchors are.
+  const anchoring = reconcileAnchors(outlook, version, context);
+  if (anchoring.changes.length > 0) return anchoring;
   if (latest?.jobVersion !== version.version) {
     const changes = cancel(latest, `version ${version.version} took its place`, context);
     if (version.job.groups.some(({ update }) => update.maxParallel > 0))
@@ -34,6 +44,7 @@ export function reconcileJob(outlook: Outlook, jobKey: string, scope: Scope, con
 
   const targets = targetsOf(state, version);
   const steps = [
+    () => anchoring,
     ...targets.flatMap((target) => schedulerOf(target).steps(outlook, target, scope, context)),
     () => stopRemovedGroups(outlook, version, targets, scope, context),
   ];

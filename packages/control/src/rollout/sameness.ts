@@ -45,7 +45,8 @@ function shapesOf(job: Job): ReadonlyMap<string, string> {
 function shapeOf(job: Job, group: Group): string {
   const placement = { count: null, constraints: null, affinities: null, spreads: null };
   const policies = { update: null, restart: null, reschedule: null, migrate: null, disconnect: null };
-  const inPlace = { ...placement, ...policies, services: null, shutdownDelayMs: null };
+  const ties = { anchors: null, startsAfter: null };
+  const inPlace = { ...placement, ...ties, ...policies, services: null, shutdownDelayMs: null };
   const tasks = Object.fromEntries(group.tasks.map((task) => [task.name, { ...task, ...inPlace }]));
   return canonicalJson({ name: job.name, meta: job.meta, group: { ...group, ...inPlace, tasks } });
 }

@@ -16,7 +16,17 @@ export function hasExclusiveVolume(group: Group): boolean {
 
 /** An old allocation must have exited before its replacement starts, canary or not. */
 export function replacesInTurn(group: Group): boolean {
-  return group.hasStickyDisk === true || hasExclusiveVolume(group);
+  return group.hasStickyDisk === true || hasExclusiveVolume(group) || containerNamesOf(group) !== undefined;
+}
+
+/** Names that only one allocation on a node can have. One with a runtime name in it may differ for each. */
+export function containerNamesOf({ tasks }: Group): string[] | undefined {
+  let names: string[] | undefined;
+  for (const { config } of tasks) {
+    const name = config.driver === 'docker' ? config.containerName : undefined;
+    if (name !== undefined && !name.includes('${')) names = [...(names ?? []), name];
+  }
+  return names;
 }
 
 /** A group that was renamed keeps its data, so the allocations under its old name count as its own. */
@@ -24,26 +34,26 @@ export function belongsTo(state: State, allocation: Allocation, { version, group
   if (allocation.jobKey !== version.jobKey) return false;
   if (allocation.group === group.name) return true;
   if (!allocation.hasData || version.job.groups.some(({ name }) => name === allocation.group)) return false;
-  const own = state
-    .version(allocation.jobKey, allocation.jobVersion)
-    ?.job.groups.find(({ name }) => name === allocation.group);
-  return own !== undefined && heirOf(own, version.job) === group;
+  const former = state.version(allocation.jobKey, allocation.jobVersion)?.job.groups ?? [];
+  const own = former.find(({ name }) => name === allocation.group);
+  return own !== undefined && heirOf(own, former, version.job) === group;
 }
 
-/** The group of the job that takes over from one that has left it, because it writes to the same volume. */
-function heirOf(removed: Group, job: Job): Group | undefined {
+/** The new group of the job that takes over from one that has left it, because it writes to the same volume. */
+function heirOf(removed: Group, former: readonly Group[], job: Job): Group | undefined {
   const volumes = removed.tasks.flatMap(volumesWrittenBy);
-  return job.groups.find((group) => group.tasks.flatMap(volumesWrittenBy).some((name) => volumes.includes(name)));
+  const added = job.groups.filter((group) => !former.some(({ name }) => name === group.name));
+  return added.find((group) => group.tasks.flatMap(volumesWrittenBy).some((name) => volumes.includes(name)));
 }
 
 function writesNamedVolume(task: Task): boolean {
   return volumesWrittenBy(task).length > 0;
 }
 
-function volumesWrittenBy({ config }: Task): string[] {
+export function volumesWrittenBy({ config }: Task): string[] {
   if (config.driver !== 'docker') return [];
   const mounts = (config.mounts ?? []).filter(
-    ({ type, source, isReadOnly }) => type === 'volume' && source !== '' && !isReadOnly,
+    ({ type, source, isReadOnly }) => (type === 'volume' || type === 'folder') && source !== '' && !isReadOnly,
   );
   const volumes = (config.volumeDriver ? (config.volumes ?? []) : []).flatMap((volume) => {
     const [source = '', , options = ''] = volume.split(':');

@@ -9,6 +9,7 @@ import { activeTargets, explainJob, shortfallsOf } from './explain.ts';
 import { describeTrouble } from './placement.ts';
 import { isShortage } from './room.ts';
 import { schedulerOf } from './schedulers.ts';
+import { whyNotStart } from './service/start-order.ts';
 
 /** What a job is waiting for or why it stopped, and what to do next. */
 export interface Diagnosis {
@@ -42,7 +43,7 @@ export function diagnoseJob(outlook: Outlook, jobKey: string): Diagnosis | undef
   if (deployment && deployment.status !== 'successful') return diagnoseDeployment(outlook, deployment);
   const failing = explainJob(outlook, jobKey, 'failing');
   const first = failing.find(({ hasGivenUp }) => hasGivenUp) ?? failing[0];
-  if (!first) return diagnoseLack(outlook, jobKey);
+  if (!first) return diagnoseLack(outlook, jobKey) ?? diagnoseStartOrder(outlook, jobKey);
   const look = `See why: roost alloc status ${shortId(first.allocationId ?? '')}`;
   const others = failing.length > 1 ? ` and ${failing.length - 1} more` : '';
   return {
@@ -100,7 +101,7 @@ function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
     const diagnosis = diagnoseUnjudged(outlook, deployment, target);
     if (diagnosis) return diagnosis;
   }
-  const shortfall = diagnoseLack(outlook, deployment.jobKey);
+  const shortfall = diagnoseLack(outlook, deployment.jobKey) ?? diagnoseStartOrder(outlook, deployment.jobKey);
   if (shortfall) return shortfall;
   const unready = waiting.find((group) => !isPromotable(group));
   if (!unready) return plainlyRunning;
@@ -112,7 +113,8 @@ const plainlyRunning: Diagnosis = { summary: 'Deployment is running', needsOpera
 
 function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Target): Diagnosis | undefined {
   const { unjudged, awaited: allocation } = schedulerOf(target).standing(outlook, target);
-  if (!allocation) return undefined;
+  // What it waits for says more.
+  if (!allocation || (allocation.intent === 'prepare' && whyNotStart(outlook, target, allocation))) return undefined;
   const subject = `${allocation.role === 'canary' ? 'the canary' : `group "${allocation.group}"`} on ${nodeNameOf(outlook, allocation)}`;
   if (allocation.health === 'unhealthy') {
     return {
@@ -149,6 +151,19 @@ function diagnoseUnjudged(outlook: Outlook, deployment: Deployment, target: Targ
     hint: isTroubled ? seeWhy(allocation) : undefined,
     needsOperator: false,
   };
+}
+
+function diagnoseStartOrder(outlook: Outlook, jobKey: string): Diagnosis | undefined {
+  const tied = activeTargets(outlook, jobKey).filter(({ group }) => group.startsAfter ?? group.anchors);
+  for (const target of isPerNode(outlook, jobKey) ? [] : tied) {
+    const unstarted = outlook
+      .census(target)
+      .instances.flatMap(({ holder, successor, canary }) => canary ?? successor ?? holder ?? [])
+      .find(({ intent }) => intent === 'prepare');
+    const reason = unstarted && whyNotStart(outlook, target, unstarted);
+    if (reason) return { summary: `Group "${target.group.name}" has not started: ${reason}`, needsOperator: false };
+  }
+  return undefined;
 }
 
 function diagnoseLack(outlook: Outlook, jobKey: string): Diagnosis | undefined {

@@ -5,6 +5,8 @@ import { type Change, putNode } from '../state/changes.ts';
 import { isDraining, isDrainingSystemJobs, isLive, isOccupying } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { anchorSetOf, isHeldByData, nameOf } from './anchors/anchor-set.ts';
+import { isAnchored } from './anchors/members.ts';
 import { activeTargets } from './explain.ts';
 import { describeTrouble } from './placement.ts';
 import { blockageOf, releaseAdvice } from './service/explain.ts';
@@ -62,7 +64,12 @@ function whyStillThere(outlook: Outlook, allocation: Allocation): string {
   if (!target)
     return "its group has left the job, and runs until the job's deployment succeeds or the drain's deadline";
   if (isBatch(target.version.job.type)) return 'batch work may finish, until the deadline';
-  if (allocation.hasData) return `its data is here, so it stays until the deadline${releaseAdvice(allocation)}`;
+  const set = isAnchored(target.group) ? anchorSetOf(outlook, target) : undefined;
+  if (set && outlook.census(target).judge.isStray(allocation))
+    return `it runs until all the groups of ${nameOf(set)} are prepared on their new node`;
+  if (allocation.hasData || (set && isHeldByData(set)))
+    return `its data is here, so it stays until the deadline${releaseAdvice(outlook.state, allocation)}`;
+  if (set) return `the groups of ${nameOf(set)} move together, once a node can take them all and no batch work runs`;
   const instance = outlook.census(target).instances.find(({ index }) => index === allocation.index);
   const replacement = instance && (instance.successor ?? failureOf(instance));
   if (replacement)

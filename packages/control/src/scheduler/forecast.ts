@@ -1,7 +1,10 @@
+import type { Group } from '@roost/shared/job';
 import { isSystem } from '@roost/shared/job';
 import type { Outlook } from '../rollout/decision.ts';
 import { awaitsPromotion, isLive } from '../state/lifecycle.ts';
-import { keepsData, replacesInTurn } from './data.ts';
+import { anchorNotes } from './anchors/explain.ts';
+import { isAnchored } from './anchors/members.ts';
+import { containerNamesOf, keepsData, replacesInTurn } from './data.ts';
 import { activeTargets } from './explain.ts';
 import { type ChangeCounts, noChanges } from './scheduler.ts';
 import { schedulerOf } from './schedulers.ts';
@@ -31,12 +34,20 @@ export function forecastJob(outlook: Outlook, jobKey: string, index: number): Gr
 
 /** Sentences about what a job's data means for its rollouts. */
 export function notesOn(outlook: Outlook, jobKey: string): string[] {
-  return activeTargets(outlook, jobKey).flatMap(({ version, group }) => {
-    if (isSystem(version.job.type) || !keepsData(group)) return [];
-    const what = group.hasStickyDisk ? 'has a sticky disk' : 'writes to a named volume';
-    const stays = `Group "${group.name}" ${what}, so each allocation stays on its node.`;
-    if (!replacesInTurn(group)) return [stays];
-    const allow = group.hasStickyDisk ? '' : ' To let them overlap, set shared_volumes = true in its update block.';
-    return [`${stays} Old and new replace each other in turn, with a short gap, canaries too.${allow}`];
-  });
+  const targets = activeTargets(outlook, jobKey).filter(({ version }) => !isSystem(version.job.type));
+  return [...anchorNotes(outlook, targets), ...targets.flatMap(({ group }) => dataNotes(group))];
+}
+
+function dataNotes(group: Group): string[] {
+  const inTurn = 'Old and new replace each other in turn, with a short gap, canaries too.';
+  if (!keepsData(group))
+    return containerNamesOf(group) ? [`Group "${group.name}" has a fixed container name. ${inTurn}`] : [];
+  const what = group.hasStickyDisk ? 'has a sticky disk' : 'writes to a named volume';
+  const stays = `Group "${group.name}" ${what}${isAnchored(group) ? '' : ', so each allocation stays on its node'}.`;
+  if (!replacesInTurn(group)) return [stays];
+  const allow =
+    group.hasStickyDisk || containerNamesOf(group)
+      ? ''
+      : ' To let them overlap, set shared_volumes = true in its update block.';
+  return [`${stays} ${inTurn}${allow}`];
 }

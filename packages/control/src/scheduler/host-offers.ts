@@ -18,9 +18,9 @@ export function missingOfferOn(node: Node, group: Group, index?: number): Obstac
   return undefined;
 }
 
-/** Nothing for a port on the node's own address. */
-export function addressOf(node: Node, { hostNetwork }: Port): string | undefined {
-  if (hostNetwork === undefined) return undefined;
+/** Nothing for a port that names neither a network nor an address. */
+export function addressOf(node: Node, { hostNetwork, address }: Port): string | undefined {
+  if (hostNetwork === undefined) return address;
   const name = resolveOperand(node, hostNetwork);
   return node.hostNetworks?.find((network) => network.name === name)?.address;
 }

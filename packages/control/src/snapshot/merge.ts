@@ -20,7 +20,10 @@ export function mergeStates(today: State, saved: State, identity: ClusterIdentit
   // A token or a grant that was revoked must not come back. Another cluster's jobs do need their grants.
   const keptTables: readonly Table[] = isSameCluster ? ['servers', 'tokens', 'grants'] : ['servers', 'tokens'];
   const staysAsToday = (entry: Applied): boolean =>
-    keptTables.includes(entry.table) || unchangedKeys.has(jobOf(entry) ?? '');
+    keptTables.includes(entry.table) ||
+    unchangedKeys.has(jobOf(entry) ?? '') ||
+    // Data that has been moved since does not move back.
+    (isSameCluster && entry.table === 'anchors' && today.table('anchors').has(entry.key));
 
   const wanted = new Map<string, Entry>();
   const want = (entry: Entry): unknown => wanted.set(nameOf(entry), entry);

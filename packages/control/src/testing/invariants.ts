@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import type { Assignment } from '@roost/shared/allocation';
+import type { Task } from '@roost/shared/job';
 import type { Context } from '../rollout/decision.ts';
 import { reconcileJob } from '../rollout/reconcile.ts';
-import { hasExclusiveVolume } from '../scheduler/data.ts';
+import { containerNamesOf, hasExclusiveVolume, volumesWrittenBy } from '../scheduler/data.ts';
 import { activeTargets } from '../scheduler/explain.ts';
 import type { Applied } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
@@ -36,10 +38,15 @@ export function checkHost(agent: SimulatedAgent, memoryMiB: number) {
   const groups = running.filter(({ job }) => job.type === 'system').map(({ job, group }) => `${job.id}/${group.name}`);
   assert.equal(new Set(groups).size, groups.length, 'no node runs two allocations of one system group');
   const writers = running.filter(({ group }) => hasExclusiveVolume(group));
-  const versions = new Set(writers.map((assignment) => `${assignment.job.id} ${imageOf(assignment)}`));
-  assert.equal(versions.size, new Set(writers.map(({ job }) => job.id)).size, 'two versions never write to one volume');
+  const volumeOf = ({ job, group }: Assignment) => `${job.id} ${volumesWrittenBy(group.tasks[0] as Task)}`;
+  const versions = new Set(writers.map((assignment) => `${volumeOf(assignment)} ${imageOf(assignment)}`));
+  const names = running.flatMap(({ group }) => containerNamesOf(group) ?? []);
+  assert.equal(new Set(names).size, names.length, 'no container name is used twice');
+  assert.equal(versions.size, new Set(writers.map(volumeOf)).size, 'two versions never write to one volume');
   const ports = running.flatMap((assignment) =>
-    assignment.ports.map(({ address, hostPort }) => `${address}:${hostPort}`),
+    assignment.ports.flatMap(({ address, hostPort, protocol }) =>
+      (protocol ? [protocol] : ['tcp', 'udp']).map((each) => `${address}:${hostPort}/${each}`),
+    ),
   );
   assert.equal(new Set(ports).size, ports.length, 'no port is given twice');
   const used = running.flatMap(({ group }) => group.tasks).reduce((sum, task) => sum + task.resources.memoryMiB, 0);

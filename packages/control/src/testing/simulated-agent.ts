@@ -23,6 +23,8 @@ export class SimulatedAgent {
   /** How long a container takes to exit. */
   stopTicks = 0;
   isFailingChecks = false;
+  /** Something that is not Roost's is in the way of every start. */
+  isObstructed = false;
   /** Digests of tags that this node already has, and so does not ask the registry about. */
   readonly localTags = new Map<string, string>();
   #desired: Pick<DesiredSet, 'assignments' | 'stopping'> = { assignments: [], stopping: [] };
@@ -75,7 +77,8 @@ export class SimulatedAgent {
       const digest = pinned ?? local ?? this.registry.get(image) ?? `sha256:${image}`;
       container.report = { ...container.report, phase: 'prepared', digests: { [image]: digest } };
     } else if (phase === 'prepared') {
-      const isBlocked = this.running().some(({ report }) => assignment.startAfter.includes(report.id));
+      const isBlocked =
+        this.isObstructed || this.running().some(({ report }) => assignment.startAfter.includes(report.id));
       if (assignment.intent === 'run' && !isBlocked) container.report = { ...container.report, phase: 'running' };
       container.trialSinceMs = nowMs;
     } else if (phase === 'running') {

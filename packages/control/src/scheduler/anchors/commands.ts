@@ -1,7 +1,8 @@
 import { requireNode } from '../../commands/nodes.ts';
-import { remove } from '../../state/changes.ts';
+import { amendAllocation, remove } from '../../state/changes.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
+import { anchorNamesOf, jobsNaming, ownGroupOf } from './members.ts';
 import { type AnchorRecord, anchorKeyOf, putAnchor } from './records.ts';
 
 /**
@@ -18,6 +19,12 @@ export function moveAnchor(
   requireNode(transaction, nodeId);
   const known = transaction.state.table('anchors').get(anchorKeyOf(namespace, name));
   const all = [...new Set([...(known?.volumes ?? []), ...volumes])];
+  const { state, context } = transaction;
+  const leftBehind = jobsNaming(state, namespace, [name])
+    .flatMap(({ key }) => [...state.allocationsOf(key)])
+    .filter((each) => each.hasData && each.nodeId !== nodeId)
+    .filter((each) => anchorNamesOf(ownGroupOf(state, each)).includes(name));
+  transaction.apply(leftBehind.map((each) => amendAllocation(each, { hasData: undefined }, context.nowMs)));
   if (known?.nodeId === nodeId && known.volumes.length === all.length) return;
   transaction.apply([putAnchor({ namespace, name, nodeId, volumes: all, basis: 'asked' })]);
 }

@@ -64,7 +64,7 @@ export class Census {
   }
 
   dependsOnNode(nodeId: string): boolean {
-    return this.#nodeIds.has(nodeId) || this.dependsOnRoom();
+    return this.#nodeIds.has(nodeId) || this.dependsOnRoom() || (this.judge.isAnchored && !this.judge.hasHome);
   }
 
   /** Whether it may have anything to place. */
@@ -72,15 +72,15 @@ export class Census {
     const { judge } = this;
     this.#isWanting ??=
       judge.isOnTrial ||
+      (judge.isAnchored && this.instances.some((instance) => judge.isUnmoored(instance))) ||
       this.counted.some(({ holder, done }) => (holder ? judge.isOutdated(holder) || judge.isLeaving(holder) : !done));
     return this.#isStale || this.#isWanting;
   }
 
   /** It has nothing on any node that is up, and waits for its node rather than move. */
   isWaitingForNode({ holder, absent, dataNodeId }: Instance): boolean {
-    return (
-      !holder && absent.length > 0 && (dataNodeId !== undefined || this.#target.group.disconnect?.replaces === false)
-    );
+    if (holder || absent.length === 0) return false;
+    return dataNodeId !== undefined || this.judge.isAnchored || this.#target.group.disconnect?.replaces === false;
   }
 
   /** Its move to the target has begun, and has not been judged a success. */
@@ -93,8 +93,8 @@ export class Census {
   }
 
   canaries(): Allocation[] {
-    return this.instances.flatMap(({ canary, successor, holder }) => {
-      const newest = canary ?? successor ?? holder;
+    return this.instances.flatMap(({ canary, successor, holder, done }) => {
+      const newest = done ?? canary ?? successor ?? holder;
       return newest?.role === 'canary' && isOnTarget(newest, this.#target) ? [newest] : [];
     });
   }
@@ -112,6 +112,12 @@ export class Census {
     let awaited: Allocation | undefined;
     for (const instance of this.instances) {
       const { holder, successor, canary } = instance;
+      if (instance.done && target.group.mayComplete) {
+        const share = Number(this.counted.includes(instance));
+        tally.placed += share;
+        tally.healthy += share;
+        continue;
+      }
       if (this.isWaitingForNode(instance)) tally.total -= 1;
       if ((holder ? [holder] : instance.absent).some((each) => this.judge.isOutdated(each))) tally.outdated += 1;
       const newest = canary ?? successor ?? holder;
@@ -131,7 +137,7 @@ export class Census {
     }
     const canariesPossible = replacesInTurn(target.group) ? tally.total : Number.POSITIVE_INFINITY;
     const canariesWanted = count === 0 ? 0 : Math.min(update.canary, canariesPossible);
-    const availableCanaries = this.canaries().filter(isAvailable).length;
+    const availableCanaries = this.canaries().filter((each) => isAvailable(each) || !isOccupying(each)).length;
     return { ...tally, canariesWanted, canariesPossible, availableCanaries, culprit, awaited };
   }
 

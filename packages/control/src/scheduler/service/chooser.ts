@@ -8,7 +8,7 @@ import { belongsTo } from '../data.ts';
 import { DistinctLedger, hostTaken } from '../distinct.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { missingOfferOn } from '../host-offers.ts';
-import { assignPorts, type Occupant, resourcesOf, roomAmong, shortageOf } from '../room.ts';
+import { assignPorts, type Occupant, occupantFor, roomAmong, shortageOf } from '../room.ts';
 import { LazyHeap, type Rank } from './lazy-heap.ts';
 import { addTo, costOf, Preference, type Zone } from './preference.ts';
 
@@ -24,6 +24,8 @@ export interface Situation {
   /** Nodes where the group has just failed, and how many times in a row. */
   readonly failures?: ReadonlyMap<string, number>;
   readonly preference?: Preference;
+  /** The only nodes to consider. Absent for all. */
+  readonly among?: readonly Node[];
 }
 
 export interface Choice {
@@ -63,6 +65,7 @@ const nothing: ReadonlySet<Occupant> = new Set();
  */
 export class Chooser {
   readonly preference: Preference;
+  readonly #state: State;
   readonly #blueprint: Blueprint;
   readonly #situation: Situation;
   readonly #ledger: DistinctLedger | undefined;
@@ -74,6 +77,7 @@ export class Chooser {
 
   constructor(state: State, blueprint: Blueprint, situation: Situation) {
     const { version, group } = blueprint;
+    this.#state = state;
     this.#blueprint = blueprint;
     this.#situation = situation;
     this.#packs = state.table('settings').get('scheduler')?.algorithm !== 'spread';
@@ -86,7 +90,7 @@ export class Chooser {
       this.#ledger?.add(node, allocation.group);
       if (allocation.group === group.name) addTo(this.preference.zoneOf(node), 1);
     }
-    const nodes = [...state.table('nodes').values()].filter(
+    const nodes = [...(situation.among ?? state.table('nodes').values())].filter(
       (node) => !(whyClosed(node) ?? mismatchOf(node, version.job, group)),
     );
     nodes.sort((a, b) => compareText(a.name, b.name) || compareText(a.id, b.id));
@@ -142,18 +146,14 @@ export class Chooser {
 
   /** Books a choice, so that later ones see it, and gives the new allocation its ports. */
   claim({ node, seatOf }: Choice, id: string): AssignedPort[] {
-    const { group, version } = this.#blueprint;
+    const { group } = this.#blueprint;
     const candidate = this.#candidates.get(node.id);
     if (!candidate) return [];
     const ports =
-      group.ports.length > 0 ? assignPorts(roomAmong(node, candidate.occupants, seatOf?.seat), group, id, seatOf) : [];
-    const occupant = {
-      seat: seatOf?.seat ?? id,
-      resources: resourcesOf(group),
-      ports,
-      jobKey: version.jobKey,
-      group: group.name,
-    };
+      group.ports.length > 0
+        ? assignPorts(this.#state, roomAmong(node, candidate.occupants, seatOf?.seat), group, id, seatOf)
+        : [];
+    const occupant = { ...occupantFor(node, this.#blueprint, seatOf?.seat ?? id), ports };
     candidate.occupants = [...candidate.occupants, occupant];
     candidate.staying += 1;
     candidate.rank = this.#rankOf(candidate);

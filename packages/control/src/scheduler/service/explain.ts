@@ -4,6 +4,8 @@ import type { Outlook } from '../../rollout/decision.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { anchorObstacles, anchorsHolding, moveCommand } from '../anchors/explain.ts';
+import { isAnchored, ownGroupOf } from '../anchors/members.ts';
 import { hasVolumePerAllocation, missingOfferOn } from '../host-offers.ts';
 import { describeTrouble, type Placement, placementOn, stateOfRunning, type Verdict, whyHeld } from '../placement.ts';
 import type { Census } from './census.ts';
@@ -11,6 +13,7 @@ import { Chooser } from './chooser.ts';
 import { canaryFailureOf, failureOf, type Instance } from './instance.ts';
 import { situationOf } from './placing.ts';
 import { rescheduleAtMs } from './reschedule.ts';
+import { whyNotStart } from './start-order.ts';
 import { canariesOf, migrationsOf, updatesOf, vacanciesOf, type Want } from './wants.ts';
 
 /** What a group needs and no node can take, with each node's reason. */
@@ -29,11 +32,19 @@ export function explainInstances(outlook: Outlook, target: Target, only?: Placem
   if (only === 'left-out') return leftOut;
   const counted = new Set(census.counted);
   const rows = census.instances.flatMap((instance) => {
-    const { holder, successor, canary, rival, done, absent } = instance;
+    const { holder, successor, canary, rival, done, stray, absent } = instance;
     const failures = counted.has(instance) ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
-    return [holder, successor, canary, rival, done, ...absent, ...failures].flatMap((allocation) => {
+    return [holder, successor, canary, rival, done, stray, ...absent, ...failures].flatMap((allocation) => {
       const node = allocation && state.node(allocation.nodeId);
-      return node ? [placementOn(target, node, allocation, stateOf(census, target, instance, allocation))] : [];
+      if (!node) return [];
+      const reason =
+        allocation.report.phase === 'prepared' &&
+        allocation.intent === 'prepare' &&
+        whyNotStart(outlook, target, allocation);
+      const verdict: Verdict = reason
+        ? { state: 'waiting', reason }
+        : stateOf(state, census, target, instance, allocation);
+      return [placementOn(target, node, allocation, verdict)];
     });
   });
   return [...rows, ...leftOut];
@@ -49,6 +60,12 @@ export function blockageOf(outlook: Outlook, target: Target): Blockage {
     const [first] = wants;
     if (!first) continue;
     const chooser = new Chooser(state, first.blueprint, situationOf(census, target, first.purpose, first.blueprint));
+    if (census.judge.isAnchored) {
+      const found = anchorObstacles(outlook, target, (node) => chooser.obstacleOn(node));
+      if (found.size > 0 || state.table('nodes').size === 0) unplaced += wants.length;
+      for (const [node, obstacle] of found) obstacles.set(node, obstacle);
+      continue;
+    }
     const { group } = first.blueprint;
     const roaming = wants.filter(({ instance }) => instance.dataNodeId === undefined);
     for (const alike of hasVolumePerAllocation(group) ? roaming.map((want) => [want]) : [roaming]) {
@@ -67,15 +84,19 @@ export function blockageOf(outlook: Outlook, target: Target): Blockage {
       const allocation = instance.holder ?? instance.last;
       obstacles.set(node, {
         kind: 'data',
-        reason: `it has the group's data, but ${obstacle.reason}${releaseAdvice(allocation)}`,
+        reason: `it has the group's data, but ${obstacle.reason}${releaseAdvice(state, allocation)}`,
       });
     }
   }
   return { unplaced, obstacles };
 }
 
-export function releaseAdvice(allocation: Allocation | undefined): string {
-  return allocation ? ` (to move without the data: roost alloc release ${shortId(allocation.id)})` : '';
+export function releaseAdvice(state: State, allocation: Allocation | undefined): string {
+  if (!allocation) return '';
+  const isOwn =
+    !isAnchored(ownGroupOf(state, allocation)) ||
+    (allocation.hasData && anchorsHolding(state, allocation).length === 0);
+  return ` (to move without the data: ${isOwn ? `roost alloc release ${shortId(allocation.id)}` : moveCommand})`;
 }
 
 function unmetWants(state: State, census: Census, target: Target): Want[][] {
@@ -95,10 +116,12 @@ function unmetWants(state: State, census: Census, target: Target): Want[][] {
   return all.map((wants) => wants.filter(({ atMs }) => Number.isFinite(atMs)));
 }
 
-function stateOf(census: Census, target: Target, instance: Instance, allocation: Allocation): Verdict {
+function stateOf(state: State, census: Census, target: Target, instance: Instance, allocation: Allocation): Verdict {
   if (allocation === instance.done) return { state: 'complete' };
+  if (allocation === instance.stray)
+    return { state: 'waiting', reason: 'it runs until all the groups of its anchor are prepared on their new node' };
   if (instance.absent.includes(allocation))
-    return { state: 'unreachable', reason: whyAbsent(census, instance, allocation) };
+    return { state: 'unreachable', reason: whyAbsent(state, census, instance, allocation) };
   if (instance.failures.includes(allocation)) {
     const atMs = rescheduleAtMs(allocation, target.group);
     const next =
@@ -116,10 +139,11 @@ function stateOf(census: Census, target: Target, instance: Instance, allocation:
     : stateOfRunning(allocation);
 }
 
-function whyAbsent(census: Census, instance: Instance, allocation: Allocation): string {
+function whyAbsent(state: State, census: Census, instance: Instance, allocation: Allocation): string {
   if (instance.holder) return 'its node is down, and another allocation stands in for it';
   if (!census.isWaitingForNode(instance)) return 'its node is down, and it is yet to be replaced';
-  if (instance.dataNodeId !== undefined)
-    return `its node is down, and it waits there with its data${releaseAdvice(allocation)}`;
+  if (instance.dataNodeId !== undefined || anchorsHolding(state, allocation).length > 0)
+    return `its node is down, and it waits there with its data${releaseAdvice(state, allocation)}`;
+  if (census.judge.isAnchored) return 'its node is down, and it waits there with the other groups of its anchor';
   return `its node is down, and the disconnect block says to wait (to replace it: roost alloc stop ${shortId(allocation.id)})`;
 }

@@ -10,13 +10,14 @@ import type { State } from '../../state/state.ts';
 import { hasExclusiveVolume, keepsData, replacesInTurn } from '../data.ts';
 import type { Census } from './census.ts';
 import type { Instance } from './instance.ts';
+import { whyNotStart } from './start-order.ts';
 
 /** Starts prepared allocations and stops those that they replace, as far as the limits allow. */
 export function handOver(outlook: Outlook, target: Target, { nowMs }: Context): Decision {
   const { state } = outlook;
   const census = outlook.census(target);
   const isReady = (allocation: Allocation | undefined): allocation is Allocation =>
-    allocation?.intent === 'prepare' && isReadyToStart(state, allocation);
+    allocation?.intent === 'prepare' && isReadyToStart(state, allocation) && !whyNotStart(outlook, target, allocation);
   const due = census.instances.filter(
     ({ holder, successor, canary }) => successor || isReady(holder) || isReady(canary),
   );

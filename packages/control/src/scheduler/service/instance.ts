@@ -1,9 +1,12 @@
 import { isBatch } from '@roost/shared/job';
+import type { Blueprint } from '../../rollout/allocations.ts';
+import { hasCompleted } from '../../rollout/completion.ts';
 import { canKeepContainers } from '../../rollout/sameness.ts';
 import { gateOf, isOnTarget, type Target } from '../../rollout/target.ts';
 import { awaitsPromotion, awaitsRetry, isDraining, isLive, isServing } from '../../state/lifecycle.ts';
-import type { Allocation } from '../../state/records.ts';
+import type { Allocation, Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { homeOf, isAnchored } from '../anchors/members.ts';
 import { keepsData } from '../data.ts';
 import { mismatchOf } from '../feasibility.ts';
 
@@ -26,13 +29,19 @@ export interface Instance {
   /** The latest regular allocation to have ended, for any reason. */
   last?: Allocation;
   dataNodeId?: string;
-  /** Batch work that this version has finished. */
+  /** Batch work that this version has finished, or a service's work that completed as its group still is. */
   done?: Allocation;
+  /** A service's work that completed before its group changed. */
+  spent?: Allocation;
+  /** Live, on a node that its anchor has left. */
+  stray?: Allocation;
 }
 
 /** How the live allocations stand towards the target. */
 export class Judge {
   readonly isOnTrial: boolean;
+  readonly isAnchored: boolean;
+  readonly #homeId: string | undefined;
   readonly #state: State;
   readonly #target: Target;
   /** They fail a `distinct_` constraint that the target adds. */
@@ -41,23 +50,52 @@ export class Judge {
   constructor(state: State, target: Target) {
     this.#state = state;
     this.#target = target;
+    this.isAnchored = isAnchored(target.group);
+    this.#homeId = this.isAnchored ? homeOf(state, target.version.job.namespace, target.group) : undefined;
     this.isOnTrial = target.progress ? awaitsPromotion(target.progress) : target.deployment !== undefined;
+  }
+
+  get hasHome(): boolean {
+    return this.#homeId !== undefined;
   }
 
   /** It must be replaced, because of its containers or its node. */
   isOutdated(allocation: Allocation): boolean {
     const { version, group } = this.#target;
     if (allocation.isMisplaced || this.crowded.has(allocation)) return true;
+    if (this.isAnchored && allocation.nodeId !== this.#homeId) return true;
     if (!isOnTarget(allocation, this.#target) && !canKeepContainers(this.#state, allocation, version)) return true;
     const node = this.#state.node(allocation.nodeId);
     const mismatch = node && mismatchOf(node, version.job, group, allocation.index);
     return mismatch !== undefined && mismatch.kind !== 'driver';
   }
 
-  /** A drain moves it. Batch work is left to finish, and data stays. */
+  /** A drain moves it. Batch work is left to finish, data stays, and an anchor moves its groups itself. */
   isLeaving(allocation: Allocation): boolean {
-    const mayStay = allocation.hasData || (isBatch(this.#target.version.job.type) && allocation.wasStarted);
+    const staysOnceStarted = this.isAnchored || isBatch(this.#target.version.job.type);
+    const mayStay = allocation.hasData || (staysOnceStarted && allocation.wasStarted);
     return !mayStay && isDraining(this.#state.node(allocation.nodeId));
+  }
+
+  /** Its anchor is on another node, and no data of its own keeps it from following. */
+  isStray({ nodeId, hasData }: Allocation): boolean {
+    return this.#homeId !== undefined && nodeId !== this.#homeId && !(hasData && keepsData(this.#target.group));
+  }
+
+  /** Its anchor has something to decide or to wait for. */
+  isUnmoored({ holder, successor, canary, stray }: Instance): boolean {
+    if (!this.isAnchored) return false;
+    const isStarting = [holder, successor, canary].some((each) => each?.intent === 'prepare');
+    return isStarting || stray !== undefined || isDraining(this.#state.node(this.#homeId ?? ''));
+  }
+
+  /** The nodes that anchors leave it. Nothing for any node. An earlier version may have had other anchors. */
+  nodesFor({ version, group }: Blueprint): Node[] | undefined {
+    if (!this.isAnchored && !isAnchored(group)) return undefined;
+    const homeId = this.#homeId ?? homeOf(this.#state, version.job.namespace, group);
+    if (homeId === undefined) return this.isAnchored && isAnchored(group) ? [] : undefined;
+    const home = this.#state.node(homeId);
+    return home ? [home] : [];
   }
 }
 
@@ -78,7 +116,11 @@ export function assessInstance(
   for (const allocation of allocations) {
     if (allocation.hasData && keepsData(target.group)) instance.dataNodeId = allocation.nodeId;
     if (!isLive(allocation)) {
-      noteEnded(instance, target, allocation);
+      noteEnded(state, instance, target, allocation);
+      continue;
+    }
+    if (judge.isStray(allocation)) {
+      instance.stray = allocation;
       continue;
     }
     const isDown = state.node(allocation.nodeId)?.status !== 'ready';
@@ -90,14 +132,21 @@ export function assessInstance(
   }
   if (present.length === 1) instance.holder = present[0];
   else if (present.length > 1) pairUp(instance, target, judge, present);
+  if (instance.done && instance.holder && !judge.isOnTrial && !isBatch(target.version.job.type)) {
+    for (const allocation of [instance.holder, instance.successor])
+      if (allocation) instance.unwanted.push({ allocation, reason: 'another allocation has completed in its place' });
+    Object.assign(instance, { holder: undefined, successor: undefined, rival: undefined });
+  }
   if (instance.failures.length > 1) instance.failures.sort((a, b) => b.modifyIndex - a.modifyIndex);
   return instance;
 }
 
-function noteEnded(instance: Instance, target: Target, allocation: Allocation): void {
+function noteEnded(state: State, instance: Instance, target: Target, allocation: Allocation): void {
   const { job, version } = target.version;
   if (isBatch(job.type) && allocation.report.phase === 'complete' && allocation.intent !== 'stop') {
     if (allocation.jobVersion === version) instance.done = allocation;
+  } else if (hasCompleted(state, allocation)) {
+    instance[canKeepContainers(state, allocation, target.version) ? 'done' : 'spent'] = allocation;
   } else if (awaitsRetry(allocation)) instance.failures.push(allocation);
   const hadRun = allocation.wasStarted && !isBesideCanary(allocation);
   if (hadRun && allocation.createIndex > (instance.last?.createIndex ?? 0)) instance.last = allocation;

@@ -1,4 +1,5 @@
 import { type Blueprint, placeAllocation } from '../../rollout/allocations.ts';
+import { forgetCompletion } from '../../rollout/completion.ts';
 import { type Context, type Decision, firstOf, type Outlook } from '../../rollout/decision.ts';
 import { limitsOf } from '../../rollout/limits.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
@@ -42,15 +43,17 @@ export function situationOf(census: Census, target: Target, purpose: Want['purpo
       (census.isWaitingForNode(instance) ? instance.absent[0] : undefined);
     return newest && !judge.isLeaving(newest) && (blueprint !== target || !judge.isOutdated(newest)) ? [newest] : [];
   });
+  const among = judge.nodesFor(blueprint);
   const emptying = new Set(census.stopping.map(({ nodeId }) => nodeId));
   const replaces = purpose === 'update' || (purpose === 'canary' && replacesInTurn(target.group));
-  if (!replaces) return { staying, takeover: 'never', willFree: ({ id }) => emptying.has(id) };
+  if (!replaces) return { staying, among, takeover: 'never', willFree: ({ id }) => emptying.has(id) };
   const { surge, unavailable } = limitsOf(target.group, target.group.count);
   // With instances missing, a replacement that starts beside the old one costs no availability that is not there.
   const isShort = !replacesInTurn(target.group) && census.counted.some(({ holder }) => !holder);
   const isMoving = emptying.size > 0 || census.instances.some(({ successor }) => successor);
   return {
     staying,
+    among,
     takeover: unavailable === 0 ? 'never' : surge === 0 && !isShort ? 'preferred' : 'if-full',
     willFree: () => isMoving,
   };
@@ -161,7 +164,8 @@ class Placer {
       },
     );
     const replaced = instance.failures.filter((each) => each === ended || (!isBeside && !isOnTarget(each, target)));
-    return [placed, ...replaced.map((each) => closeFailure(each, nowMs))];
+    const spent = instance.spent ? [forgetCompletion(instance.spent, nowMs)] : [];
+    return [placed, ...spent, ...replaced.map((each) => closeFailure(each, nowMs))];
   }
 }
 

@@ -1,14 +1,17 @@
+import { isBatch } from '@roost/shared/job';
 import { stopAllocation, updateInPlace } from '../../rollout/allocations.ts';
+import { forgetCompletion } from '../../rollout/completion.ts';
 import type { Context, Decision, Outlook, Wake } from '../../rollout/decision.ts';
 import { haveSameContainers } from '../../rollout/sameness.ts';
 import { isOnTarget, mayAdjust, type Target } from '../../rollout/target.ts';
-import type { Change } from '../../state/changes.ts';
+import { amendAllocation, type Change } from '../../state/changes.ts';
 import { isActive, isServing } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { Census } from './census.ts';
 import type { Instance } from './instance.ts';
 import { closeFailure } from './reschedule.ts';
+import { awaitedBy } from './start-order.ts';
 
 /** A node is ready a moment before its agent has said how its allocations fared. */
 const firstReportsMs = 3000;
@@ -35,6 +38,13 @@ export function tendInstances(outlook: Outlook, target: Target, context: Context
     for (const failure of holder && census.judge.isLeaving(holder) ? [] : instance.failures) {
       if (failure.isMigration && failure.health !== 'healthy') changes.push(closeFailure(failure, nowMs));
     }
+    const outcome = isBatch(target.version.job.type)
+      ? failWithDependency(outlook, target, holder, nowMs)
+      : tendCompleted(census, target, instance, nowMs);
+    if (outcome) {
+      changes.push(outcome);
+      continue;
+    }
     if (holder && rival) {
       const atMs = (state.node(holder.nodeId)?.statusSinceMs ?? 0) + firstReportsMs;
       whenDue(atMs, () => settleRivalry(census, target, holder, rival, nowMs));
@@ -46,6 +56,30 @@ export function tendInstances(outlook: Outlook, target: Target, context: Context
     }
   }
   return { changes, wakes };
+}
+
+/** What has completed joins each new version that leaves its group alone, so that its own may be collected. */
+function tendCompleted(census: Census, target: Target, instance: Instance, nowMs: number): Change | undefined {
+  const { done, spent } = instance;
+  const ended = spent ?? done;
+  if (!ended) return undefined;
+  const isSurplus = !census.judge.isOnTrial && !census.counted.includes(instance);
+  if (isSurplus || (done && spent)) return forgetCompletion(ended, nowMs);
+  if (!done || isOnTarget(done, target)) return undefined;
+  return amendAllocation(done, { jobVersion: target.version.version, deploymentId: target.deployment?.id }, nowMs);
+}
+
+/** Batch work has no deployment to fail, and would otherwise wait for ever. */
+function failWithDependency(
+  outlook: Outlook,
+  target: Target,
+  holder: Allocation | undefined,
+  nowMs: number,
+): Change | undefined {
+  const failed = holder && awaitedBy(outlook, target, holder).find(({ status }) => status === 'given-up');
+  if (!holder || !failed) return undefined;
+  const healthReason = `group "${failed.group}", which it starts after, has failed`;
+  return stopAllocation({ ...holder, health: 'unhealthy', healthReason }, healthReason, nowMs, { awaitsRetry: true });
 }
 
 function tendAllocation(

@@ -32,11 +32,20 @@ export interface Opening {
 export function vacanciesOf(state: State, census: Census, target: Target): Want[] {
   return census.counted.flatMap((instance): Want[] => {
     if (instance.holder || instance.done || census.isWaitingForNode(instance)) return [];
+    if (instance.spent && gateOf(target) !== 'open') return [];
     // A canary fills an instance that a higher count has added.
-    if ((instance.canary ?? canaryFailureOf(instance, target)) && !instance.last && instance.absent.length === 0)
+    if (
+      (instance.canary ?? canaryFailureOf(instance, target)) &&
+      !(instance.last ?? instance.stray ?? instance.absent[0])
+    )
       return [];
     const failure = failureOf(instance);
-    const blueprint = blueprintFor(state, census, target, instance.absent[0] ?? failure ?? instance.last);
+    const blueprint = blueprintFor(
+      state,
+      census,
+      target,
+      instance.absent[0] ?? instance.stray ?? failure ?? instance.last,
+    );
     if (!blueprint) return [];
     const want = wantOf(target, instance, 'vacancy', blueprint, failure);
     return [{ ...want, atMs: Math.max(want.atMs, silencedAtMs(state, target, instance)) }];
@@ -70,7 +79,7 @@ export function canariesOf(census: Census, target: Target): { wants: Want[]; ope
   const desired = target.progress?.desiredCanaries ?? 0;
   const missing = desired - census.canaries().length - wants.length;
   if (missing <= 0) return { wants };
-  const free = census.counted.filter((instance) => !instance.canary && !canaryFailureOf(instance, target));
+  const free = census.counted.filter((instance) => !hasCanary(instance, target));
   const isOutdated = ({ holder }: Instance): boolean => holder !== undefined && census.judge.isOutdated(holder);
   const isPaired = (instance: Instance): boolean => isOutdated(instance) && instance.dataNodeId === undefined;
   const paired = free.filter(isPaired);
@@ -90,8 +99,8 @@ export function updatesOf(census: Census, target: Target): { wants: Want[]; open
   if (gate === 'closed' || (isCanary && !replacesInTurn(target.group))) return { wants: [] };
   const { judge } = census;
   const outdated = census.counted.filter(
-    ({ holder, successor, rival }) =>
-      holder && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder),
+    ({ holder, successor, rival, done }) =>
+      holder && !done && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder),
   );
   if (outdated.length === 0) return { wants: [] };
 
@@ -129,6 +138,11 @@ export function updatesOf(census: Census, target: Target): { wants: Want[]; open
   };
 }
 
+/** Or needs none, having completed. */
+function hasCanary(instance: Instance, target: Target): boolean {
+  return (instance.canary ?? instance.done ?? canaryFailureOf(instance, target)) !== undefined;
+}
+
 function isBroken({ holder }: Instance): boolean {
   return holder === undefined || !isServing(holder);
 }
@@ -139,7 +153,7 @@ function urgencyOf(instance: Instance): number {
 
 /** Indexes that the count has no room for, for a job with more canaries than that. */
 function spareInstances(census: Census, target: Target, wanted: number): Instance[] {
-  const isTaken = (instance: Instance): boolean => (instance.canary ?? canaryFailureOf(instance, target)) !== undefined;
+  const isTaken = (instance: Instance): boolean => hasCanary(instance, target);
   const taken = new Set([...census.counted, ...census.instances.filter(isTaken)].map(({ index }) => index));
   const spare: Instance[] = [];
   for (let index = 0; spare.length < wanted; index++) if (!taken.has(index)) spare.push(emptyInstance(index));

@@ -36,7 +36,7 @@ export function place(
       nodeId: slot.node.id,
       index: 0,
       seat: slot.seat ?? id,
-      ports: group.ports.length > 0 ? assignPorts(roomOn(state, slot.node, slot.seat), group, id, previous) : [],
+      ports: group.ports.length > 0 ? assignPorts(state, roomOn(state, slot.node, slot.seat), group, id, previous) : [],
       previousId: previous?.id,
       attempt: failure ? failuresBefore(failure) + 1 : 0,
       deploymentId: version.version === target.version.version ? target.deployment?.id : undefined,
