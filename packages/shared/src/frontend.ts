@@ -1,25 +1,64 @@
 import * as v from 'valibot';
-import { type Data, portNumber, stringMap } from './data.ts';
+import { type Data, portNumber, stringMap, wholeNumber } from './data.ts';
 
 const protocolSchema = v.picklist(['tcp', 'udp']);
+
+const frontendPortSchema = v.object({
+  /** May be empty when there is only one. */
+  name: v.string(),
+  protocol: protocolSchema,
+  port: portNumber,
+  /** The label of one of the group's ports, or the number that one has inside the group's network. */
+  target: v.union([v.string(), portNumber]),
+  /** A port of every node that leads here. 0 asks the server to choose one. */
+  nodePort: v.optional(wholeNumber),
+  /** `port` itself leads here on every node. */
+  isOnNodes: v.optional(v.boolean()),
+});
+export type FrontendPort = Data<typeof frontendPortSchema>;
 
 /** A stable address in front of the ready allocations of whichever groups have its labels: a Kubernetes Service. */
 export const frontendSchema = v.object({
   namespace: v.string(),
   name: v.string(),
+  /** Absent for ClusterIP. */
+  type: v.optional(v.picklist(['NodePort', 'LoadBalancer', 'Headless', 'ExternalName'])),
+  /** The host that its name stands for, in place of its address. */
+  externalName: v.optional(v.string()),
   selector: stringMap,
-  ports: v.array(
-    v.object({
-      /** May be empty when there is only one. */
-      name: v.string(),
-      protocol: protocolSchema,
-      port: portNumber,
-      /** The label of one of the group's ports, or the number that one has inside the group's network. */
-      target: v.union([v.string(), portNumber]),
-    }),
-  ),
+  ports: v.array(frontendPortSchema),
+  /** Settings of Traefik's load balancer, for the Ingresses that lead here. */
+  balancer: v.optional(stringMap),
 });
 export type Frontend = Data<typeof frontendSchema>;
+
+export function portsOnNodesOf({ port, nodePort, isOnNodes }: FrontendPort): number[] {
+  return [...new Set([...(isOnNodes ? [port] : []), ...(nodePort === undefined ? [] : [nodePort])])];
+}
+
+/** Frontends are NAME.NAMESPACE.svc under this. */
+export const clusterDomain = 'cluster.local';
+
+/** HTTP routes to frontends, which the catalog shows as Traefik's tags. */
+export interface Ingress {
+  readonly namespace: string;
+  readonly name: string;
+  readonly routes: readonly IngressRoute[];
+}
+
+export interface IngressRoute {
+  /** Of its router and its service in Traefik, which has one set of names for all namespaces. */
+  readonly name: string;
+  /** Empty for any. */
+  readonly host: string;
+  readonly path: string;
+  /** A frontend in the same namespace, and the name or number of one of its ports. */
+  readonly service: string;
+  readonly port: string | number;
+  /** Traefik's settings, such as `rule` and `tls.certresolver`. */
+  readonly router: Readonly<Record<string, string>>;
+  readonly balancer: Readonly<Record<string, string>>;
+}
 
 /** What a task's environment says about a frontend. */
 export const frontendLinkSchema = v.object({
@@ -34,6 +73,8 @@ export const routeSchema = v.object({
   address: v.pipe(v.string(), v.ipv4()),
   protocol: protocolSchema,
   port: portNumber,
+  /** Ports of the node's own addresses that lead to the same endpoints. */
+  nodePorts: v.optional(v.array(portNumber)),
   endpoints: v.array(v.object({ address: v.pipe(v.string(), v.ipv4()), port: portNumber })),
 });
 export type Route = Data<typeof routeSchema>;

@@ -1,6 +1,8 @@
 import type { Clock } from '@roost/shared/clock';
-import type { NodeEntry, ServiceInstance } from '@roost/shared/lookup';
+import type { FrontendEntry, NodeEntry, ServiceInstance } from '@roost/shared/lookup';
 import type { Lookups, Watch } from '../lookups/lookups.ts';
+
+type Kind = 'instances' | 'nodes' | 'frontends';
 
 /** A DNS client gives up after about 5 s. */
 const firstAnswerDeadlineMs = 2000;
@@ -14,8 +16,9 @@ export class Directory {
   index: number;
   readonly #lookups: Lookups;
   readonly #clock: Clock;
-  readonly #watches = new Map<'instances' | 'nodes', Watch>();
+  readonly #watches = new Map<Kind, Watch>();
   readonly #waiting = new Set<() => void>();
+  #frontends: Promise<Watch> | undefined;
 
   constructor(lookups: Lookups, clock: Clock) {
     this.#lookups = lookups;
@@ -34,6 +37,13 @@ export class Directory {
     const { answer } = await this.#answered('nodes');
     if (answer?.kind === 'nodes') return answer.nodes;
     throw new Error('This agent has not heard of the nodes from a server yet.');
+  }
+
+  /** A pod tries every name in the cluster's domain first, so with no answer there are none, and it waits only once. */
+  async frontends(): Promise<readonly FrontendEntry[]> {
+    this.#frontends ??= this.#answered('frontends');
+    const { answer } = await this.#frontends;
+    return answer?.kind === 'frontends' ? answer.frontends : [];
   }
 
   /** Resolves when the claim holds, the time is up, or the signal aborts. */
@@ -57,7 +67,7 @@ export class Directory {
     for (const watch of this.#watches.values()) watch.stop();
   }
 
-  async #answered(kind: 'instances' | 'nodes'): Promise<Watch> {
+  async #answered(kind: Kind): Promise<Watch> {
     const watch = this.#watches.get(kind) ?? this.#lookups.watch({ kind }, () => this.#onChange());
     this.#watches.set(kind, watch);
     await this.until(() => watch.answer !== undefined, firstAnswerDeadlineMs);

@@ -41,6 +41,22 @@ async function agentWith(instances) {
 }
 
 describe('DNS', () => {
+  test("Kubernetes' names give a Service's address", async () => {
+    const { resolver, addressesOf } = await agentWith(catalog);
+    const expected = {
+      'web.lab': '10.213.0.1',
+      'db-0.db.lab': '10.213.0.2',
+      'alias.lab': '10.213.0.1',
+      'nas.lab': '203.0.113.1',
+      'loop.lab': 'ENOTFOUND',
+      'web.default': 'ENOTFOUND',
+      'www.web.lab': 'ENOTFOUND',
+    };
+    for (const [name, to] of Object.entries(expected))
+      expect(await addressesOf(`${name}.svc.cluster.local`), name).toBe(to);
+    expect(await resolver.resolveSrv('_http._tcp.web.lab.svc.cluster.local')).toMatchObject([{ port: 80 }]);
+  });
+
   test("Consul's names give the healthy instances, and are never forwarded", async () => {
     const { resolver, addressesOf, upstream } = await agentWith(catalog);
     const expected = {

@@ -6,10 +6,11 @@ import { type Route, routeSchema } from '@roost/shared/frontend';
 import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
 import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
+import { ForwardPermit } from './forward-permit.ts';
 import type { RunTool } from './host-tools.ts';
 import { KernelTable } from './kernel-table.ts';
 import { LocalContainers, type PublisherSource } from './local-containers.ts';
-import { frontendRange, rulesetOf } from './ruleset.ts';
+import { frontendRange, hasNodePorts, rulesetOf } from './ruleset.ts';
 
 export interface RouterOptions {
   readonly nodeId: string;
@@ -30,6 +31,7 @@ export class Router {
   readonly #options: RouterOptions;
   readonly #file: VersionedFile<readonly Route[]>;
   readonly #kernel: KernelTable;
+  readonly #permit: ForwardPermit;
   readonly #containers: LocalContainers;
   #routes: readonly Route[];
   #stored: readonly Route[];
@@ -54,6 +56,7 @@ export class Router {
     this.#kernel = new KernelTable('roost', [frontendRange], options.nodeId, options.run);
     this.#containers = new LocalContainers(options.docker, options.run, options.log);
     this.#stored = file.initial ?? [];
+    this.#permit = new ForwardPermit(this.#kernel.name, hasNodePorts(this.#stored), options.run, options.log);
     this.#routes = options.isEnabled ? this.#stored : [];
     this.#mayHaveRules = this.#stored.length > 0;
   }
@@ -107,6 +110,7 @@ export class Router {
   /** The file names a route for as long as the kernel may have one, so that no crash leaves rules unaccounted for. */
   async #program(): Promise<void> {
     const routes = this.#routes;
+    await this.#permit.set(hasNodePorts(routes));
     if (routes.length > 0) {
       this.#repairLater();
       await this.#store(routes);
@@ -129,6 +133,7 @@ export class Router {
   #repairLater(): void {
     this.#cancelRepair ??= this.#options.clock.after(repairIntervalMs, () => {
       this.#cancelRepair = undefined;
+      this.#permit.doubt();
       void this.#enqueue(() => this.#kernel.verify()).then(() => this.#round());
     });
   }

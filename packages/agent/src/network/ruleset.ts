@@ -17,6 +17,9 @@ export interface Shortcut {
   readonly bridge: string;
 }
 
+/** A bit of the connection's mark, set on those that came to a node port. */
+export const nodePortMark = '0x40';
+
 type Endpoint = Route['endpoints'][number];
 
 /** An nft script that replaces the table's rules, which nft does in one step or not at all. */
@@ -26,9 +29,18 @@ export function rulesetOf(table: string, routes: readonly Route[], shortcuts: re
   const fromBridges = [...new Set(shortcuts.map(({ bridge }) => bridge))].sort().flatMap((bridge) => {
     const near = shortcuts.filter((shortcut) => shortcut.bridge === bridge);
     const changed = withShortcuts(routes, near).filter((route, index) => route !== routes[index]);
-    return changed.map((route) => `iifname "${bridge}" ${translation(route)}`);
+    return changed.flatMap(translations).map((rule) => `iifname "${bridge}" ${rule}`);
   });
-  const zones = fromHost.filter(({ protocol }) => protocol === 'udp').map(zoneAssignment);
+  // Docker lets other machines through to a published port's container, whichever bridge that is on.
+  const bridges = [...new Set(['docker0', 'br-*', ...shortcuts.map(({ bridge }) => bridge)])].sort();
+  const isOutside = bridges.map((bridge) => `iifname != "${bridge}"`).join(' ');
+  const fromOutside = fromHost.filter((route, index) => route !== routes[index]).flatMap(nodePortTranslations);
+  const arriving = [
+    ...fromBridges,
+    ...fromOutside.map((rule) => `${isOutside} ${rule}`),
+    ...routes.flatMap(translations),
+  ];
+  const zones = fromHost.filter(({ protocol }) => protocol === 'udp').flatMap(zoneAssignments);
   // Whatever is still bound for a frontend after the translation has no endpoint.
   const refusals = [
     `ip daddr { ${resolverAddresses.join(', ')} } accept`,
@@ -37,19 +49,28 @@ export function rulesetOf(table: string, routes: readonly Route[], shortcuts: re
   ];
   // Answers must come back through this host to be translated, even from a container on the client's own bridge.
   const masquerade = `oifname != "lo" ct original ip daddr ${frontendRange} masquerade fully-random`;
+  const marked = `oifname != "lo" ct status dnat ct mark and ${nodePortMark} != 0 masquerade fully-random`;
   return [
     `add table ip ${table}`,
     `flush table ip ${table}`,
     `table ip ${table} {`,
     ...chain('zone_prerouting', 'filter hook prerouting priority -300', zones),
     ...chain('zone_output', 'filter hook output priority -300', zones),
-    ...chain('balance_prerouting', 'nat hook prerouting priority -110', [...fromBridges, ...routes.map(translation)]),
-    ...chain('balance_output', 'nat hook output priority -110', fromHost.map(translation)),
+    ...chain('balance_prerouting', 'nat hook prerouting priority -110', arriving),
+    ...chain('balance_output', 'nat hook output priority -110', fromHost.flatMap(translations)),
     ...chain('refuse_forward', 'filter hook forward priority -10', refusals),
     ...chain('refuse_output', 'filter hook output priority -10', refusals),
-    ...chain('hide_source', 'nat hook postrouting priority 90', [masquerade]),
+    ...chain(
+      'hide_source',
+      'nat hook postrouting priority 90',
+      hasNodePorts(routes) ? [masquerade, marked] : [masquerade],
+    ),
     '}\n',
   ].join('\n');
+}
+
+export function hasNodePorts(routes: readonly Route[]): boolean {
+  return routes.some(({ nodePorts }) => nodePorts?.length);
 }
 
 /** Adding the table first makes this succeed when there is none. */
@@ -71,22 +92,37 @@ function withShortcuts(routes: readonly Route[], shortcuts: readonly Shortcut[])
   });
 }
 
-/** Takes the endpoints in turn. With none it keeps the destination, which stops any other table from choosing one. */
-function translation(route: Route): string {
-  const { endpoints, address } = route;
-  if (endpoints.length === 0) return `${matchOf(route)} dnat to ${address}`;
+/** With no endpoints it keeps the destination, which stops any other table from choosing one. */
+function translations(route: Route): string[] {
+  const action = route.endpoints.length > 0 ? inTurn(route) : `dnat to ${route.address}`;
+  return [`${matchOf(route)} ${action}`, ...nodePortTranslations(route)];
+}
+
+/** With no endpoints the host answers, as for any closed port. */
+function nodePortTranslations(route: Route): string[] {
+  if (route.endpoints.length === 0) return [];
+  return nodePortMatchesOf(route).map((match) => `${match} ct mark set ct mark or ${nodePortMark} ${inTurn(route)}`);
+}
+
+function inTurn({ endpoints }: Route): string {
   const turns = endpoints.map((endpoint, turn) => `${turn} : ${endpoint.address} . ${endpoint.port}`);
-  return `${matchOf(route)} dnat ip addr . port to numgen inc mod ${turns.length} map { ${turns.join(', ')} }`;
+  return `dnat ip addr . port to numgen inc mod ${turns.length} map { ${turns.join(', ')} }`;
+}
+
+/** Loopback cannot be sent elsewhere, and a port 53 there or at the agent's resolver is not a Service's. */
+function nodePortMatchesOf({ protocol, nodePorts = [] }: Route): string[] {
+  const isOwn = `ip daddr != 127.0.0.0/8 ip daddr != ${frontendRange} fib daddr type local`;
+  return nodePorts.map((port) => `${protocol} dport ${port} ${isOwn}`);
 }
 
 /**
  * The kernel sends a UDP client to the same endpoint for as long as it keeps sending, dead or not. Each set of
  * endpoints therefore has a conntrack zone of its own, in which every client is new.
  */
-function zoneAssignment(route: Route): string {
+function zoneAssignments(route: Route): string[] {
   const endpoints = route.endpoints.map(({ address, port }) => `${address}:${port}`).sort();
   const zone = 1 + (createHash('sha256').update(endpoints.join()).digest().readUInt32BE() % 0xffff);
-  return `${matchOf(route)} ct original zone set ${zone}`;
+  return [matchOf(route), ...nodePortMatchesOf(route)].map((match) => `${match} ct original zone set ${zone}`);
 }
 
 function matchOf({ address, protocol, port }: Route): string {

@@ -33,7 +33,8 @@ export async function describeJob(api: Api, { Name, Namespace }: WireRolloutStub
       Type: job.Type,
       Revision: job.Revision,
       Replicas: `${Desired} desired | ${Updated} updated | ${Current} total | ${Available} available | ${Math.max(0, Desired - Available)} unavailable`,
-      Rollout: job.IsStopped ? 'stopped' : job.Kind === 'Job' ? undefined : job.Status,
+      Rollout: job.IsStopped ? 'stopped' : job.Kind.endsWith('Job') ? undefined : job.Status,
+      Schedule: job.Schedule && `${job.Schedule.Crons.join('; ')} (${job.Schedule.TimeZone})`,
       Paused: job.IsPaused
         ? `yes${job.HasHeldChanges ? ', with changes that wait for "roost rollout resume"' : ''}`
         : undefined,
@@ -85,13 +86,21 @@ export async function describePod(api: Api, listed: WirePod): Promise<Line[]> {
 }
 
 export function describeService(frontend: WireFrontend): Line[] {
-  const ports = frontend.Ports.flatMap(({ Name, Port, Protocol, Target, Endpoints }) => [
+  const ports = frontend.Ports.flatMap(({ Name, Port, Protocol, Target, NodePort, Endpoints }) => [
     ['Port:', `${Name || '<unset>'}  ${Port}/${Protocol.toUpperCase()}`],
     ['TargetPort:', `${Target}/${Protocol.toUpperCase()}`],
+    ...(NodePort ? [['NodePort:', `${NodePort}/${Protocol.toUpperCase()}`]] : []),
     ['Endpoints:', Endpoints.map((each) => `${each.Address}:${each.Port}`).join(',') || '<none>'],
   ]);
   const selector = formatLabels(frontend.Selector);
-  const facts = rowsOf({ ...identityOf(frontend), Selector: selector, Type: 'ClusterIP', IP: frontend.Address });
+  const facts = rowsOf({
+    ...identityOf(frontend),
+    Selector: selector,
+    Type: frontend.Type,
+    IP: frontend.ExternalName ? undefined : frontend.Address,
+    'External Name': frontend.ExternalName,
+    Nodes: frontend.NodeAddresses.join(',') || undefined,
+  });
   const isRefusing = frontend.Ports.some(({ Endpoints }) => Endpoints.length === 0);
   const look = `roost get pods -n ${shellWord(frontend.Namespace)} -l ${shellWord(selector)}`;
   return [

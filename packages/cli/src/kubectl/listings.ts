@@ -4,12 +4,22 @@ import type { WireNamespace } from '@roost/shared/wire/namespace';
 import type { WireNodeStub } from '@roost/shared/wire/node';
 import type { WireContainer, WirePod, WireRolloutStub } from '@roost/shared/wire/rollout';
 import type { WireVariableStub } from '@roost/shared/wire/variable';
+import { someOf } from '@roost/shared/words';
 import type { Api, Route } from '../client/api.ts';
 import type { Kind } from '../resource-name.ts';
 import type { Cell } from '../terminal/layout.ts';
 import type { Line } from '../terminal/output.ts';
+import { claimListing, ingressListing } from './declared-listings.ts';
 import { describeJob, describePod, describeService } from './descriptions.ts';
-import { jobObject, namespaceObject, nodeObject, podObject, serviceObject, variableObject } from './objects.ts';
+import {
+  jobObject,
+  namespaceObject,
+  nodeObject,
+  podObject,
+  serviceObject,
+  serviceTypeOf,
+  variableObject,
+} from './objects.ts';
 import { hostConfigListing, poolListing } from './pool-listings.ts';
 import { formatLabels, type Labels } from './selector.ts';
 
@@ -51,6 +61,14 @@ export const listings: Readonly<Record<Kind, Listing>> = {
     'UP-TO-DATE': Updated,
     AVAILABLE: Available,
   })),
+  StatefulSet: jobListing('StatefulSet', ({ Ready, Desired }) => ({ READY: `${Ready}/${Desired}` })),
+  CronJob: jobListing('CronJob', ({ Schedule }) => ({
+    SCHEDULE: Schedule?.Crons.join('; ') ?? '',
+    TIMEZONE: Schedule?.TimeZone ?? '',
+    SUSPEND: Schedule?.IsEnabled ? 'False' : 'True',
+  })),
+  Ingress: ingressListing,
+  PersistentVolumeClaim: claimListing,
   Job: jobListing('Job', ({ Type, Ready, Desired, Current, IsStopped, IsPaused }) => ({
     TYPE: Type,
     STATUS: IsStopped ? 'Stopped' : IsPaused ? 'Paused' : Current > 0 ? 'Running' : 'Idle',
@@ -116,14 +134,22 @@ function podItem(pod: WirePod): Item {
 }
 
 function serviceItem(frontend: WireFrontend): Item {
-  const ports = frontend.Ports.map(({ Port, Protocol }) => `${Port}/${Protocol.toUpperCase()}`);
+  const { Type, Ports, Address, ExternalName, NodeAddresses } = frontend;
+  const ports = Ports.map(
+    ({ Port, NodePort, Protocol }) => `${Port}${NodePort ? `:${NodePort}` : ''}/${Protocol.toUpperCase()}`,
+  );
   return {
     kind: 'Service',
     namespace: frontend.Namespace,
     name: frontend.Name,
     labels: {},
     createTime: frontend.CreateTime,
-    columns: { TYPE: 'ClusterIP', 'CLUSTER-IP': frontend.Address, 'EXTERNAL-IP': '', 'PORT(S)': ports.join(',') },
+    columns: {
+      TYPE: serviceTypeOf(frontend),
+      'CLUSTER-IP': ExternalName ? '' : Address,
+      'EXTERNAL-IP': ExternalName ?? (Type === 'LoadBalancer' ? someOf(NodeAddresses, 3) : ''),
+      'PORT(S)': ports.join(','),
+    },
     wideColumns: { SELECTOR: formatLabels(frontend.Selector) },
     wire: frontend,
     toObject: () => serviceObject(frontend),

@@ -1,3 +1,4 @@
+import { binaryItemSuffix } from '@roost/shared/task-files';
 import type { WireFrontend } from '@roost/shared/wire/frontend';
 import type { WireNamespace } from '@roost/shared/wire/namespace';
 import type { WireNodeStub } from '@roost/shared/wire/node';
@@ -51,14 +52,21 @@ export function podObject(pod: WirePod): object {
   };
 }
 
+export function serviceTypeOf({ Type }: WireFrontend): string {
+  return Type === 'Headless' ? 'ClusterIP' : Type;
+}
+
 export function serviceObject(frontend: WireFrontend): object {
-  const ports = frontend.Ports.map(({ Name, Protocol, Port, Target }) => ({
+  const ports = frontend.Ports.map(({ Name, Protocol, Port, Target, NodePort }) => ({
     name: Name || undefined,
     protocol: Protocol.toUpperCase(),
     port: Port,
     targetPort: Target,
+    nodePort: NodePort,
   }));
-  const spec = { type: 'ClusterIP', clusterIP: frontend.Address, selector: frontend.Selector, ports };
+  const { Type, ExternalName, Address, Selector } = frontend;
+  const own = { clusterIP: Type === 'Headless' ? 'None' : Address, selector: Selector, ports };
+  const spec = { type: serviceTypeOf(frontend), ...(ExternalName ? { externalName: ExternalName } : own) };
   return { apiVersion: 'v1', kind: 'Service', metadata: metadataOf(frontend), spec };
 }
 
@@ -66,9 +74,15 @@ export async function variableObject(api: Api, kind: 'ConfigMap' | 'Secret', stu
   const path = `/var/${stub.Path.split('/').map(encodeURIComponent).join('/')}`;
   const { Items } = await api.get<WireVariable>({ path, query: { namespace: stub.Namespace } });
   const encode = (value: string): string => (kind === 'Secret' ? Buffer.from(value).toString('base64') : value);
-  const data = Object.fromEntries(Object.entries(Items).map(([key, value]) => [key, encode(value)]));
+  const data: [string, string][] = [];
+  const binaries = kind === 'Secret' ? data : [];
+  for (const [key, value] of Object.entries(Items)) {
+    if (key.endsWith(binaryItemSuffix)) binaries.push([key.slice(0, -binaryItemSuffix.length), value]);
+    else data.push([key, encode(value)]);
+  }
+  const binaryData = binaries === data || binaries.length === 0 ? undefined : Object.fromEntries(binaries);
   const metadata = metadataOf({ ...stub, Name: stub.Path.slice(stub.Path.indexOf('/') + 1) });
-  return { apiVersion: 'v1', kind, metadata, data };
+  return { apiVersion: 'v1', kind, metadata, data: Object.fromEntries(data), binaryData };
 }
 
 export function namespaceObject({ Name }: WireNamespace): object {

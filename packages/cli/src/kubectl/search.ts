@@ -2,6 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import { poolNameOf } from '@roost/shared/pool';
 import { didYouMean } from '@roost/shared/suggest';
 import { isClusterWide } from '@roost/shared/wire/apply';
+import type { WireRolloutStub } from '@roost/shared/wire/rollout';
 import { shellWord } from '@roost/shared/words';
 import { type Api, connect, withQuery } from '../client/api.ts';
 import { namespaceOf, serverFlags } from '../client/target.ts';
@@ -31,11 +32,23 @@ export interface Wanted {
   passes(item: Item): boolean;
 }
 
-const labelled: readonly Kind[] = ['Deployment', 'DaemonSet', 'Job', 'Pod', 'Namespace', 'Node', 'MachineConfig'];
+const labelled: readonly Kind[] = [
+  'Deployment',
+  'DaemonSet',
+  'StatefulSet',
+  'CronJob',
+  'Job',
+  'Pod',
+  'Namespace',
+  'Node',
+  'MachineConfig',
+];
 
 export async function openSearch(flags: FlagValues<typeof searchFlags>, words: readonly string[]): Promise<Search> {
   const isAll = words.length === 1 && words[0] === 'all';
-  const resources = parseResourceNames(isAll ? ['pods,services,deployments,daemonsets,jobs'] : words);
+  const resources = parseResourceNames(
+    isAll ? ['pods,services,deployments,daemonsets,statefulsets,cronjobs,jobs'] : words,
+  );
   const hasLabels = parseSelector(flags.selector ?? '');
   const wanted = [...new Set(resources.map(({ kind }) => kind))].map((kind): Wanted => {
     if (flags.selector && !labelled.includes(kind) && !isAll) {
@@ -47,7 +60,7 @@ export async function openSearch(flags: FlagValues<typeof searchFlags>, words: r
     const names = kind === 'MachineConfigPool' ? typed.map(poolNameOf) : typed;
     // In "all", a service or system job is already listed under its other name.
     const isRepeat = (item: Item): boolean =>
-      isAll && item.kind === 'Job' && !String(item.columns.TYPE).endsWith('batch');
+      isAll && item.kind === 'Job' && (item.wire as WireRolloutStub).Kind !== 'Job';
     const passes = (item: Item): boolean =>
       hasLabels(item.labels) && !isRepeat(item) && (names.length === 0 || names.includes(item.name));
     return { kind, names, passes, isBare: typed[0] === words[0] };

@@ -6,6 +6,8 @@ import type { Applied } from '../state/changes.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { ingressOffersOf, ingressRoutesIn, type Offer } from './ingress-offers.ts';
+import { allocationsIn } from './instances.ts';
 
 export interface ServiceName {
   readonly namespace: string;
@@ -16,6 +18,14 @@ export interface ServiceName {
 export function findInstances(state: State, { namespace, name }: Partial<ServiceName>): ServiceInstance[] {
   const names = name === undefined ? [...state.services.names()] : [name];
   const ids = new Set(names.flatMap((each) => [...state.services.allocationIdsOf(each)]));
+  const ingresses = [...state.table('ingresses').values()].filter(
+    (each) =>
+      (namespace ?? each.namespace) === each.namespace &&
+      each.routes.some(({ service }) => (name ?? service) === service),
+  );
+  for (const routed of new Set(ingresses.map((each) => each.namespace))) {
+    for (const { id } of allocationsIn(state, routed)) ids.add(id);
+  }
   return [...ids]
     .flatMap((id) => state.table('allocations').get(id) ?? [])
     .flatMap((allocation) => registeredBy(state, allocation))
@@ -27,7 +37,8 @@ export function registeredBy(state: State, allocation: Allocation): ServiceInsta
   const node = nodeEntryOf(state.node(allocation.nodeId));
   if (!node) return [];
   const owner = { ...partsOfJobKey(allocation.jobKey), allocationId: allocation.id, node };
-  return offersOf(allocation).map((offer) => ({ ...offer, ...owner }));
+  const routed = ingressOffersOf(state, allocation).filter(({ id }) => !allocation.deletedServiceIds?.includes(id));
+  return [...offersOf(allocation), ...routed].map((offer) => ({ ...offer, ...owner }));
 }
 
 /** Absent for a node that is down. */
@@ -43,6 +54,30 @@ export function changesNodeEntry(change: Applied): boolean {
 
 /** The services whose instances a change may have altered. */
 export function servicesChangedBy(state: State, change: Applied): ServiceName[] {
+  return [...reportedChangedBy(state, change), ...routedChangedBy(state, change)];
+}
+
+/** Those that an Ingress puts in the catalog. */
+function routedChangedBy(state: State, change: Applied): ServiceName[] {
+  const routedIn = (namespace: string): ServiceName[] =>
+    ingressRoutesIn(state, namespace).map(({ service }) => ({ namespace, name: service }));
+  const routedTo = ({ jobKey }: Allocation): ServiceName[] => routedIn(partsOfJobKey(jobKey).namespace);
+  if (changesNodeEntry(change)) return state.allocationsOn(change.key).flatMap(routedTo);
+  switch (change.table) {
+    case 'ingresses':
+      return [change.before, change.value].flatMap(
+        (ingress) => ingress?.routes.map(({ service }) => ({ namespace: ingress.namespace, name: service })) ?? [],
+      );
+    case 'frontends':
+      return [change.value ?? change.before ?? []].flat().flatMap(({ namespace }) => routedIn(namespace));
+    case 'allocations':
+      return [change.value ?? change.before ?? []].flat().flatMap(routedTo);
+    default:
+      return [];
+  }
+}
+
+function reportedChangedBy(state: State, change: Applied): ServiceName[] {
   if (changesNodeEntry(change)) return state.allocationsOn(change.key).flatMap(namesOf);
   if (change.table !== 'allocations') return [];
   const names = [...namesOf(change.before), ...namesOf(change.value)];
@@ -59,8 +94,6 @@ export function identified({ id, group, report }: Allocation): (ServiceReport & 
     return { ...service, id: count === 1 ? stem : `${stem}-${count}` };
   });
 }
-
-type Offer = Omit<ServiceInstance, 'namespace' | 'jobId' | 'allocationId' | 'node'>;
 
 function offersOf(allocation: Allocation | undefined): Offer[] {
   if (!allocation?.report.services?.length || !isLive(allocation)) return [];

@@ -1,4 +1,4 @@
-import type { Route } from '@roost/shared/frontend';
+import { portsOnNodesOf, type Route } from '@roost/shared/frontend';
 import { partsOfJobKey } from '@roost/shared/job';
 import { compareText, isSameData } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
@@ -47,10 +47,11 @@ export class RouteTable {
   routes(): Route[] {
     const entries = this.#allEntries().sort((a, b) => compareText(a.frontend.address, b.frontend.address));
     return entries.flatMap(({ frontend, endpoints }) =>
-      frontend.ports.map(({ protocol, port }, at) => ({
+      frontend.ports.map((port, at) => ({
         address: frontend.address,
-        protocol,
-        port,
+        protocol: port.protocol,
+        port: port.port,
+        ...(portsOnNodesOf(port).length > 0 && { nodePorts: portsOnNodesOf(port) }),
         endpoints: [...endpoints.values()]
           .flatMap((each) => each[at] ?? [])
           .map(({ address, port }) => ({ address, port }))

@@ -11,7 +11,10 @@ export function selects({ selector }: Frontend, { labels = {} }: Group): boolean
   return wanted.length > 0 && wanted.every(([key, value]) => ownValue(labels, key) === value);
 }
 
+/** Without those that are only a name for an outside host. */
 export function frontendsIn(state: State, namespace: string): FrontendRecord[] {
-  const frontends = [...state.table('frontends').values()].filter((each) => each.namespace === namespace);
+  const frontends = [...state.table('frontends').values()].filter(
+    (each) => each.namespace === namespace && !each.externalName,
+  );
   return frontends.sort((a, b) => compareText(a.name, b.name));
 }

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
+import type { Claim } from '@roost/shared/claim';
 import { RoostError } from '@roost/shared/errors';
-import type { Frontend } from '@roost/shared/frontend';
+import type { Frontend, Ingress } from '@roost/shared/frontend';
+import { settleNodePorts } from '../catalog/node-ports.ts';
 import { isSameData } from '../state/canonical.ts';
 import { scopedKeyOf } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
@@ -11,19 +13,41 @@ import { requireNamespace } from './namespaces.ts';
 const hostsPerBlock = 254;
 const addressCount = 256 * hostsPerBlock;
 
-export function putFrontend(transaction: Transaction, { namespace, name, selector, ports }: Frontend): void {
+export function putFrontend(transaction: Transaction, wanted: Frontend): void {
   const { state, context } = transaction;
-  requireNamespace(state, namespace);
-  const key = scopedKeyOf(namespace, name);
+  requireNamespace(state, wanted.namespace);
+  const key = scopedKeyOf(wanted.namespace, wanted.name);
   const known = state.table('frontends').get(key);
-  if (known && isSameData([known.selector, known.ports], [selector, ports])) return;
+  const frontend = { ...wanted, ports: settleNodePorts(state, wanted, known) };
+  if (known && isSameData(contentOf(known), contentOf(frontend))) return;
   const { address, createdAtMs } = known ?? { address: freeAddress(state, key), createdAtMs: context.nowMs };
-  transaction.apply([{ table: 'frontends', key, value: { namespace, name, selector, ports, address, createdAtMs } }]);
+  transaction.apply([{ table: 'frontends', key, value: { ...frontend, address, createdAtMs } }]);
 
   const identity = state.table('cluster').get('identity');
   if (identity && !identity.hasHadFrontends) {
     transaction.apply([{ table: 'cluster', key: 'identity', value: { ...identity, hasHadFrontends: true } }]);
   }
+}
+
+export function putIngress(transaction: Transaction, ingress: Ingress): void {
+  requireNamespace(transaction.state, ingress.namespace);
+  const key = scopedKeyOf(ingress.namespace, ingress.name);
+  if (isSameData(transaction.state.table('ingresses').get(key)?.routes, ingress.routes)) return;
+  transaction.apply([{ table: 'ingresses', key, value: ingress }]);
+}
+
+/** A claim stays bound, so applying it again without its PersistentVolume never swaps its data for an empty volume. */
+export function putClaim(transaction: Transaction, claim: Claim): void {
+  requireNamespace(transaction.state, claim.namespace);
+  const key = scopedKeyOf(claim.namespace, claim.name);
+  const known = transaction.state.table('claims').get(key);
+  const backing = claim.backing ?? known?.backing;
+  if (known && isSameData([known.size ?? '', known.backing ?? ''], [claim.size ?? '', backing ?? ''])) return;
+  transaction.apply([{ table: 'claims', key, value: { ...claim, ...(backing && { backing }) } }]);
+}
+
+function contentOf({ type, externalName = '', selector, ports, balancer = {} }: Frontend): unknown[] {
+  return [type ?? '', externalName, selector, ports, balancer];
 }
 
 /** Starts from the name, so one that is deleted and made again is still where running tasks were told it is. */

@@ -18,6 +18,17 @@ export function answerTo(lookup: Lookup, nodeId: string, state: State, keyring: 
       const nodes = [...state.table('nodes').values()].flatMap((node) => nodeEntryOf(node) ?? []);
       return { kind: 'nodes', nodes: nodes.sort((a, b) => compareText(a.name, b.name) || compareText(a.id, b.id)) };
     }
+    case 'frontends': {
+      const sorted = [...state.table('frontends')].sort(([a], [b]) => compareText(a, b));
+      const frontends = sorted.map(([, { namespace, name, type, externalName, address, ports }]) => ({
+        namespace,
+        name,
+        target: externalName ?? address,
+        isHeadless: type === 'Headless',
+        ports: ports.map(({ name, protocol, port }) => ({ name, protocol, port })),
+      }));
+      return { kind: 'frontends', frontends };
+    }
     case 'variables':
       return readVariables(lookup, nodeId, state, keyring);
   }

@@ -65,8 +65,10 @@ export class Questions<Asker> {
       }
       case 'grants':
         return under('rights');
+      case 'frontends':
+        return [...services, ...under('frontends')];
       default:
-        return [];
+        return services;
     }
   }
 }
@@ -76,7 +78,8 @@ function topicsOf(lookup: Lookup): string[] {
     case 'instances':
       return [lookup.name === undefined ? 'services' : `service ${lookup.name}`];
     case 'nodes':
-      return ['nodes'];
+    case 'frontends':
+      return [lookup.kind];
     case 'variables':
       return [lookup.isPrefix ? 'prefixes' : `variable ${lookup.path}`, `allocation ${lookup.allocationId}`, 'rights'];
   }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { binaryItemSuffix } from '@roost/shared/task-files';
 import { type Resource, variablePathOf } from '../bundle.ts';
 import type { Fields } from './fields.ts';
 import { limits } from './limits.ts';
@@ -8,7 +9,7 @@ import { dataKey, describeForm, fits, mapOf } from './names.ts';
 type Items = Record<string, string>;
 
 export function readConfigMap(manifest: Manifest): Resource {
-  return variableFor(manifest, 'ConfigMap', readItems(manifest.fields.child('data'), readText));
+  return variableFor(manifest, 'ConfigMap', readData(manifest.fields, 'binaryData', 'data'));
 }
 
 export function readSecret(manifest: Manifest): Resource {
@@ -17,8 +18,20 @@ export function readSecret(manifest: Manifest): Resource {
   if (fields.text('type') === 'kubernetes.io/service-account-token') {
     fields.unsupported('type', 'tokens of service accounts', 'Remove the Secret: Roost has no Kubernetes API.');
   }
-  const items = { ...readItems(fields.child('data'), readBase64), ...readItems(fields.child('stringData'), readText) };
-  return variableFor(manifest, 'Secret', items);
+  return variableFor(manifest, 'Secret', readData(fields, 'data', 'stringData'));
+}
+
+/** Text wins over base64 under the same key. Bytes that are no text stay in base64, under a key that says so. */
+function readData(fields: Fields, encodedKey: string, textKey: string): Items {
+  const encoded = Object.entries(readItems(fields.child(encodedKey), readBase64));
+  const texts = readItems(fields.child(textKey), readText);
+  const decoded = encoded
+    .filter(([key]) => !Object.hasOwn(texts, key))
+    .map(([key, base64]) => {
+      const bytes = Buffer.from(base64, 'base64');
+      return isUtf8(bytes) && !bytes.includes(0) ? [key, bytes.toString()] : [key + binaryItemSuffix, base64];
+    });
+  return { ...Object.fromEntries(decoded), ...texts };
 }
 
 function variableFor({ fields, described }: Manifest, kind: 'ConfigMap' | 'Secret', items: Items): Resource {
@@ -51,7 +64,5 @@ function readBase64(map: Fields, key: string): string | undefined {
       'Put plain text under stringData, or encode it: printf %s VALUE | base64',
     );
   }
-  const bytes = Buffer.from(text, 'base64');
-  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
-  return map.unsupported(key, 'binary values', 'If this is plain text and not base64, put it under stringData.');
+  return text;
 }

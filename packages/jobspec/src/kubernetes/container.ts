@@ -1,12 +1,13 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type { Lifecycle, RestartPolicy, Task } from '@roost/shared/job';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
 import { type PodFacts, readEnv } from './env.ts';
 import type { Fields } from './fields.ts';
+import { mountedBy, type Use } from './mounts.ts';
 import type { ContainerPort } from './ports.ts';
 import { probeNames, readProbes } from './probes.ts';
 import { capsFor, type Resources, reservationFor } from './resources.ts';
-import { type Identity, readIdentity, userFor } from './security.ts';
+import { type Confinement, type Identity, readIdentity, readPowers, userFor } from './security.ts';
 import { containerSecurityRules, lifecycleRules } from './unused-fields.ts';
 
 /** What the pod reads of every container first, since its containers refer to each other. */
@@ -17,15 +18,21 @@ export interface Container {
   readonly initOrder: number | undefined;
   readonly resources: Resources;
   readonly ports: readonly ContainerPort[];
+  readonly uses: readonly Use[];
 }
 
 export interface Pod extends PodFacts {
   readonly identity: Identity;
+  readonly confinement: Confinement;
+  readonly volumesInMemory: ReadonlySet<string>;
+  /** What Docker sets for each container, and Kubernetes for the whole pod. */
+  readonly config: Partial<DockerConfig>;
+  readonly restart: RestartPolicy;
   readonly gracePeriodMs: number;
 }
 
 /** At least 10 s apart, no more than 60 restarts fit in the interval, so the attempts are never used up. */
-const restartForEver: RestartPolicy = {
+export const restartForEver: RestartPolicy = {
   attempts: 100,
   intervalMs: 600_000,
   delayMs: 10_000,
@@ -40,9 +47,13 @@ export function readTask(container: Container, pod: Pod): Task {
   const { fields, name, resources, ports } = container;
   const security = fields.child('securityContext', containerSecurityRules);
   const sleepMs = Math.min(readPreStopSleepMs(fields.child('lifecycle', lifecycleRules)), pod.gracePeriodMs);
+  const { mounts, variableFiles, files } = mountedBy(container.uses, pod.volumesInMemory, pod.confinement.fsGroup);
+  const lifecycle = readLifecycle(container);
   return withoutUndefined({
     name,
-    config: readConfig(container, security, pod),
+    config: withoutUndefined({ ...readConfig(container, security, pod), mounts: nonEmpty(mounts) }),
+    variableFiles: nonEmpty(variableFiles),
+    files: nonEmpty(files),
     user: userFor(readIdentity(security, pod.identity)),
     env: {},
     envSources: readEnv(fields, name, pod),
@@ -50,12 +61,12 @@ export function readTask(container: Container, pod: Pod): Task {
     meta: {},
     constraints: [],
     resources: reservationFor(resources),
-    restart: restartForEver,
+    restart: lifecycle?.isSidecar ? restartForEver : pod.restart,
     shutdownDelayMs: sleepMs || undefined,
     killTimeoutMs: sleepMs ? Math.max(lastGraceMs, pod.gracePeriodMs - sleepMs) : pod.gracePeriodMs,
     logs: { isEnabled: true, maxFiles: 5, maxFileSizeMiB: 10 },
     services: [],
-    lifecycle: readLifecycle(container),
+    lifecycle,
     probes: readProbes(fields, ports),
   });
 }
@@ -74,8 +85,11 @@ function readConfig({ fields, resources }: Container, security: Fields, pod: Pod
     entrypoint: entrypoint.length > 0 ? entrypoint : undefined,
     args: args.length > 0 ? args : undefined,
     workDir: fields.text('workingDir'),
-    networkMode: pod.usesHostNetwork ? 'host' : undefined,
-    privileged: security.flag('privileged') || undefined,
+    ...pod.config,
+    ...readPowers(security, pod.confinement),
+    isInteractive: fields.flag('stdin') || undefined,
+    hasTty: fields.flag('tty') || undefined,
+    isPlain: true,
     // Kubernetes goes by probes alone.
     disableHealthcheck: true,
     ...capsFor(resources),

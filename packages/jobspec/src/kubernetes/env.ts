@@ -9,6 +9,8 @@ import { envSourceRules } from './unused-fields.ts';
 
 /** What a variable can ask about its pod. */
 export interface PodFacts {
+  /** Where it is the same for every pod. */
+  readonly name: string | undefined;
   readonly labels: Labels;
   readonly annotations: Labels;
   readonly usesHostNetwork: boolean;
@@ -87,7 +89,7 @@ function readFieldRef(fields: Fields, name: string, pod: PodFacts): EnvSource | 
   if (path.startsWith('status.podIP') && !pod.usesHostNetwork) {
     fields.notice('fieldPath', "gives the node's address, since a pod has none that others reach. Listen on 0.0.0.0.");
   }
-  const value = ownValue(runtimeFields, path);
+  const value = (path === 'metadata.name' ? pod.name : undefined) ?? ownValue(runtimeFields, path);
   if (value !== undefined) return { kind: 'runtime', name, value };
   const paths = Object.keys(runtimeFields);
   const hint = didYouMean(path, paths) ?? `Use metadata.labels['KEY'] or one of ${paths.join(', ')}.`;

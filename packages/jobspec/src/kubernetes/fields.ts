@@ -98,6 +98,14 @@ export class Fields {
     return this.#list(key).map((item) => (isNull(item) ? '' : (this.#asText(key, item, 'a list of texts') ?? '')));
   }
 
+  integers(key: string): number[] {
+    return this.#list(key).flatMap((item) => {
+      const value = scalarOf(item);
+      const isWhole = typeof value === 'number' && Number.isInteger(value) && value >= 0 && value <= maxInt32;
+      return isWhole ? value : (this.invalid(key, 'must be a list of whole numbers.') ?? []);
+    });
+  }
+
   /** An absent map reads as an empty one. */
   child(key: string, rules?: Rules): Fields {
     return this.#adopt(key, this.take(key), this.#spanOf(key), rules, this.#pathOf(key));
@@ -145,6 +153,12 @@ export class Fields {
     this.notice(key, `has no effect: ${why}.`);
   }
 
+  /** Adds a field that means nothing here to the one notice about all such. */
+  skip(key: string, what = key): void {
+    this.take(key);
+    this.#reading.findings.addSkipped(what, this.placeOf(key));
+  }
+
   /** The whole map, whatever has been read of it. */
   written(): Json {
     return jsonOf({ ...this.#span, kind: 'map', entries: this.#entries });
@@ -164,6 +178,7 @@ export class Fields {
     const value = jsonOf(tree);
     if (isDefault(value, rule.byDefault ?? (isObject(value) ? {} : undefined))) return;
     if (rule.kind === 'refused') this.unsupported(key, rule.what, rule.instead);
+    else if (rule.kind === 'skipped') this.skip(key);
     else this.ignore(key, rule.why);
   }
 

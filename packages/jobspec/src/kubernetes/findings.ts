@@ -20,6 +20,7 @@ export interface Span {
 export class Findings {
   readonly #problems: (Notice & { readonly code: ProblemCode })[] = [];
   readonly #notices: Notice[] = [];
+  readonly #skipped: { readonly what: string; readonly place: Place }[] = [];
   readonly #files: readonly string[];
 
   constructor(files: readonly string[]) {
@@ -35,6 +36,15 @@ export class Findings {
     if (this.#notices.length <= limits.notices) this.#notices.push(notice);
   }
 
+  /** What means nothing to Roost. All of it is named in one notice. */
+  addSkipped(what: string, place: Place): void {
+    this.#skipped.push({ what, place });
+  }
+
+  get hasSkipped(): boolean {
+    return this.#skipped.length > 0;
+  }
+
   throwProblems(): void {
     const [first, ...rest] = this.#inFileOrder(this.#problems);
     if (!first) return;
@@ -44,12 +54,24 @@ export class Findings {
 
   notices(): Notice[] {
     const listed = this.#inFileOrder(this.#notices.slice(0, limits.notices));
-    if (listed.length === this.#notices.length) return listed;
-    return [...listed, { message: `Only the first ${limits.notices} notices are shown.` }];
+    const isCut = listed.length < this.#notices.length;
+    const cut = isCut ? [{ message: `Only the first ${limits.notices} notices are shown.` }] : [];
+    return [...listed, ...cut, ...this.#skippedNotice()];
   }
 
-  #inFileOrder<Found extends Notice>(found: readonly Found[]): Found[] {
-    const rank = ({ place }: Notice): number => this.#files.indexOf(place?.file ?? '');
+  #skippedNotice(): Notice[] {
+    if (!this.hasSkipped) return [];
+    const places = new Map<string, Set<string>>();
+    for (const { what, place } of this.#inFileOrder(this.#skipped).slice(0, limits.notices)) {
+      places.set(what, (places.get(what) ?? new Set<string>()).add(`${place.file}:${place.line}`));
+    }
+    const named = [...places].map(([what, where]) => `${what} (${[...where].join(', ')})`);
+    const more = this.#skipped.length > limits.notices ? [`and ${this.#skipped.length - limits.notices} more`] : [];
+    return [{ message: `Skipped, since Roost has no use for them: ${[...named, ...more].join('; ')}.` }];
+  }
+
+  #inFileOrder<Found extends Pick<Notice, 'place'>>(found: readonly Found[]): Found[] {
+    const rank = ({ place }: Found): number => this.#files.indexOf(place?.file ?? '');
     return found.toSorted((a, b) => rank(a) - rank(b) || (a.place?.line ?? 0) - (b.place?.line ?? 0));
   }
 }

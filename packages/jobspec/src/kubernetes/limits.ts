@@ -8,6 +8,8 @@ export const limits = {
   aliasedSize: 4_000_000,
   resources: 1000,
   containers: 64,
+  /** Of a Job whose pods do not all run at once. */
+  completionsInTurn: 100,
   /** Of any other list or map. */
   entries: 4096,
   /** Of one ConfigMap or Secret. */

@@ -1,4 +1,5 @@
 import type { Resource } from '../bundle.ts';
+import type { Storage } from './claims.ts';
 import type { Fields } from './fields.ts';
 import type { Labels } from './names.ts';
 
@@ -11,6 +12,7 @@ export interface Manifest {
   readonly annotations: Labels;
   /** The same, for a kind that takes settings from them. */
   readonly annotationFields: Fields;
+  readonly storage: Storage;
   readonly nowMs: number;
   /** It came out of a Kubernetes server, which filled in values that nobody chose. */
   readonly isExported: boolean;

@@ -72,6 +72,16 @@ export function readAnnotations(annotations: Fields): Labels {
   return mapOf(annotations, (name) => annotations.text(name));
 }
 
+/** What kubectl and Roost's own commands leave on an object. */
+const ownAnnotation =
+  /^((kubectl|deployment|pv|volume|volume\.beta)\.kubernetes\.io\/|kubernetes\.io\/change-cause$|roost\/)/;
+
+/** Names the first that nothing acts on, which stands for all of them. */
+export function skipAnnotations(annotations: Fields, isUsed: (key: string) => boolean): void {
+  const unused = annotations.keys().find((key) => !ownAnnotation.test(key) && !isUsed(key));
+  if (unused !== undefined) annotations.skip(unused, 'annotations');
+}
+
 /** Sorted, so that the order of a file's keys never makes a new version. */
 export function mapOf(map: Fields, read: (key: string) => string | undefined): Record<string, string> {
   const keys = map.keys().sort();

@@ -48,6 +48,11 @@ export function readPlacement(pod: Fields, labels: Labels): Placement {
   };
 }
 
+/** From a map with `nodeSelectorTerms`. */
+export function readNodeConstraints(selector: Fields): Constraint[] {
+  return readRequiredTerms(selector).flatMap(constraintsFor);
+}
+
 const hostProperty = 'node.unique.name';
 const wellKnownLabels: Labels = {
   'metadata.name': hostProperty,

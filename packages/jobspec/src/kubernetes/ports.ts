@@ -1,21 +1,22 @@
+import { isIP } from 'node:net';
 import type { Port } from '@roost/shared/job';
 import type { Fields } from './fields.ts';
 import { portName, readOptionalName } from './names.ts';
 import { scalarOf } from './tree.ts';
-import { containerPortRules } from './unused-fields.ts';
 
 export interface ContainerPort {
   readonly fields: Fields;
   readonly name: string | undefined;
   readonly number: number;
   readonly hostPort: number | undefined;
+  readonly hostIp: string | undefined;
 }
 
 export const maxPort = 65_535;
 
 export function readContainerPorts(container: Fields, usesHostNetwork: boolean): ContainerPort[] {
   const names = new Set<string>();
-  return container.children('ports', containerPortRules).map((fields) => {
+  return container.children('ports').map((fields) => {
     const name = readOptionalName(fields, 'name', portName);
     if (name && names.has(name)) fields.invalid('name', 'is also that of an earlier port.');
     if (name) names.add(name);
@@ -24,8 +25,10 @@ export function readContainerPorts(container: Fields, usesHostNetwork: boolean):
     if (usesHostNetwork && hostPort && hostPort !== number) {
       fields.invalid('hostPort', 'must be the same as containerPort in a pod with hostNetwork.');
     }
+    const hostIp = fields.text('hostIP');
+    if (hostIp && !isIP(hostIp)) fields.invalid('hostIP', 'is not an IP address.');
     readProtocol(fields);
-    return { fields, name, number, hostPort: usesHostNetwork ? number : hostPort };
+    return { fields, name, number, hostIp, hostPort: usesHostNetwork ? number : hostPort };
   });
 }
 
@@ -33,7 +36,7 @@ export function readContainerPorts(container: Fields, usesHostNetwork: boolean):
 export function groupPortsFor(declared: readonly ContainerPort[], usesHostNetwork: boolean): Port[] {
   const ports = new Map<string, Port>();
   const holders = new Map<number | undefined, Port>();
-  for (const { fields, name, number, hostPort } of declared) {
+  for (const { fields, name, number, hostPort, hostIp } of declared) {
     const holder = holders.get(hostPort);
     if (holder && holder.to !== number) {
       fields.invalid('hostPort', `already leads to port ${holder.to}, for both TCP and UDP.`);
@@ -45,7 +48,8 @@ export function groupPortsFor(declared: readonly ContainerPort[], usesHostNetwor
     }
     // Kubernetes allows no "_" in a name, so these labels are free.
     const label = isNamed ? name : ['port', number, hostPort].filter(Boolean).join('_');
-    const port = { label, ...(hostPort && !holder ? { static: hostPort } : {}), to: number };
+    const fixed = hostPort && !holder ? { static: hostPort, ...(hostIp && { address: hostIp }) } : undefined;
+    const port = { label, ...fixed, to: number };
     ports.set(label, port);
     if (port.static) holders.set(port.static, port);
   }

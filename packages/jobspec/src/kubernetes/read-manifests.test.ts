@@ -145,11 +145,14 @@ describe('Services, ConfigMaps and Secrets', () => {
 
 describe('problems', () => {
   test('all are named at once, each with its line', () => {
-    const first = deployment({ container: { imag: 'x', image: undefined }, pod: { volumes: [{ name: 'data' }] } });
-    expect(problemsOf(`${first}---\n${head('Ingress')}---\n${head('Sevice')}---\na: [`)).toEqual([
+    const first = deployment({
+      container: { imag: 'x', image: undefined },
+      pod: { readinessGates: [{ conditionType: 'a' }] },
+    });
+    expect(problemsOf(`${first}---\n${head('Pod')}---\n${head('Sevice')}---\na: [`)).toEqual([
       '16: Deployment "web": spec.template.spec.containers[0] has no field "imag". Did you mean "image"?',
-      expect.stringMatching(/^17: Deployment "web": Roost does not support volumes yet/),
-      expect.stringMatching(/^21: Ingress "db": Roost does not support the kind Ingress yet/),
+      expect.stringMatching(/^17: Deployment "web": Roost does not support readiness gates yet/),
+      expect.stringMatching(/^21: Pod "db": Roost does not support the kind Pod yet/),
       expect.stringMatching(/^25: .*Did you mean "Service"\?/),
       expect.stringMatching(/^28: This is not valid YAML/),
     ]);
@@ -164,7 +167,7 @@ describe('problems', () => {
     [`${head('Namespace')}${head('Namespace')}`, 'put a line with --- before it'],
     [`${head('Namespace')}---\n${head('Namespace')}`, 'the Namespace at app.yaml:2 has the same name'],
     [`${head('ConfigMap')}data: {debug: no}`, 'data.debug must be text. Put quotes around'],
-    [`${head('Service')}spec: {type: NodePort, selector: {a: b}, ports: [{port: 80}]}`, 'the type NodePort'],
+    [`${head('Service')}spec: {selector: {a: b}, ports: [{port: 80, nodePort: 30080}]}`, 'needs the type NodePort'],
     [
       `${head('Service')}spec: {selector: {a: b}, ports: [{port: 80}, {name: b, port: 81}]}`,
       'ports[0].name is missing',
@@ -184,15 +187,15 @@ describe('problems', () => {
     [deployment({ container: { resources: { limits: { cpu: 1 }, requests: { cpu: 2 } } } }), 'more than its limit'],
     [deployment({ container: { resources: { limits: { 'nvidia.com/gpu': 1 } } } }), 'devices'],
     [deployment({ container: { livenessProbe: { tcpSocket: { port: 'web' } } } }), 'no such port'],
-    [deployment({ container: { securityContext: { readOnlyRootFilesystem: true } } }), 'read-only root'],
+    [deployment({ container: { securityContext: { procMount: 'Unmasked' } } }), 'unmasked /proc'],
     [deployment({ container: { lifecycle: { preStop: { exec: { command: ['nginx', '-s'] } } } } }), 'preStop'],
   ])('case %# has one problem, which says what to do', (text, expected) => {
     expect(problemsOf(text)).toEqual([expect.stringContaining(expected)]);
   });
 
   test('a harmless field is a notice, with its line', () => {
-    expect(read(deployment({ pod: { tolerations: [{ operator: 'Exists' }] } })).notices).toMatchObject([
-      { message: expect.stringContaining('tolerations has no effect'), place: { file: 'app.yaml', line: 17 } },
+    expect(read(deployment({ pod: { imagePullSecrets: [{ name: 'a' }] } })).notices).toMatchObject([
+      { message: expect.stringContaining('imagePullSecrets has no effect'), place: { file: 'app.yaml', line: 17 } },
     ]);
   });
 

@@ -13,14 +13,25 @@ import { readSection } from '../pools/hcl-resources.ts';
 import { sizeOfConfig } from '../pools/host-parts.ts';
 import { limits as hostLimits } from '../pools/limits.ts';
 import { isNomadPool, readNomadPool } from '../pools/nomad-pool.ts';
+import { bindClaims, readPersistentVolume, type Storage } from './claims.ts';
 import { Fields } from './fields.ts';
 import { Findings, type Origin, placeIn } from './findings.ts';
 import { kinds } from './kinds.ts';
 import { limits } from './limits.ts';
-import { dnsLabel, dnsName, fits, readAnnotations, readLabels, readName, readOptionalName } from './names.ts';
+import {
+  dnsLabel,
+  dnsName,
+  fits,
+  readAnnotations,
+  readLabels,
+  readName,
+  readOptionalName,
+  skipAnnotations,
+} from './names.ts';
 import { parseDocuments } from './parse-documents.ts';
+import { isForTraefik } from './traefik-annotations.ts';
 import { jsonOf, scalarOf, type Tree } from './tree.ts';
-import { listRules, metadataRules, refusedKinds } from './unused-fields.ts';
+import { listRules, metadataRules, refusedKinds, resourceRules, skippedKinds } from './unused-fields.ts';
 
 interface Options {
   /** For objects that name none. */
@@ -35,6 +46,7 @@ export function readManifests(files: readonly SealedFile[], options: Options = {
   const names = files.map(({ file }) => file);
   const findings = new Findings(names);
   const settled = { namespace: options.namespace || 'default', nowMs: options.nowMs ?? Date.now() };
+  const storage: Storage = { offers: [], wishes: [] };
   const budget = new Budget();
   const objects = files.flatMap((file): (() => Resource | undefined)[] => {
     if (isHcl(file)) {
@@ -44,17 +56,17 @@ export function readManifests(files: readonly SealedFile[], options: Options = {
     }
     return parseDocuments(sourceOf(withCleanLines(file.text), file.file), findings)
       .flatMap((document) => objectsIn(document, findings))
-      .map((object) => () => readObject(object, settled, findings));
+      .map((object) => () => readObject(object, settled, findings, storage));
   });
   if (objects.length > limits.resources) {
     throw new RoostError('too-large', `There are ${objects.length} objects, and the limit is ${limits.resources}.`, {
       hint: 'Apply them in parts.',
     });
   }
-  const resources = readAll(objects);
+  const resources = bindClaims(readAll(objects), storage);
   checkDistinct(resources, findings);
   findings.throwProblems();
-  if (resources.length === 0) {
+  if (resources.length === 0 && !findings.hasSkipped) {
     throw new RoostError('invalid', `There is no manifest in ${someOf(names, 3) || 'the request'}.`, {
       hint: 'A manifest has an apiVersion, a kind and a metadata.name. HCL has node_pool and host_config blocks.',
     });
@@ -104,7 +116,12 @@ function objectsIn(object: Written, findings: Findings): Written[] {
   return items?.kind === 'list' ? items.items.flatMap((item) => objectsIn({ origin, root: item }, findings)) : [];
 }
 
-function readObject(object: Written, options: Required<Options>, findings: Findings): Resource | undefined {
+function readObject(
+  object: Written,
+  options: Required<Options>,
+  findings: Findings,
+  storage: Storage,
+): Resource | undefined {
   const { root } = object;
   if (isNomadPool(root)) {
     const pool = new Fields({ findings, origin: object.origin, title: 'Node pool' }, root, root);
@@ -113,6 +130,13 @@ function readObject(object: Written, options: Required<Options>, findings: Findi
     return resource;
   }
   const written = textAt(root, 'kind') ?? '';
+  if (skippedKinds.includes(written)) {
+    return void new Fields({ findings, origin: object.origin, title: '' }, root, root).skip(
+      'kind',
+      titleOf(root, written),
+    );
+  }
+  if (written === 'PersistentVolume') return readVolumeObject(object, findings, storage);
   const kindName = resourceKinds.find((each) => each === written);
   const kind = ownValue(kinds, written);
   if (!kindName || !kind) return refuseKind(object, written, findings);
@@ -129,6 +153,7 @@ function readObject(object: Written, options: Required<Options>, findings: Findi
   const name = readName(metadata, 'name', kind.nameForm);
   const namespace = readNamespaceOf(kindName, metadata, options.namespace);
   const annotationFields = metadata.child('annotations');
+  skipAnnotations(annotationFields, (key) => isClusterWide(kindName) || isForTraefik(kindName, key));
   const resource = kind.read({
     fields,
     apiVersion,
@@ -136,12 +161,26 @@ function readObject(object: Written, options: Required<Options>, findings: Findi
     labels: readLabels(metadata, 'labels'),
     annotations: readAnnotations(annotationFields),
     annotationFields,
+    storage,
     nowMs: options.nowMs,
     isExported: metadata.has('uid') || fields.has('status'),
     text: () => object.text ?? stringify(jsonOf(root), { version: '1.1', lineWidth: 0 }),
   });
   fields.finish();
   return resource;
+}
+
+/** It is no resource by itself, and becomes part of the claim that takes it. */
+function readVolumeObject({ origin, root }: Written, findings: Findings, storage: Storage): undefined {
+  const fields = new Fields({ findings, origin, title: titleOf(root, 'PersistentVolume') }, root, root, resourceRules);
+  fields.take('kind');
+  fields.oneOf('apiVersion', ['v1']);
+  const metadata = fields.child('metadata', metadataRules);
+  if (metadata.has('annotations')) metadata.skip('annotations');
+  // Kubernetes takes no notice of it either.
+  metadata.take('namespace');
+  readPersistentVolume(fields, readName(metadata, 'name', dnsName), readLabels(metadata, 'labels'), storage);
+  fields.finish();
 }
 
 function readNamespaceOf(kind: string, metadata: Fields, byDefault: string): string {

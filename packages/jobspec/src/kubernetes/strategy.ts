@@ -7,7 +7,7 @@ const none: Quantity = { amount: 0, unit: 'count' };
 const one: Quantity = { amount: 1, unit: 'count' };
 const quarter: Quantity = { amount: 25, unit: 'percent' };
 /** Stands for "never" as a healthy deadline. A timer holds little more. */
-const longestWaitMs = 24 * 86_400_000;
+export const longestWaitMs = 24 * 86_400_000;
 
 export function readDeploymentUpdate(spec: Fields, apiVersion: string): UpdatePolicy {
   const isExtension = apiVersion === 'extensions/v1beta1';
@@ -33,6 +33,18 @@ export function readDaemonSetUpdate(spec: Fields, apiVersion: string): UpdatePol
   const { maxSurge, maxUnavailable } = readPace(rolling, none, one);
   if (maxSurge.amount > 0) rolling.notice('maxSurge', 'only sets the pace: on each node the old pod stops first.');
   return { ...readTiming(spec, maxInt32), maxUnavailable: maxUnavailable.amount > 0 ? maxUnavailable : maxSurge };
+}
+
+/** No two pods of one name ever run at once. */
+export function readStatefulSetUpdate(spec: Fields): UpdatePolicy {
+  const strategy = spec.child('updateStrategy');
+  if (strategy.oneOf('type', ['RollingUpdate', 'OnDelete']) === 'OnDelete') {
+    strategy.ignore('type', 'an apply that changes the pod replaces it');
+  }
+  const rolling = strategy.child('rollingUpdate');
+  readShare(rolling, 'maxUnavailable');
+  if (rolling.integer('partition', 0)) rolling.unsupported('partition', 'holding an update back', 'Remove it.');
+  return { ...readTiming(spec, maxInt32), recreates: true };
 }
 
 /** Kubernetes never gives up on a pod for being unready, so it has as long as the whole rollout. */

@@ -3,6 +3,7 @@ import type { Json } from '@roost/shared/data';
 /** What becomes of a field that Kubernetes has and no reader acts on. At its default it asks for nothing. */
 export type Rule =
   | { readonly kind: 'bookkeeping' }
+  | { readonly kind: 'skipped'; readonly byDefault?: Json }
   | { readonly kind: 'harmless'; readonly why: string; readonly byDefault?: Json }
   | { readonly kind: 'refused'; readonly what: string; readonly instead: string; readonly byDefault?: Json };
 export type Rules = Readonly<Record<string, Rule>>;
@@ -10,6 +11,11 @@ export type Rules = Readonly<Record<string, Rule>>;
 /** Written by a Kubernetes server for itself, and left in by `kubectl get -o yaml`. */
 function bookkeeping(...keys: string[]): Rules {
   return Object.fromEntries(keys.map((key) => [key, { kind: 'bookkeeping' }]));
+}
+
+/** It is for a part of Kubernetes that Roost has no counterpart of. */
+function skipped(byDefault?: Json): Rule {
+  return { kind: 'skipped', byDefault };
 }
 
 /** The same thing runs without it. */
@@ -22,15 +28,11 @@ function refused(what: string, instead = 'Remove it if the app can do without.',
   return { kind: 'refused', what, instead, byDefault };
 }
 
-const noApi = 'Roost has no Kubernetes API for a pod to call';
-const noPriorities = 'Roost does not rank pods';
 const noTerminationMessage = 'Roost shows the exit code and the logs instead';
 const noTerminal = 'nothing attaches to a container';
 const linuxOnly = harmless('Roost runs Linux containers');
-const volumes = refused('volumes', 'Pass settings with env or envFrom. Data that must last needs a Nomad job file.');
+const noTimeLimit = harmless('Roost lets a pod run for as long as it takes. Put its command behind timeout');
 const hardening = "Remove it to run with Docker's default confinement.";
-const useHostPort = 'Remove it, and give the container a hostPort to be reached from outside the cluster.';
-const dockersDefault = { type: 'RuntimeDefault' };
 
 export const resourceRules = bookkeeping('status');
 export const listRules = bookkeeping('apiVersion', 'kind', 'metadata');
@@ -59,77 +61,111 @@ export const workloadRules: Rules = {
   rollbackTo: refused('a rollback from a file', 'Remove it, and run: roost rollout undo'),
 };
 
+export const statefulSetRules: Rules = {
+  // With one pod there is no order to keep, and any headless Service that selects it answers for its name.
+  ...bookkeeping('serviceName', 'podManagementPolicy'),
+  ordinals: refused('numbering from another start', 'Remove it.', { start: 0 }),
+  persistentVolumeClaimRetentionPolicy: harmless('only roost volume delete removes data', {
+    whenDeleted: 'Retain',
+    whenScaled: 'Retain',
+  }),
+};
+
+export const jobRules: Rules = {
+  ...bookkeeping('selector', 'manualSelector'),
+  activeDeadlineSeconds: noTimeLimit,
+  backoffLimitPerIndex: refused('retries for each index', 'Use backoffLimit, which Roost counts for each pod.'),
+  maxFailedIndexes: refused('a limit on failed indexes'),
+  podFailurePolicy: refused('rules for failures'),
+  podReplacementPolicy: skipped('TerminatingOrFailed'),
+  successPolicy: refused('rules for success'),
+  ttlSecondsAfterFinished: skipped(),
+};
+
+export const cronJobRules: Rules = {
+  failedJobsHistoryLimit: skipped(1),
+  successfulJobsHistoryLimit: skipped(3),
+  startingDeadlineSeconds: harmless('one run makes up for those that were missed, however late'),
+};
+
+export const claimTemplateRules = bookkeeping('apiVersion', 'kind', 'status');
+const copying = refused('filling a claim from another', 'Remove it, and use roost volume export and import.');
+const volumeMode = refused('block volumes', 'Use Filesystem.', 'Filesystem');
+export const claimRules: Rules = {
+  dataSource: copying,
+  dataSourceRef: copying,
+  volumeAttributesClassName: skipped(),
+  volumeMode,
+};
+export const persistentVolumeRules: Rules = {
+  ...bookkeeping('accessModes'),
+  capacity: skipped(),
+  persistentVolumeReclaimPolicy: skipped('Retain'),
+  volumeMode,
+};
+
+const otherStorage = refused('this kind of volume', 'Use a persistentVolumeClaim, an emptyDir, a hostPath or nfs.');
+export const volumeRules: Rules = {
+  ...Object.fromEntries(['csi', 'ephemeral', 'image', 'iscsi', 'cephfs', 'rbd'].map((key) => [key, otherStorage])),
+  downwardAPI: refused('facts about the pod as files', 'Pass them with env and fieldRef.'),
+};
+export const mountRules: Rules = {
+  recursiveReadOnly: refused('read-only submounts', 'Remove it.', 'Disabled'),
+  subPathExpr: refused('variables in a subPath', 'Write the path out, as subPath.'),
+};
+
+export const ingressRules: Rules = { ingressClassName: skipped() };
+export const backendRules: Rules = { resource: refused('backends other than Services', 'Name a Service.') };
+
 export const podRules: Rules = {
-  volumes,
-  activeDeadlineSeconds: refused('a time limit on a pod'),
-  automountServiceAccountToken: harmless(noApi),
-  serviceAccount: harmless(noApi, 'default'),
-  serviceAccountName: harmless(noApi, 'default'),
-  dnsConfig: refused('DNS settings for a pod'),
+  activeDeadlineSeconds: noTimeLimit,
+  automountServiceAccountToken: skipped(),
+  serviceAccount: skipped('default'),
+  serviceAccountName: skipped('default'),
   ephemeralContainers: refused('ephemeral containers'),
-  hostAliases: refused('entries in /etc/hosts'),
-  hostIPC: refused("sharing the host's IPC namespace"),
-  hostPID: refused("sharing the host's processes"),
   hostUsers: refused('user namespaces', hardening, true),
-  hostname: refused('naming the host of a pod'),
   hostnameOverride: refused('naming the host of a pod'),
   imagePullSecrets: harmless('each node pulls with its own credentials, from docker login'),
   os: refused('other systems than Linux', 'Remove it.', { name: 'linux' }),
   overhead: harmless('Roost sets nothing aside for the runtime'),
-  preemptionPolicy: harmless(noPriorities, 'PreemptLowerPriority'),
-  priority: harmless(noPriorities),
-  priorityClassName: harmless(noPriorities),
+  preemptionPolicy: skipped('PreemptLowerPriority'),
+  priority: skipped(),
+  priorityClassName: skipped(),
   readinessGates: refused('readiness gates', 'Use a readinessProbe.'),
   resourceClaims: refused('claims on devices'),
   resources: refused('resources for a whole pod', 'Give each container its own.'),
-  runtimeClassName: refused('other container runtimes'),
   schedulerName: harmless('Roost has one scheduler', 'default-scheduler'),
   schedulingGates: refused('scheduling gates', 'Set replicas to 0 until it may run.'),
   setHostnameAsFQDN: harmless('pods have no DNS names'),
   shareProcessNamespace: refused('sharing processes between containers'),
   subdomain: harmless('pods have no DNS names'),
-  tolerations: harmless("Roost's nodes have no taints"),
+  tolerations: skipped(),
 };
 
 const securityRules: Rules = {
-  appArmorProfile: refused('AppArmor profiles', hardening, dockersDefault),
   seLinuxOptions: refused('SELinux labels', hardening),
-  seccompProfile: refused('seccomp profiles other than RuntimeDefault', hardening, dockersDefault),
   windowsOptions: linuxOnly,
 };
 
 export const podSecurityRules: Rules = {
   ...securityRules,
-  fsGroup: harmless('the pod has no volumes'),
-  fsGroupChangePolicy: harmless('the pod has no volumes'),
-  seLinuxChangePolicy: harmless('the pod has no volumes'),
-  supplementalGroups: refused('supplemental groups', 'Use runAsGroup.'),
+  fsGroupChangePolicy: skipped(),
+  seLinuxChangePolicy: skipped(),
   supplementalGroupsPolicy: refused('leaving out the groups of the image', hardening, 'Merge'),
-  sysctls: refused('kernel parameters'),
 };
 
 export const containerSecurityRules: Rules = {
   ...securityRules,
-  allowPrivilegeEscalation: refused('forbidding privilege escalation', hardening, true),
-  capabilities: refused('adding or dropping capabilities', hardening),
   procMount: refused('an unmasked /proc', hardening, 'Default'),
-  readOnlyRootFilesystem: refused('a read-only root file system', hardening),
 };
 
 export const containerRules: Rules = {
-  volumeDevices: volumes,
-  volumeMounts: volumes,
+  volumeDevices: refused('block volumes', 'Mount the device with a hostPath.'),
   resizePolicy: harmless('a change of resources replaces the pod'),
   restartPolicyRules: refused('restart rules'),
-  stdin: refused('keeping standard input open', 'Remove it. To keep a shell image alive, run: sleep infinity'),
   stdinOnce: harmless(noTerminal),
-  tty: harmless(noTerminal),
   terminationMessagePath: harmless(noTerminationMessage, '/dev/termination-log'),
   terminationMessagePolicy: harmless(noTerminationMessage, 'File'),
-};
-
-export const containerPortRules: Rules = {
-  hostIP: refused('choosing the address of a hostPort', "Remove it to use the node's address.", '0.0.0.0'),
 };
 
 export const lifecycleRules: Rules = {
@@ -143,7 +179,7 @@ export const probeRules: Rules = {
 
 export const resourcesRules: Rules = { claims: refused('claims on devices') };
 export const amountRules: Rules = { 'ephemeral-storage': harmless('Roost does not measure the use of disks') };
-export const envSourceRules: Rules = { fileKeyRef: volumes };
+export const envSourceRules: Rules = { fileKeyRef: refused('variables from files', 'Use a ConfigMap or a Secret.') };
 
 export const podAffinityRules: Rules = {
   requiredDuringSchedulingIgnoredDuringExecution: refused(
@@ -169,29 +205,22 @@ export const spreadRules: Rules = {
   nodeTaintsPolicy: harmless("Roost's nodes have no taints", 'Ignore'),
 };
 
-/** Values of a Service's `type`, other than ClusterIP. */
-export const refusedServiceTypes: Readonly<Record<string, string>> = {
-  NodePort: useHostPort,
-  LoadBalancer: useHostPort,
-  ExternalName: "Give the outside name to the app's env instead.",
-};
-
-const insideOnly = 'the Service is reached only from inside the cluster';
-
 export const serviceRules: Rules = {
   ...bookkeeping('clusterIPs'),
-  allocateLoadBalancerNodePorts: harmless(insideOnly, true),
-  externalIPs: refused('outside addresses for a Service', useHostPort),
-  externalName: refused('a Service for an outside name'),
-  externalTrafficPolicy: harmless(insideOnly, 'Cluster'),
-  healthCheckNodePort: harmless(insideOnly),
+  allocateLoadBalancerNodePorts: skipped(true),
+  externalIPs: refused('outside addresses for a Service', 'Remove it, and use the type LoadBalancer.'),
+  externalTrafficPolicy: harmless(
+    "every node takes traffic, and pods see a node's address, not the client's",
+    'Cluster',
+  ),
+  healthCheckNodePort: skipped(),
   internalTrafficPolicy: refused('keeping traffic on one node', undefined, 'Cluster'),
   ipFamilies: harmless('a Service has one IPv4 address', ['IPv4']),
   ipFamilyPolicy: harmless('a Service has one IPv4 address', 'SingleStack'),
-  loadBalancerClass: harmless(insideOnly),
-  loadBalancerIP: harmless(insideOnly),
-  loadBalancerSourceRanges: harmless(insideOnly),
-  publishNotReadyAddresses: refused('sending traffic to pods that are not ready'),
+  loadBalancerClass: skipped(),
+  loadBalancerIP: harmless("the Service is on every node's own address"),
+  loadBalancerSourceRanges: refused('limiting who may connect', "Remove it, and use the hosts' firewall."),
+  publishNotReadyAddresses: harmless('only ready pods get traffic'),
   sessionAffinity: refused('sticky sessions', undefined, 'None'),
   sessionAffinityConfig: harmless('sessions are not sticky'),
   trafficDistribution: harmless('every ready pod gets an equal share'),
@@ -199,11 +228,9 @@ export const serviceRules: Rules = {
 
 export const servicePortRules: Rules = {
   appProtocol: harmless('a Service passes connections on without reading them'),
-  nodePort: refused('node ports', useHostPort),
 };
 
 export const secretRules: Rules = { ...resourceRules, immutable: harmless('a later apply can change the values') };
-export const configMapRules: Rules = { ...secretRules, binaryData: refused('binary values', 'Put text under data.') };
 
 const byCommand = (what: string, byDefault?: Json): Rule =>
   refused(what, 'Remove it, and make the change with a command in the annotation roost/update.', byDefault);
@@ -255,27 +282,28 @@ export const ignitionRules = {
   contents: { httpHeaders: harmless(noFetching) },
 } satisfies Record<string, Rules>;
 
-const removeAccess = `Remove it: ${noApi}.`;
-const nomadJob = (what: string): string => `Write it as a Nomad job file with ${what}.`;
+/** Kinds that nothing here would read. What runs is the same without them. */
+export const skippedKinds: readonly string[] = [
+  ...['ServiceAccount', 'Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding', 'PodSecurityPolicy'],
+  ...['PodDisruptionBudget', 'PriorityClass', 'StorageClass', 'IngressClass', 'ResourceQuota', 'LimitRange'],
+  ...['HorizontalPodAutoscaler', 'VerticalPodAutoscaler', 'ServiceMonitor', 'PodMonitor', 'PrometheusRule'],
+  ...['Certificate', 'Issuer', 'ClusterIssuer', 'IPAddressPool', 'L2Advertisement'],
+];
+
+const useIngress = 'Write an Ingress, which becomes tags for Traefik.';
+const plainSecret = 'Apply the Secret itself.';
 
 /** Kinds that Kubernetes has and Roost lacks, with what to do instead. */
 export const refusedKinds: Readonly<Record<string, string>> = {
-  Pod: 'Put it in the template of a Deployment.',
+  Pod: 'Put it in the template of a Deployment or a Job.',
   ReplicaSet: 'Make it a Deployment.',
   ReplicationController: 'Make it a Deployment.',
-  StatefulSet: nomadJob('a named volume'),
-  Job: nomadJob('type = "batch"'),
-  CronJob: nomadJob('a periodic block'),
-  PersistentVolume: nomadJob('a named volume'),
-  PersistentVolumeClaim: nomadJob('a named volume'),
-  Ingress: useHostPort,
-  HorizontalPodAutoscaler: 'Remove it, and set the number of replicas with: roost scale',
   NetworkPolicy: 'Remove it if every pod may reach every Service.',
-  PodDisruptionBudget: 'Remove it: a drain starts each replacement before it stops the old pod.',
-  ServiceAccount: removeAccess,
-  Role: removeAccess,
-  RoleBinding: removeAccess,
-  ClusterRole: removeAccess,
-  ClusterRoleBinding: removeAccess,
+  IngressRoute: useIngress,
+  HTTPRoute: useIngress,
+  Middleware: "Define it in Traefik's own config, and name it as NAME@file.",
+  SealedSecret: plainSecret,
+  ExternalSecret: plainSecret,
+  HelmRelease: 'Render it first: helm template CHART | roost apply -f -',
   Kustomization: 'Render it first: kustomize build | roost apply -f -',
 };

@@ -1,5 +1,5 @@
 import { ownValue } from '@roost/shared/data';
-import type { Group, JobType, ReschedulePolicy } from '@roost/shared/job';
+import type { Group, Job, JobType, ReschedulePolicy, UpdatePolicy } from '@roost/shared/job';
 import type { Resource } from '../bundle.ts';
 import { withoutUndefined } from '../nomad/model/json-values.ts';
 import { limits as jobLimits } from '../nomad/model/limits.ts';
@@ -7,10 +7,13 @@ import { quote } from '../nomad/model/wording.ts';
 import { type Fields, maxInt32 } from './fields.ts';
 import type { Manifest } from './manifest.ts';
 import type { Labels } from './names.ts';
-import { readPodTemplate } from './pod.ts';
+import { type PodOwner, readPodTemplate } from './pod.ts';
 import { isMetBy, readSelector } from './selector.ts';
 import { readDaemonSetUpdate, readDeploymentUpdate } from './strategy.ts';
-import { workloadRules } from './unused-fields.ts';
+import { type Rules, workloadRules } from './unused-fields.ts';
+
+type JobResource = Extract<Resource, { type: 'job' }>;
+type Policies = Pick<Group, 'count' | 'update' | 'reschedule' | 'migrate'>;
 
 const rescheduleSoon: ReschedulePolicy = {
   isUnlimited: true,
@@ -24,58 +27,55 @@ const rescheduleSoon: ReschedulePolicy = {
 const historyByVersion: Readonly<Record<string, number>> = { 'extensions/v1beta1': maxInt32, 'apps/v1beta1': 2 };
 
 export function readDeployment(manifest: Manifest): Resource {
-  const spec = readSpec(manifest);
+  const spec = requiredChild(manifest.fields, 'spec', workloadRules);
   const update = readDeploymentUpdate(spec, manifest.apiVersion);
-  const { minHealthyTimeMs, healthyDeadlineMs } = update;
-  const resource = readWorkload(manifest, spec, 'service', ownValue(historyByVersion, manifest.apiVersion) ?? 10, {
-    count: spec.integer('replicas', 0, jobLimits.count) ?? 1,
-    update,
-    reschedule: rescheduleSoon,
-    migrate: { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs, healthyDeadlineMs },
-  });
+  const policies = servicePolicies(spec.integer('replicas', 0, jobLimits.count) ?? 1, update);
+  const history = ownValue(historyByVersion, manifest.apiVersion) ?? 10;
+  const resource = readWorkload(manifest, spec, 'service', history, policies, {});
   // A file without replicas leaves them to `roost scale`.
   const preservesCounts = !spec.has('replicas') || undefined;
   return withoutUndefined({ ...resource, preservesCounts, isPaused: spec.flag('paused') });
 }
 
 export function readDaemonSet(manifest: Manifest): Resource {
-  const spec = readSpec(manifest);
-  return readWorkload(manifest, spec, 'system', 10, {
-    count: 1,
-    update: readDaemonSetUpdate(spec, manifest.apiVersion),
-  });
+  const spec = requiredChild(manifest.fields, 'spec', workloadRules);
+  const policies = { count: 1, update: readDaemonSetUpdate(spec, manifest.apiVersion) };
+  return readWorkload(manifest, spec, 'system', 10, policies, { isOnEveryNode: true });
 }
 
-function readSpec({ fields }: Manifest): Fields {
-  if (!fields.has('spec')) fields.missing('spec');
-  return fields.child('spec', workloadRules);
+export function servicePolicies(count: number, update: UpdatePolicy): Policies {
+  const { minHealthyTimeMs, healthyDeadlineMs } = update;
+  const migrate = { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs, healthyDeadlineMs } as const;
+  return { count, update, reschedule: rescheduleSoon, migrate };
 }
 
-function readWorkload(
+export function requiredChild(fields: Fields, key: string, rules?: Rules): Fields {
+  if (!fields.has(key)) fields.missing(key);
+  return fields.child(key, rules);
+}
+
+export function readWorkload(
   manifest: Manifest,
   spec: Fields,
   type: JobType,
   defaultHistory: number,
-  policies: Pick<Group, 'count' | 'update' | 'reschedule' | 'migrate'>,
-): Extract<Resource, { type: 'job' }> {
+  policies: Policies,
+  owner: Omit<PodOwner, 'namespace'>,
+): JobResource {
   const { namespace, name } = manifest.described;
-  if (!spec.has('template')) spec.missing('template');
-  const pod = readPodTemplate(spec.child('template'));
+  const pod = readPodTemplate(requiredChild(spec, 'template'), { namespace, ...owner });
   checkSelector(spec, pod.labels, manifest.apiVersion);
-  const job = {
-    namespace,
-    id: name,
-    name,
-    type,
-    priority: 50,
-    datacenters: ['*'],
-    nodePool: 'all',
-    meta: {},
-    constraints: [],
-    revisionHistoryLimit: spec.integer('revisionHistoryLimit', 0) ?? defaultHistory,
-    groups: [{ name, ...policies, ...pod }],
-    keptFields: [],
-  };
+  const revisionHistoryLimit = spec.integer('revisionHistoryLimit', 0) ?? defaultHistory;
+  return jobResource(manifest, { type, revisionHistoryLimit, groups: [{ name, ...policies, ...pod }] });
+}
+
+export function jobResource(
+  manifest: Manifest,
+  own: Pick<Job, 'type' | 'groups' | 'periodic' | 'revisionHistoryLimit'>,
+): JobResource {
+  const { namespace, name } = manifest.described;
+  const everywhere = { datacenters: ['*'], nodePool: 'all', constraints: [] };
+  const job = { namespace, id: name, name, priority: 50, ...everywhere, meta: {}, ...own, keptFields: [] };
   return withoutUndefined({
     ...manifest.described,
     type: 'job',

@@ -6,7 +6,9 @@ type Labels = Readonly<Record<string, string>>;
 /** Ours. GET /v1/rollouts gives a list: each job, counted as Kubernetes counts a Deployment. */
 export interface WireRolloutStub {
   /** A service job is a Deployment, and a system job a DaemonSet. */
-  readonly Kind: 'Deployment' | 'DaemonSet' | 'Job';
+  readonly Kind: 'Deployment' | 'DaemonSet' | 'StatefulSet' | 'Job' | 'CronJob';
+  /** Of a periodic job. */
+  readonly Schedule?: { readonly Crons: readonly string[]; readonly TimeZone: string; readonly IsEnabled: boolean };
   readonly Namespace: string;
   readonly Name: string;
   readonly Type: string;
@@ -75,7 +77,7 @@ export interface WireRevision {
 /** Ours. GET /v1/job/:id/source: the text to edit, with any held changes. JSON when the job has no text of its own. */
 export interface WireSource {
   readonly Source: string;
-  readonly Format: 'hcl2' | 'json' | 'kubernetes';
+  readonly Format: 'hcl2' | 'json' | 'kubernetes' | 'compose';
   readonly VariableFlags: Labels;
   readonly Variables: string;
   readonly JobModifyIndex: number;

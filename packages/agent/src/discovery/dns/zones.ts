@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { clusterDomain } from '@roost/shared/frontend';
 import type { NodeEntry, ServiceInstance } from '@roost/shared/lookup';
 import type { Directory } from '../directory.ts';
 
@@ -20,7 +21,33 @@ export type Zone = (labels: readonly string[]) => Promise<readonly Target[] | un
 export type Zones = ReadonlyMap<string, Zone>;
 
 export function zonesOf(directory: Directory): Zones {
-  return new Map(['roost', 'consul'].map((suffix) => [suffix, catalogZone(directory, suffix)]));
+  const catalogs = ['roost', 'consul'].map((suffix) => [suffix, catalogZone(directory, suffix)] as const);
+  return new Map([...catalogs, [clusterDomain, (labels) => findFrontend(directory, labels, maxAliases)]]);
+}
+
+const maxAliases = 8;
+
+/** Kubernetes' names: NAME.NAMESPACE.svc, with _PORT._PROTOCOL or a StatefulSet's pod before it. */
+async function findFrontend(directory: Directory, labels: readonly string[], aliasesLeft: number): ReturnType<Zone> {
+  const [kind, namespace, name, ...prefix] = labels.toReversed();
+  if (kind !== 'svc') return kind === undefined ? [] : undefined;
+  const neighbours = (await directory.frontends()).filter((each) => each.namespace === namespace);
+  // Some resolvers stop searching at a name that exists, so a namespace must not hide a host of the same name.
+  if (name === undefined) return namespace === undefined ? [] : undefined;
+  const frontend = neighbours.find((each) => each.name === name);
+  if (!frontend) return undefined;
+  const { target: address, ports, isHeadless } = frontend;
+  // No upstream server could follow an alias for another Service.
+  if (address.endsWith(`.${clusterDomain}`)) {
+    const aliased = address.slice(0, -clusterDomain.length - 1).split('.');
+    return aliasesLeft > 0 && prefix.length === 0 ? findFrontend(directory, aliased, aliasesLeft - 1) : undefined;
+  }
+  const host = `${name}.${namespace}.svc.${clusterDomain}`;
+  const before = prefix.toReversed().join('.');
+  const isWhole = before === '' || (isHeadless && /^[^.]+-0$/.test(before));
+  const wanted = ports.filter((port) => isWhole || before === `_${port.name}._${port.protocol}`);
+  if (wanted.length > 0) return wanted.map(({ port }) => ({ address, service: { host, port } }));
+  return isWhole ? [{ address }] : undefined;
 }
 
 /** Consul's names: SUBJECT.KIND[.DATACENTER], where a subject may have dots in it. */

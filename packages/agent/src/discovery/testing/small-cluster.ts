@@ -11,6 +11,14 @@ export const nodes = [
   { id: '4567abcd', name: 'pi-2', address: '192.0.2.12', datacenter: 'shed', meta: {} },
 ];
 
+const frontends = [
+  { name: 'web', target: '10.213.0.1', ports: [{ name: 'http', protocol: 'tcp', port: 80 }] },
+  { name: 'db', target: '10.213.0.2', isHeadless: true },
+  { name: 'nas', target: 'nas.example.org' },
+  { name: 'alias', target: 'web.lab.svc.cluster.local' },
+  { name: 'loop', target: 'loop.lab.svc.cluster.local' },
+].map((each) => ({ namespace: 'lab', isHeadless: false, ports: [], ...each }));
+
 export function instance(name: string, rest: Partial<ServiceInstance> = {}): ServiceInstance {
   const { node = nodes[0] } = rest;
   const owner = { namespace: 'default', jobId: name, allocationId: randomUUID(), node };
@@ -38,7 +46,7 @@ export async function openDiscovery(
     watchers.push(onChange);
     return {
       get answer() {
-        return instances && { kind, instances, nodes };
+        return instances && { kind, instances, nodes, frontends };
       },
       stop() {},
     };

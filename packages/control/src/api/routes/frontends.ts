@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { portsOnNodesOf } from '@roost/shared/frontend';
 import type { WireFrontend } from '@roost/shared/wire/frontend';
 import { endpointsOf, instancesIn } from '../../catalog/instances.ts';
 import { type FrontendRecord, scopedKeyOf } from '../../state/resource-records.ts';
@@ -8,10 +9,13 @@ import { topics } from '../blocking/topics.ts';
 import type { Call, Reply, Route } from '../route.ts';
 import { listFilter, oneNamespaceIn } from '../scope.ts';
 import { nanoseconds, wireIndexes } from '../wire/stamps.ts';
+import { listClaims, listIngresses } from '../workloads/declared.ts';
 
 export const frontendRoutes: readonly Route[] = [
   { method: 'GET', path: '/v1/frontends', access: 'read', summary: 'List Kubernetes Services', handle: list },
   { method: 'GET', path: '/v1/frontend/:id', access: 'read', summary: 'Read a Kubernetes Service', handle: read },
+  { method: 'GET', path: '/v1/ingresses', access: 'read', summary: 'List Ingresses', handle: listIngresses },
+  { method: 'GET', path: '/v1/claims', access: 'read', summary: 'List PersistentVolumeClaims', handle: listClaims },
 ];
 
 const catalogTopics = [topics.all('frontends'), topics.all('allocations'), topics.all('nodes')];
@@ -38,16 +42,25 @@ function read(call: Call): Promise<Reply> {
 
 function wireFrontend(state: State, frontend: FrontendRecord): WireFrontend {
   const endpoints = instancesIn(state, frontend.namespace).map((instance) => endpointsOf(frontend, instance));
+  const isOnNodes = frontend.ports.flatMap(portsOnNodesOf).length > 0;
+  const nodes = isOnNodes ? [...state.table('nodes').values()] : [];
   return {
     Namespace: frontend.namespace,
     Name: frontend.name,
+    Type: frontend.type ?? 'ClusterIP',
+    ExternalName: frontend.externalName,
     Address: frontend.address,
+    NodeAddresses: nodes
+      .filter(({ status }) => status === 'ready')
+      .map(({ address }) => address)
+      .sort(),
     Selector: frontend.selector,
-    Ports: frontend.ports.map(({ name, protocol, port, target }, at) => ({
+    Ports: frontend.ports.map(({ name, protocol, port, target, nodePort }, at) => ({
       Name: name,
       Protocol: protocol,
       Port: port,
       Target: target,
+      NodePort: nodePort,
       Endpoints: endpoints
         .flatMap((each) => each[at] ?? [])
         .map((each) => ({ AllocID: each.allocationId, Address: each.address, Port: each.port })),

@@ -11,17 +11,20 @@ import { isObject } from '../body.ts';
 import { nanoseconds } from '../wire/stamps.ts';
 import { wireDiagnosis } from '../wire/standing.ts';
 import { isReady, podsOf } from './pod.ts';
+import { kindOf } from './source.ts';
 import { wireTemplates } from './template.ts';
-
-const kinds = { service: 'Deployment', system: 'DaemonSet', batch: 'Job', sysbatch: 'Job' } as const;
 
 export function wireRolloutStub(state: State, head: JobHead): WireRolloutStub {
   const version = state.currentVersion(head);
   const { job, source } = version;
+  const { periodic } = job;
   const live = liveAllocations(state, head);
   const ready = live.filter((allocation) => isReady(state, allocation));
   return {
-    Kind: kinds[job.type],
+    Kind: kindOf(job, source),
+    ...(periodic && {
+      Schedule: { Crons: periodic.crons, TimeZone: periodic.timeZone, IsEnabled: periodic.isEnabled },
+    }),
     Namespace: job.namespace,
     Name: job.id,
     Type: job.type,
