@@ -157,7 +157,7 @@ function carry(subject: Subject, { why }: Choice, secretFiles: readonly string[]
 }
 
 function keep(subject: Subject, { why }: Choice): Bind {
-  const { project, entry, source, relative, contents } = subject;
+  const { entry, source, relative, contents } = subject;
   const { reading } = entry;
   const earlier = earlierFolder(subject);
   const isFile = contents.kind === 'file' || (contents.kind === 'missing' && earlier?.creates === 'file');
@@ -166,15 +166,23 @@ function keep(subject: Subject, { why }: Choice): Bind {
   let message = `${quote(written(relative))} becomes ${where}, as ${why}.`;
   let hint = `To send it with the job instead, ${override(relative, 'carry')}`;
   if (!contents.isEmpty) {
-    const top = shellWord(reading.shown(path.resolve(project.folder, splitAtTop(relative).top)));
-    const command = `roost volume import --folder --node NODE ${mount.source} ${top}`;
+    const command = importCommand(subject, mount.source);
     message += ' What it holds here is NOT copied.';
-    hint = `${earlier ? 'If you have not yet, bring' : 'Before the first apply, bring'} it over: ${command}. To use it where it is, ${override(relative, 'host')}`;
+    hint = `${earlier ? 'If you have not yet, bring' : 'Before the first apply, bring'} it over with \`${command}\`. To use it where it is, ${override(relative, 'host')}`;
   } else if (contents.kind === 'missing' && !isFile && /\w\.(?!d$)[a-z]\w{0,5}$/.test(path.basename(source))) {
     hint = 'If it is meant to be a file, create it and apply again.';
   }
   reading.notice(entry.at, message, hint);
   return { mount, files: [] };
+}
+
+/** A lone file is packed first, since `volume import` would take it for an archive. */
+function importCommand({ project, entry, relative, contents }: Subject, name: string): string {
+  const { top, rest } = splitAtTop(relative);
+  const local = entry.reading.shown(path.resolve(project.folder, top));
+  const command = `roost volume import --kind folder --node NODE ${name}`;
+  if (rest || contents.kind !== 'file') return `${command} ${shellWord(local.replace(/^-/, './-'))}`;
+  return `tar -c -C ${shellWord(path.dirname(local))} ${shellWord(`./${path.basename(local)}`)} | ${command} -`;
 }
 
 function noteHostPath(entry: Section, source: string, { folder, lookup }: Project, isChosen: boolean): void {

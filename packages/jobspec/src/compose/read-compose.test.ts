@@ -26,7 +26,7 @@ test('variables, env files, extends, include, profiles and overrides give the va
   expect(task('worker').env).toEqual({ FROM_BASE: 'one', Z: '1' });
   expect(config('cache').image).toBe('redis:7-one');
   expect(groups.vpn.ports).toEqual([{ label: 'tcp_2', static: 2, to: 2, address: '0.0.0.0', protocol: 'tcp' }]);
-  expect(said).toMatch(/compose.yaml:37 The variable U is not set/);
+  expect(said).toMatch(/compose.yaml:36 The variable U is not set/);
   expect(said).toMatch(/compose.yaml:23 The command on line 23 ends at "&"/);
 });
 
