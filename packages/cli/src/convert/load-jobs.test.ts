@@ -3,7 +3,6 @@ import path from 'node:path';
 import { convertJob } from '@roost/jobspec/convert/convert-job';
 import { readJobFile } from '@roost/jobspec/nomad/file/read-job-file';
 import { jobFromNomad } from '@roost/jobspec/nomad/model/from-nomad';
-import { jobToNomad } from '@roost/jobspec/nomad/model/to-nomad';
 import { RoostError } from '@roost/shared/errors';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadJobs } from './load-jobs.ts';
@@ -25,8 +24,7 @@ test.skipIf(!existsSync(samples)).each(['compose', 'kubernetes', 'nomad'])(
       });
       for (const job of jobs) {
         const file = readJobFile({ file: name, text: convertJob(job).text });
-        const submitted = jobFromNomad(jobToNomad(job)).job;
-        expect(jobFromNomad(file.job).job, name).toEqual(withoutEmptySources(submitted));
+        expect(jobFromNomad(file.job).job, name).toEqual(withoutEmptySources(job));
       }
     }
   },

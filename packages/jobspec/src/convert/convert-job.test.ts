@@ -113,7 +113,7 @@ test('a tidy job file is printed just as it was written', () => {
 test('what HCL cannot say is named, and so is a password in the file', () => {
   const job = sampleModel({ job: { ParentID: 'p' }, task: { Env: { DB_PASSWORD: 'hunter2', N: 'e\u0301' } } });
   expect(convertJob(job).notices.map(({ message }) => message)).toEqual([
-    expect.stringContaining('differs from the original in TaskGroups.0.Tasks.0.Env.N, ParentID.'),
+    expect.stringContaining('differs from the original in parentId, groups.0.tasks.0.env.N.'),
     expect.stringContaining('holds the values of DB_PASSWORD,'),
   ]);
 });

@@ -19,7 +19,7 @@ export function convertJob(given: Job): ConvertedJob {
   // A translation may spell out a false or an empty list, which runs the same as none.
   const { job } = jobFromNomad(jobToNomad(given));
   const text = jobToHcl(job);
-  const lost = differences(jobToNomad(job), jobToNomad(readBack(job, text)), []);
+  const lost = differences(given, readBack(job, text), []);
   const secrets = secretNamesIn(job);
   const subject = `The job file for ${quote(job.id)}`;
   const notices: Notice[] = [];
@@ -45,12 +45,16 @@ function readBack(job: Job, text: string): Job {
 
 /** Paths only, since a value may be a secret. */
 function differences(before: unknown, after: unknown, path: readonly string[]): string[] {
-  if (isDeepStrictEqual(before ?? [], after ?? [])) return [];
+  if (isDeepStrictEqual(before, after) || (after === undefined && isBlank(before))) return [];
   if (!(before instanceof Object && after instanceof Object)) return [path.join('.')];
   const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
   return [...new Set([...old.keys(), ...now.keys()])].flatMap((key) =>
     differences(old.get(key), now.get(key), [...path, key]),
   );
+}
+
+function isBlank(value: unknown): boolean {
+  return value instanceof Object ? Object.values(value).every(isBlank) : !value;
 }
 
 function secretNamesIn(job: Job): string[] {

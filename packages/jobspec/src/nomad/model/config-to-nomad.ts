@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '@roost/shared/data';
 import type { ContainerNetwork, DockerConfig, DriverConfig, Mount } from '@roost/shared/driver-config';
 import { plainKeys } from './docker-config.ts';
+import { octal } from './files-to-nomad.ts';
 import { withoutUndefined } from './json-values.ts';
 
 export function configToNomad(config: DriverConfig): JsonObject {
@@ -88,13 +89,14 @@ function mountToNomad({ type, source, target, isReadOnly, driver, labels, ...opt
     create: options.creates,
     must_exist: options.mustExist,
     owner_gid: options.ownerGid,
+    perms: type === 'tmpfs' || options.mode === undefined ? undefined : octal(options.mode),
     volume_options: asBlock({
       no_copy: options.noCopy,
       labels: labels && asBlock(labels),
       driver_config: driverToNomad(driver),
     }),
     bind_options: asBlock({ propagation: options.propagation }),
-    tmpfs_options: asBlock({ size: options.sizeBytes, mode: options.mode }),
+    tmpfs_options: asBlock({ size: options.sizeBytes, mode: type === 'tmpfs' ? options.mode : undefined }),
   });
 }
 

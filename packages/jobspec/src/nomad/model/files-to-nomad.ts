@@ -72,7 +72,7 @@ export function variableFilesToNomad(files: VariableFiles): JsonObject {
   });
 }
 
-function octal(mode: number): string {
+export function octal(mode: number): string {
   return mode.toString(8).padStart(4, '0');
 }
 

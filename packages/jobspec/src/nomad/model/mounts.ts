@@ -13,6 +13,7 @@ import {
   readNamedDriver,
 } from './config-values.ts';
 import { nonEmpty, withoutUndefined } from './json-values.ts';
+import { readPermissions } from './templates.ts';
 import { discarded } from './unused-fields.ts';
 
 /** `mounts` is the older spelling, as a list of maps. */
@@ -54,6 +55,7 @@ function readPreparation(block: Block, type: Mount['type']): Partial<Mount> {
     creates: only('create', block.oneOf('create', ['folder', 'file']), 'bind', 'folder'),
     mustExist: only('must_exist', configFlag(block, 'must_exist'), 'volume', 'folder', 'bind'),
     ownerGid: configOwner(block, 'owner_gid'),
+    ...withoutUndefined({ mode: only('perms', readPermissions(block, 'perms'), 'volume', 'folder', 'bind') }),
   };
 }
 

@@ -78,11 +78,11 @@ function readContent(block: Block): Pick<Template, 'text' | 'sourcePath'> {
   return { text, sourcePath };
 }
 
-export function readPermissions(block: Block): number | undefined {
-  const digits = block.text('Perms');
+export function readPermissions(block: Block, key = 'Perms'): number | undefined {
+  const digits = block.text(key);
   if (digits === undefined) return undefined;
   if (/^0*[0-7]{1,4}$/.test(digits)) return Number.parseInt(digits, 8);
-  return block.expected('Perms', 'in octal, such as "644"');
+  return block.expected(key, 'in octal, such as "644"');
 }
 
 /** Nomad writes -1 for none. */

@@ -143,7 +143,7 @@ const mount = fc.oneof(
   ),
   record(
     { type: pick('volume'), source: word, target: pick('/d'), isReadOnly: flag },
-    { mustExist: yes, subPath: word, driver, labels: filledMap },
+    { mustExist: yes, mode, subPath: word, driver, labels: filledMap },
   ),
   record(
     { type: pick('bind'), source: word, target: pick('/e'), isReadOnly: flag },
