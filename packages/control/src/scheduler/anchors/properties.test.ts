@@ -48,10 +48,12 @@ const actions = {
   crash: (cluster, { node, id }) => cluster.agent(node).crash(id),
 };
 
-/** A node that was given up on may return with its containers, and is then told to stop them. */
+/** A node may return with containers that were told to stop before it did. They need a moment to exit. */
 function expectTogether(cluster) {
+  const isLeftOver = ({ intent, endedAtMs, nodeId }) =>
+    intent === 'stop' && endedAtMs <= cluster.state.node(nodeId).statusSinceMs;
   const running = [...cluster.containers('app'), ...cluster.containers('side')].filter(
-    ({ node, id }) => cluster.agent(node).isConnected && cluster.state.table('allocations').get(id)?.isLost !== true,
+    ({ node, id }) => cluster.agent(node).isConnected && !isLeftOver(cluster.state.table('allocations').get(id)),
   );
   for (const anchor of ['app', 'cache']) {
     const tied = running.filter(({ assignment }) => assignment.group.anchors.some(({ name }) => name === anchor));
