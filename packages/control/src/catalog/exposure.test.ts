@@ -58,11 +58,16 @@ test('a node port is chosen once and routed, and one that is taken is refused', 
 });
 
 test('an Ingress tags the ready pods of its Service, wakes those who watch, and replaces nothing', async () => {
-  const { apply, obey, get, send, put } = await cluster();
+  const {
+    apply,
+    obey,
+    get,
+    put,
+    cluster: { state },
+  } = await cluster();
   await apply(deployment(), service('web', 'ClusterIP'));
   await obey();
-  const { headers } = await send('/v1/service/web');
-  const watching = get(`/v1/service/web?index=${headers['x-nomad-index'] ?? headers.get('x-nomad-index')}`);
+  const watching = get(`/v1/service/web?index=${state.index}`);
   const paths = [{ path: '/', pathType: 'Prefix', backend: { service: { name: 'web', port: { number: 80 } } } }];
   await apply(object('networking.k8s.io/v1', 'Ingress', 'site', { rules: [{ host: 'a.org', http: { paths } }] }));
   const {
