@@ -27,7 +27,7 @@ const table: [callers: string[], requests: string][] = [
   ],
   [
     inWeb,
-    `GET jobs|allocations|deployments|evaluations|rollouts|pods|frontends|grants, GET job/:job,
+    `GET jobs|allocations|deployments|evaluations|rollouts|pods|frontends|ingresses|claims|grants, GET job/:job,
      GET namespace|frontend|deployment|allocation|evaluation/:id, GET allocation/:id/checks,
      GET job/:job/rollout|revisions|source|scale|versions|submission|summary|placements,
      GET job/:job/deployments|deployment|allocations|evaluations, GET client/allocation/:id/checks|stats,

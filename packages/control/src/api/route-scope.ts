@@ -21,7 +21,7 @@ type Scope =
 /** The first match counts. A route that none matches is only for tokens that hold in every namespace. */
 const scopes: readonly (readonly [RegExp, Scope])[] = [
   [/^PUT \/v1\/(jobs|job\/:job(\/plan)?|apply(\/delete)?|var\/:path)$/, 'body'],
-  [/ \/v1\/(job\/:job|var\/:path|services?|frontends?|grants|event\/stream)(\/|$)/, 'query'],
+  [/ \/v1\/(job\/:job|var\/:path|services?|frontends?|ingresses|claims|grants|event\/stream)(\/|$)/, 'query'],
   [/ \/v1\/(jobs|allocations|deployments|evaluations|rollouts|pods|vars|vars\/import)$/, 'query'],
   [/ \/v1\/(allocation\/:id|client\/allocation\/:id|client\/fs\/\w+\/:id)(\/|$)/, 'allocations'],
   [/ \/v1\/deployment\/([\w-]+\/)?:id$/, 'deployments'],
