@@ -23,6 +23,7 @@ const mountSchema = v.object({
   ownerGid: v.optional(wholeNumber),
   /** For tmpfs. */
   sizeBytes: v.optional(wholeNumber),
+  /** Of its top folder. */
   mode: v.optional(wholeNumber),
 });
 export type Mount = Data<typeof mountSchema>;
@@ -136,7 +137,7 @@ const dockerConfigSchema = v.object({
       retries: v.optional(wholeNumber),
     }),
   ),
-  /** It gets what a plain `docker run` would: the engine's default capabilities, and no /alloc, /local or /secrets. */
+  /** It gets what a plain `docker run` would: the engine's default capabilities, within `allow_caps`, and no /alloc, /local or /secrets. */
   isPlain: v.optional(v.boolean()),
 });
 export type DockerConfig = Data<typeof dockerConfigSchema>;

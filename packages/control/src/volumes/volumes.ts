@@ -1,5 +1,5 @@
 import type { Group } from '@roost/shared/job';
-import type { NodeVolume } from '@roost/shared/volume';
+import { isVolumeName, type NodeVolume } from '@roost/shared/volume';
 import { groupOf } from '../catalog/instances.ts';
 import { anchorsIn, forgetAnchor, moveAnchor } from '../scheduler/anchors/commands.ts';
 import { isOccupying } from '../state/lifecycle.ts';
@@ -30,7 +30,8 @@ export function followImport(transaction: Transaction, nodeId: string, name: str
   const anchors = anchorsIn(state).filter((anchor) => anchor.nodeId !== nodeId && anchor.volumes.includes(name));
   return anchors.map((anchor) => {
     const [from, to] = [anchor.nodeId, nodeId].map((id) => state.node(id)?.name ?? 'a purged node');
-    const isNeeded = (volume: string): boolean => !state.node(anchor.nodeId) || has(state, anchor.nodeId, volume);
+    const isNeeded = (volume: string): boolean =>
+      isVolumeName(volume) && (!state.node(anchor.nodeId) || has(state, anchor.nodeId, volume));
     const missing = anchor.volumes.filter((volume) => isNeeded(volume) && !has(state, nodeId, volume));
     if (missing.length > 0) return `${anchor.name} stays on ${from} until ${to} also has: ${missing.join(', ')}.`;
     const isUp = state.node(anchor.nodeId)?.status === 'ready';
@@ -38,7 +39,10 @@ export function followImport(transaction: Transaction, nodeId: string, name: str
     if (user)
       return `${anchor.name} stays on ${from}, where ${user} still runs. To move it, stop that job before you export.`;
     moveAnchor(transaction, anchor.namespace, anchor.name, nodeId);
-    return `${anchor.name} runs on ${to} from now on. The copy on ${from} is no longer used.`;
+    const hostPaths = anchor.volumes.filter((volume) => !isVolumeName(volume));
+    const byHand =
+      hostPaths.length > 0 ? ` Copy these host paths yourself before you start it: ${hostPaths.join(', ')}.` : '';
+    return `${anchor.name} runs on ${to} from now on. The copy on ${from} is no longer used.${byHand}`;
   });
 }
 

@@ -1,3 +1,4 @@
+import { isVolumeName } from '@roost/shared/volume';
 import { shortId } from '@roost/shared/words';
 import type { Outlook } from '../../rollout/decision.ts';
 import type { Target } from '../../rollout/target.ts';
@@ -37,7 +38,7 @@ function volumeNotes(state: State, set: AnchorSet, nodeId: string): string[] {
   const name = nodeNameOf(state, nodeId);
   const volumes = [...new Set([...set.volumes.values()].flatMap((each) => [...each]))];
   const adopted = volumes.filter((volume) => state.node(nodeId)?.volumes?.some((each) => each.name === volume));
-  const missing = volumes.filter((volume) => !adopted.includes(volume));
+  const missing = volumes.filter((volume) => !adopted.includes(volume) && isVolumeName(volume));
   const strayed = missing.flatMap((volume) => {
     const others = nodesWithVolume(state, volume).map((node) => node.name);
     const advice = 'To bring its data over, use roost volume export and roost volume import.';
