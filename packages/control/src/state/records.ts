@@ -160,6 +160,9 @@ export interface Allocation extends Stamped {
   /** Counts against `max_parallel` until its health is known. */
   readonly holdsTurn: boolean;
   readonly trial: number;
+  /** The server's estimates of its agent's clocks, only for showing. The trial's start is `createdAtMs` when absent. */
+  readonly trialStartedAtMs?: number;
+  readonly passingSinceMs?: number;
   readonly health: 'pending' | 'healthy' | 'unhealthy';
   readonly healthReason?: string;
   readonly judgedAtMs?: number;
