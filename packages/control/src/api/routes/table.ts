@@ -13,6 +13,7 @@ import { logRoutes } from './logs.ts';
 import { namespaceRoutes } from './namespaces.ts';
 import { nodeRoutes } from './nodes.ts';
 import { operatorRoutes } from './operator.ts';
+import { overviewRoutes } from './overview.ts';
 import { poolRoutes } from './pools.ts';
 import { rolloutRoutes } from './rollouts.ts';
 import { schedulingRoutes } from './scheduling.ts';
@@ -50,6 +51,7 @@ export const routes: readonly Route[] = [
   ...nodeRoutes,
   ...searchRoutes,
   ...operatorRoutes,
+  ...overviewRoutes,
   ...snapshotRoutes,
   ...statusRoutes,
   ...eventRoutes,
