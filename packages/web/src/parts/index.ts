@@ -1,0 +1,15 @@
+export { Action, Dialog } from './action.tsx';
+export { Badge, Icon, type Tone, ToneIcon } from './badge.tsx';
+export { Chart } from './chart.tsx';
+export { Command } from './command.tsx';
+export { Empty } from './empty.tsx';
+export { type Fact, Facts } from './facts.tsx';
+export { Loaded, Loading } from './loaded.tsx';
+export { type Link, Page, Section } from './page.tsx';
+export { paths } from './paths.ts';
+export { Problem } from './problem.tsx';
+export { Progress } from './progress.tsx';
+export type { Series } from './series.ts';
+export { type Column, Table } from './table.tsx';
+export { Tabs } from './tabs.tsx';
+export { Ago, Countdown, formatSpan } from './time.tsx';
