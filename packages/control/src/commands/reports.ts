@@ -21,12 +21,20 @@ export function recordReports(transaction: Transaction, nodeId: string, reports:
     const patch = {
       report,
       endedAtMs,
+      passingSinceMs: passingSince(allocation, report, context.nowMs),
       ...healthFrom(state, allocation, report, context.nowMs),
       ...stillDeleted(allocation, report),
     };
     transaction.apply([amendAllocation(allocation, patch, context.nowMs), ...pinDigests(state, allocation, report)]);
     if (isFinal(report.phase)) transaction.apply(collectAllocations(state, nodeId));
   }
+}
+
+/** A restart is a break, even when no report fell inside it. */
+function passingSince(allocation: Allocation, report: Allocation['report'], nowMs: number): number | undefined {
+  if (!report.isPassing) return undefined;
+  const restarts = ({ tasks }: Allocation['report']): string => tasks.map((task) => task.restarts).join();
+  return restarts(report) === restarts(allocation.report) ? (allocation.passingSinceMs ?? nowMs) : nowMs;
 }
 
 function healthFrom(

@@ -63,7 +63,14 @@ export function isReadyToStart(state: State, allocation: Allocation): boolean {
 }
 
 export function startAllocation(allocation: Allocation, nowMs: number, hasData = false): Change {
-  return amendAllocation(allocation, { intent: 'run', wasStarted: true, hasData: hasData || undefined }, nowMs);
+  // Like its agent, leave the wait for this word out of healthy_deadline.
+  const waitedMs = allocation.report.phase === 'prepared' ? nowMs - allocation.modifiedAtMs : 0;
+  const trialStartedAtMs = (allocation.trialStartedAtMs ?? allocation.createdAtMs) + waitedMs;
+  return amendAllocation(
+    allocation,
+    { intent: 'run', wasStarted: true, hasData: hasData || undefined, trialStartedAtMs },
+    nowMs,
+  );
 }
 
 export function stopAllocation(
@@ -89,6 +96,7 @@ export function updateInPlace(allocation: Allocation, target: Target, role: Allo
   };
   const trial = {
     trial: allocation.trial + 1,
+    trialStartedAtMs: nowMs,
     health: 'pending',
     healthReason: undefined,
     judgedAtMs: undefined,

@@ -1,4 +1,4 @@
-import { gateOf, type Target } from '../rollout/target.ts';
+import { gateOf, isOnTarget, type Target } from '../rollout/target.ts';
 import type { Allocation, Node } from '../state/records.ts';
 
 /** Where one group, or one allocation of a service, stands on one node. */
@@ -16,6 +16,9 @@ export interface Placement {
   readonly reason?: string;
   /** It failed, and will not be tried again. */
   readonly hasGivenUp?: boolean;
+  /** While its health is being judged: when `min_healthy_time` and `healthy_deadline` end, if they are running. */
+  readonly healthyAtMs?: number;
+  readonly healthyByMs?: number;
 }
 
 export type Verdict = Pick<Placement, 'state' | 'reason' | 'hasGivenUp'>;
@@ -35,6 +38,18 @@ export function placementOn(
     jobVersion: allocation?.jobVersion,
     isCanary: allocation?.role === 'canary',
     ...verdict,
+    ...(allocation && verdict.state === 'starting' && trialTimes(target, allocation)),
+  };
+}
+
+function trialTimes(target: Target, allocation: Allocation): Pick<Placement, 'healthyAtMs' | 'healthyByMs'> {
+  const { healthCheck, minHealthyTimeMs, healthyDeadlineMs } = target.group.update;
+  const { intent, report, passingSinceMs, trialStartedAtMs = allocation.createdAtMs } = allocation;
+  const isJudgedByUpdate = target.deployment && isOnTarget(allocation, target) && !allocation.isMigration;
+  if (!isJudgedByUpdate || healthCheck === 'manual' || (intent === 'prepare' && report.phase === 'prepared')) return {};
+  return {
+    healthyAtMs: passingSinceMs === undefined ? undefined : passingSinceMs + minHealthyTimeMs,
+    healthyByMs: healthyDeadlineMs > 0 ? trialStartedAtMs + healthyDeadlineMs : undefined,
   };
 }
 

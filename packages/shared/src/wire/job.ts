@@ -202,4 +202,8 @@ export interface WirePlacement {
   readonly Canary: boolean;
   /** Why it is not simply running the current version, as a clause, or empty. */
   readonly Reason: string;
+  /** RFC 3339. When `min_healthy_time` ends, while it passes and awaits its verdict. An estimate: its agent judges. */
+  readonly HealthyAt?: string;
+  /** Likewise for `healthy_deadline`, while that is running. */
+  readonly RequireHealthyBy?: string;
 }

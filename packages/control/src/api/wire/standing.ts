@@ -2,6 +2,7 @@ import type { WireDiagnosis } from '@roost/shared/wire/common';
 import type { WirePlacement } from '@roost/shared/wire/job';
 import type { Diagnosis } from '../../scheduler/diagnose.ts';
 import type { Placement } from '../../scheduler/explain.ts';
+import { wireDate } from './stamps.ts';
 
 export function wireDiagnosis({ summary, hint, needsOperator }: Diagnosis): WireDiagnosis {
   return { Summary: summary, Hint: hint ?? '', NeedsOperator: needsOperator };
@@ -18,5 +19,7 @@ export function wirePlacement(placement: Placement): WirePlacement {
     JobVersion: placement.jobVersion ?? null,
     Canary: placement.isCanary,
     Reason: placement.reason ?? '',
+    HealthyAt: wireDate(placement.healthyAtMs) ?? undefined,
+    RequireHealthyBy: wireDate(placement.healthyByMs) ?? undefined,
   };
 }
