@@ -2,11 +2,13 @@ import os from 'node:os';
 import { benchmarkFailover } from './failover.ts';
 import { benchmarkServices } from './services.ts';
 import { benchmarkSystemJobs } from './system-jobs.ts';
+import { benchmarkUi } from './ui.ts';
 
 const benchmarks: Readonly<Record<string, () => Promise<void>>> = {
   system: benchmarkSystemJobs,
   services: benchmarkServices,
   failover: benchmarkFailover,
+  ui: benchmarkUi,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 

@@ -68,6 +68,11 @@ export class ServerProcesses {
     return apiAt({ url: new URL(this.#read('address', name)), namespace: undefined, ...secrets });
   }
 
+  /** What the founder wrote in its data directory, such as `address` or `agent.token`. */
+  founderFile(file: string): string {
+    return this.#read(file);
+  }
+
   /** Waits until three voters are healthy. */
   async whenSteady(): Promise<{ leader: Server; followers: Server[] }> {
     for (const startMs = performance.now(); performance.now() - startMs < patienceMs; await sleep(250)) {
