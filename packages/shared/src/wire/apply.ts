@@ -2,7 +2,7 @@ import type { JsonObject } from '../data.ts';
 import type { JobType } from '../job.ts';
 import type { WireNotice } from './error.ts';
 import type { WireEvaluation } from './evaluation.ts';
-import type { WireDesiredUpdates } from './job.ts';
+import type { WireDesiredUpdates, WirePlacement } from './job.ts';
 import type { JobDiff } from './job-diff.ts';
 
 /** Ours. PUT /v1/apply applies manifests, whole or not at all. `?namespace=` is for those that name none. */
@@ -113,6 +113,7 @@ export interface WireResourceResult extends WireResourceName {
       readonly Diff: JobDiff;
       /** By group. */
       readonly Updates: Readonly<Record<string, WireDesiredUpdates>>;
+      readonly LeftOut: readonly WirePlacement[];
       readonly Notes: readonly string[];
     };
   };

@@ -164,6 +164,7 @@ function resourceNameOf({ Kind, Namespace, Name, JobType }: WireResourceName): R
 
 function wireResult(state: State, { resource, outcome, submitted, plan }: ResourceResult): WireResourceResult {
   const { kind, namespace, name } = resource;
+  const planned = plan && wirePlan(plan);
   return {
     Kind: kind,
     Namespace: namespace,
@@ -174,11 +175,13 @@ function wireResult(state: State, { resource, outcome, submitted, plan }: Resour
       EvalID: submitted.evaluationId,
       DeploymentID: submitted.deploymentId ?? '',
       FailedTGAllocs: wireShortfalls(submitted.shortfalls),
-      Plan: plan && {
-        Diff: wirePlanDiff(plan, plan.job),
-        Updates: wirePlan(plan).Annotations.DesiredTGUpdates,
-        Notes: plan.notes,
-      },
+      Plan: plan &&
+        planned && {
+          Diff: wirePlanDiff(plan, plan.job),
+          Updates: planned.Annotations.DesiredTGUpdates,
+          LeftOut: planned.LeftOut,
+          Notes: plan.notes,
+        },
     },
     Address: kind === 'Service' ? state.table('frontends').get(scopedKeyOf(namespace, name))?.address : undefined,
   };

@@ -114,3 +114,20 @@ test('what has no effect is named, whether the job is run or only parsed', async
   expect(body).toMatchObject({ Priority: 50, AllAtOnce: true });
   expect(decodeURIComponent(String(headers['x-roost-warnings']))).toMatch(/^input\.hcl:1:\d+: .*all_at_once/);
 });
+
+test('a checked parse takes variable flags, and gives the job as written with its notices', async () => {
+  const api = await testApi();
+  const check = (lines: string) => {
+    const task = 'task "t" {\n driver = "docker"\n config {\n image = var.image\n }\n }';
+    const JobHCL = `job "dns" {\n${lines}\n group "g" {\n ${task}\n }\n}\nvariable "image" {}`;
+    return api.put('/v1/jobs/parse', { JobHCL, VariableFlags: { image: 'dns:2' }, Check: true });
+  };
+  expect(await check('all_at_once = true')).toMatchObject({
+    ID: 'dns',
+    Namespace: '',
+    Format: 'hcl2',
+    Job: { TaskGroups: [{ Tasks: [{ Config: { image: 'dns:2' } }] }] },
+    Notices: [{ Message: expect.stringMatching(/^input\.hcl:2:\d+: .*all_at_once/) }],
+  });
+  expect(await check('namespace = "shop"')).toMatchObject({ Namespace: 'shop', Notices: [] });
+});

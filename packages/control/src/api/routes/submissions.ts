@@ -4,6 +4,7 @@ import { stringMap } from '@roost/shared/data';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf } from '@roost/shared/job';
 import type { WirePlanResponse, WireValidateResponse } from '@roost/shared/wire/job';
+import type { WireCheckedJob } from '@roost/shared/wire/parse';
 import * as v from 'valibot';
 import { revertJob, submitJob } from '../../commands/jobs.ts';
 import { planJob } from '../../commands/plan.ts';
@@ -12,7 +13,7 @@ import { indexSchema, isObject, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, requireHead } from '../scope.ts';
 import { changeCauseSchema, submit } from '../submit.ts';
-import { noticeText, wireWarnings } from '../wire/notice.ts';
+import { noticeText, wireNotice, wireWarnings } from '../wire/notice.ts';
 import { wirePlan, wirePlanDiff } from '../wire/plan.ts';
 
 export const submissionRoutes: readonly Route[] = [
@@ -45,7 +46,13 @@ const registerSchema = v.object({
 });
 const planSchema = v.object({ ...jobSchema.entries, Diff: flag, Pull: flag });
 const revertSchema = v.object({ JobID: text, JobVersion: indexSchema, EnforcePriorVersion: v.nullish(indexSchema) });
-const parseSchema = v.object({ JobHCL: v.string(), Variables: text, Canonicalize: flag });
+const parseSchema = v.object({
+  JobHCL: v.string(),
+  Variables: text,
+  VariableFlags: v.nullish(stringMap, {}),
+  Canonicalize: flag,
+  Check: flag,
+});
 
 async function register(call: Call): Promise<Reply> {
   const body = await readBody(call.request, registerSchema);
@@ -112,13 +119,24 @@ async function validate(call: Call): Promise<Reply> {
 }
 
 async function parse({ request }: Call): Promise<Reply> {
-  const { JobHCL, Variables, Canonicalize } = await readBody(request, parseSchema);
+  const { JobHCL, Variables, VariableFlags, Canonicalize, Check } = await readBody(request, parseSchema);
   // Few clients send HCL, so most servers never load its reader.
   const { readJobFile } = await import('@roost/jobspec/nomad/file/read-job-file');
   const variableFiles = Variables ? [{ file: 'variables.hcl', text: Variables }] : [];
-  const file = readJobFile({ file: 'input.hcl', text: JobHCL, variableFiles });
-  const checked = Canonicalize ? jobFromNomad(file.job, { placeOf: file.placeOf }) : undefined;
-  const warnings = wireWarnings([...file.notices, ...(checked?.notices ?? [])]);
+  const file = readJobFile({ file: 'input.hcl', text: JobHCL, variableFiles, variableFlags: VariableFlags });
+  const checked = Canonicalize || Check ? jobFromNomad(file.job, { placeOf: file.placeOf }) : undefined;
+  const notices = [...file.notices, ...(checked?.notices ?? [])];
+  if (checked && Check) {
+    const namesNamespace = Object.entries(file.job).some(([key, value]) => key.toLowerCase() === 'namespace' && value);
+    return json({
+      Job: file.job,
+      ID: checked.job.id,
+      Namespace: namesNamespace ? checked.job.namespace : '',
+      Format: file.source.format === 'json' ? 'json' : 'hcl2',
+      Notices: notices.map(wireNotice),
+    } satisfies WireCheckedJob);
+  }
+  const warnings = wireWarnings(notices);
   return { kind: 'json', body: checked ? jobToNomad(checked.job) : file.job, warnings };
 }
 
