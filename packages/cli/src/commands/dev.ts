@@ -70,6 +70,7 @@ async function runServerAndAgent(
       print([
         `Roost is ready at ${server.localUrl}. In another terminal:`,
         '  roost job init && roost job run example.nomad.hcl',
+        '  roost ui',
       ]);
       await stopped;
     } finally {

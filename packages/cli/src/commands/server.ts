@@ -53,6 +53,7 @@ export const command = defineCommand({
     const tokenFile = path.join(settings.dataDir, 'server.token');
     inform([
       `The server is at ${server.url}, with its data in ${settings.dataDir}.`,
+      'To see it in a browser, run this here: roost ui',
       // That token gives every key of the cluster, and a service's output goes to a log that others read.
       `To add a server, run this on its host: roost server --join ${url} --token ${process.stderr.isTTY ? server.serverToken : `<the content of ${tokenFile}>`}`,
       'To join a host, run this on it:',

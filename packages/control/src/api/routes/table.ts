@@ -24,6 +24,7 @@ import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
 import { systemRoutes } from './system.ts';
 import { tokenRoutes } from './tokens.ts';
+import { signInRoutes } from './ui.ts';
 import { variableRoutes } from './variables.ts';
 import { volumeRoutes } from './volumes.ts';
 import { webhookRoutes } from './webhooks.ts';
@@ -32,6 +33,7 @@ export const routes: readonly Route[] = [
   ...namespaceRoutes,
   ...variableRoutes,
   ...tokenRoutes,
+  ...signInRoutes,
   ...grantRoutes,
   ...frontendRoutes,
   ...serviceRoutes,
