@@ -2,6 +2,7 @@ import { chmod, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundleWeb } from './bundle-web.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -29,6 +30,7 @@ export async function bundle(outDir: string, entry = 'packages/cli/src/main.ts')
     },
     logLevel: 'warning',
   });
+  await bundleWeb(root, path.join(outDir, 'ui'));
   const executable = path.join(outDir, 'roost.js');
   // Without this, Node would take the format from whichever package.json happens to lie above the folder.
   await writeFile(path.join(outDir, 'package.json'), '{ "type": "module" }\n');

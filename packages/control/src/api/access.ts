@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { tokenBehind } from '../access/browser-session.ts';
 import { type Caller, callerOf, type Holder, holderOf, unauthenticated } from '../access/caller.ts';
 import type { AccessLevel } from '../access/levels.ts';
 import { looksIssued } from '../access/tokens.ts';
@@ -73,7 +74,8 @@ export function watcherOf({ cluster, clock }: AccessParts): Watcher {
 }
 
 /** A dev server lets anyone do anything, but holds named and tasks' tokens to their rights, so that they can be tried. */
-function holderIn({ access, cluster, keyring, clock, freshness }: AccessParts, token: string | undefined): Holder {
+function holderIn({ access, cluster, keyring, clock, freshness }: AccessParts, given: string | undefined): Holder {
+  const token = tokenBehind(keyring, given, clock.nowMs());
   if (access.isDev ? !token || !looksIssued(token) : token && access.isAdmin(token)) return { kind: 'owner' };
   if (!token) throw unauthenticated('the request has no token');
   if (freshness && cluster.state.index === 0 && looksIssued(token)) {

@@ -12,14 +12,17 @@ const strangers = ['none', 'wrong', 'expired', 'revoked', 'stopped task', 'forge
 
 /** Who gets in, and where. Every request is about the namespace "web". Paths are under /v1, and a|b gives two. */
 const table: [callers: string[], requests: string][] = [
-  [[...named, 'task', ...strangers], 'GET status/leader|peers, GET regions, GET agent/health'],
+  [
+    [...named, 'task', ...strangers],
+    'GET status/leader|peers, GET regions, GET agent/health, PUT acl/token/onetime/exchange',
+  ],
   [[...named, 'task'], 'GET acl/token/self'],
   [
     named,
     `GET namespaces, GET nodes, GET node/:id, GET node/:id/drain|allocations, GET node/pools, GET node/pool/:id,
      GET node/pool/:id/nodes|jobs|progress, GET host-configs, GET agent/self|members, PUT search, PUT validate/job,
      PUT jobs/parse, GET operator/scheduler|raft|autopilot/configuration, GET operator/autopilot/health,
-     GET client/stats|metadata`,
+     GET client/stats|metadata, PUT acl/token/onetime`,
   ],
   [
     [...inWeb, 'task'],
@@ -31,7 +34,7 @@ const table: [callers: string[], requests: string][] = [
      GET namespace|frontend|deployment|allocation|evaluation/:id, GET allocation/:id/checks,
      GET job/:job/rollout|revisions|source|scale|versions|submission|summary|placements,
      GET job/:job/deployments|deployment|allocations|evaluations, GET client/allocation/:id/checks|stats,
-     GET deployment/allocations/:id, GET evaluation/:id/allocations, GET client/fs/logs/:id`,
+     GET deployment/allocations/:id, GET evaluation/:id/allocations, GET client/fs/logs/:id, GET overview`,
   ],
   [everywhere, 'GET metrics'],
   [
@@ -54,7 +57,8 @@ const table: [callers: string[], requests: string][] = [
      PUT agent/force-leave, PUT operator/scheduler|autopilot/configuration, DELETE operator/raft/peer,
      PUT operator/raft/transfer-leadership, GET operator/snapshot, PUT operator/snapshot,
      GET webhooks, PUT webhook/:id, PUT webhook/:id/test, DELETE webhook/:id, PUT client/metadata, PUT system/gc,
-     GET volumes, GET client/volume/:id, PUT client/volume|upload/:id, DELETE client/volume/:id`,
+     GET volumes, GET client/volume/:id, PUT client/volume|upload/:id, DELETE client/volume/:id,
+     GET agent/join-line`,
   ],
 ];
 

@@ -22,7 +22,7 @@ type Scope =
 const scopes: readonly (readonly [RegExp, Scope])[] = [
   [/^PUT \/v1\/(jobs|job\/:job(\/plan)?|apply(\/delete)?|var\/:path)$/, 'body'],
   [/ \/v1\/(job\/:job|var\/:path|services?|frontends?|ingresses|claims|grants|event\/stream)(\/|$)/, 'query'],
-  [/ \/v1\/(jobs|allocations|deployments|evaluations|rollouts|pods|vars|vars\/import)$/, 'query'],
+  [/ \/v1\/(jobs|allocations|deployments|evaluations|rollouts|pods|overview|vars|vars\/import)$/, 'query'],
   [/ \/v1\/(allocation\/:id|client\/allocation\/:id|client\/fs\/\w+\/:id)(\/|$)/, 'allocations'],
   [/ \/v1\/deployment\/([\w-]+\/)?:id$/, 'deployments'],
   [/ \/v1\/evaluation\/:id(\/|$)/, 'evaluations'],
@@ -31,6 +31,7 @@ const scopes: readonly (readonly [RegExp, Scope])[] = [
     / \/v1\/(nodes|host-configs|namespaces|search|validate\/job|jobs\/parse|acl\/token\/self|client\/(stats|metadata))$/,
     'shared',
   ],
+  [/^PUT \/v1\/acl\/token\/onetime$/, 'shared'],
   [/ \/v1\/(node|agent|operator)\//, 'shared'],
 ];
 

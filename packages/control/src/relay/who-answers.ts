@@ -13,3 +13,8 @@ export function whoAnswers(request: Request, hasReplica: boolean): Answerer {
   // The leader knows best how the servers are, but the list is needed most when there is none.
   return pathname === '/v1/agent/members' ? 'leader-if-any' : 'leader';
 }
+
+/** The web UI's files come from the bundle of whichever server is asked. */
+export function isForUi(request: Request): boolean {
+  return isRead(request) && /^https?:\/\/[^/]+\/(ui\/|(ui)?($|\?))/.test(request.url);
+}

@@ -19,12 +19,16 @@ let timer: number | undefined;
 export function useNow(): number {
   const [, tick] = useState(0);
   useEffect(() => {
+    if (tickers.size === 0) timer = window.setInterval(tickAll, 1000);
     tickers.add(tick);
-    timer ??= window.setInterval(() => {
-      const nowMs = Date.now();
-      if (!document.hidden) for (const each of tickers) each(nowMs);
-    }, 1000);
-    return () => tickers.delete(tick);
+    return () => {
+      tickers.delete(tick);
+      if (tickers.size === 0) clearInterval(timer);
+    };
   }, []);
   return serverNowMs();
+}
+
+function tickAll(): void {
+  if (!document.hidden) for (const tick of tickers) tick(Date.now());
 }

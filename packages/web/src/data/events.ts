@@ -19,8 +19,26 @@ export function reconnectNow(): void {
   wake();
 }
 
-/** Keeps the tab's one event stream open until `signal` aborts. */
-export async function followEvents(signal: AbortSignal): Promise<void> {
+/**
+ * Keeps the tab's one event stream open until the result is called. A browser allows six connections to a server across
+ * all its tabs, so a hidden tab gives its own up.
+ */
+export function followEvents(): () => void {
+  let following = new AbortController();
+  const restart = (): void => {
+    following.abort();
+    following = new AbortController();
+    if (!document.hidden) void stayConnected(following.signal);
+  };
+  document.addEventListener('visibilitychange', restart);
+  restart();
+  return () => {
+    document.removeEventListener('visibilitychange', restart);
+    following.abort();
+  };
+}
+
+async function stayConnected(signal: AbortSignal): Promise<void> {
   connection.set({ kind: 'connecting' });
   let pauseMs = 250;
   while (!signal.aborted) {

@@ -1,3 +1,4 @@
+import type { WireOneTimeToken } from '@roost/shared/wire/sign-in';
 import type { WireToken } from '@roost/shared/wire/token';
 import { type ApiError, asApiError, get, put, refusal, token, tokenKey } from './api.ts';
 import { createStore } from './store.ts';
@@ -34,6 +35,11 @@ export async function startSession(oneTimeSecret: string | undefined): Promise<v
 export async function signIn(secret: string): Promise<void> {
   localStorage.setItem(tokenKey, secret);
   await check();
+  if (!token()) return;
+  // A session is safer to keep than the token. With no leader there is none to be had, and the token has to do.
+  await put<WireOneTimeToken>('/acl/token/onetime')
+    .then(({ OneTimeToken }) => exchange(OneTimeToken.OneTimeSecretID))
+    .catch(() => undefined);
 }
 
 export function signOut(error?: ApiError): void {
@@ -42,18 +48,25 @@ export function signOut(error?: ApiError): void {
 }
 
 async function exchange(OneTimeSecretID: string): Promise<undefined> {
+  // Signing out meanwhile must not be undone.
+  const before = token();
   const { Token } = await put<{ Token: WireToken }>('/acl/token/onetime/exchange', { OneTimeSecretID });
-  localStorage.setItem(tokenKey, Token.SecretID);
+  if (token() === before) localStorage.setItem(tokenKey, Token.SecretID);
 }
 
-async function check(linkError?: ApiError): Promise<void> {
+async function check(earlier?: ApiError): Promise<void> {
   try {
     // Any server can answer a stale read, so this needs no leader.
     session.set({ kind: 'signed-in', self: await get<WireToken>('/acl/token/self?stale') });
   } catch (thrown) {
     const error = asApiError(thrown);
-    if (error.status === 403) return signOut(linkError ?? (token() ? error : undefined));
+    if (error.status === 403 && !token()) return signOut(earlier);
+    if (error.status === 403) {
+      // A dev server needs no token, but refuses one that its last run gave out.
+      localStorage.removeItem(tokenKey);
+      return check(earlier ?? error);
+    }
     session.set({ kind: 'unreachable', error });
-    setTimeout(() => void check(linkError), 3000);
+    setTimeout(() => void check(earlier), 3000);
   }
 }

@@ -68,7 +68,7 @@ async function describeSelf(call: Call): Promise<Reply> {
       DevMode: access.isDev,
       Version: { Version: roostVersion },
       Server: { Enabled: true },
-      UI: { Enabled: false, ShowCLIHints: false },
+      UI: { Enabled: true, ShowCLIHints: false },
       ACL: { Enabled: !access.isDev },
     },
     member: {

@@ -84,7 +84,7 @@ function expiryOf({ ExpirationTTL, ExpirationTime }: Order, nowMs: number): numb
   });
 }
 
-function wireSelf({ holder, rights }: Caller): WireToken {
+export function wireSelf({ holder, rights }: Caller): WireToken {
   if (holder.kind === 'named') return wireToken(holder.token);
   const AccessorID = holder.kind === 'task' ? holder.allocation.id : '';
   const times = { CreateTime: null, ExpirationTime: null, CreateIndex: 0, ModifyIndex: 0 };
