@@ -1,6 +1,5 @@
 import type { WireAllocation } from '@roost/shared/wire/allocation';
 import type { VNode } from 'preact';
-import { useRoute } from 'preact-iso';
 import { put } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
@@ -10,12 +9,7 @@ import { Summary, statusTones } from './summary.tsx';
 import { TerminalView } from './terminal.tsx';
 import './allocations.css';
 
-export default function AllocationPage(): VNode {
-  const { id = '', tab = '' } = useRoute().params;
-  return <Allocation key={id} id={id} tab={tab} />;
-}
-
-function Allocation({ id, tab }: { readonly id: string; readonly tab: string }): VNode {
+export default function AllocationPage({ id, tab = '' }: { readonly id: string; readonly tab?: string }): VNode {
   const live = useLive<WireAllocation>(`/allocation/${encodeURIComponent(id)}`, ['Allocation'], {
     key: id,
     everyMs: 5000,

@@ -19,8 +19,6 @@ export class CodeEditor {
 
   constructor(host: HTMLElement, text: string, onChange: (text: string) => void) {
     this.#text = text;
-    // In a shadow root CodeMirror adopts a style sheet. Elsewhere it adds a <style>, which the page's policy forbids.
-    const root = host.attachShadow({ mode: 'open' });
     const extensions = [
       lineNumbers(),
       lintGutter(),
@@ -44,7 +42,7 @@ export class CodeEditor {
         onChange(now);
       }),
     ];
-    this.#view = new EditorView({ doc: text, root, parent: root, extensions });
+    this.#view = new EditorView({ doc: text, parent: host, extensions });
   }
 
   /** This can be undone like any edit. */

@@ -1,6 +1,5 @@
 import type { WireSource } from '@roost/shared/wire/rollout';
 import type { VNode } from 'preact';
-import { useRoute } from 'preact-iso';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
 import { Command, Empty, Loaded, Page, paths, Section } from '../parts/index.ts';
@@ -10,9 +9,8 @@ import { type JobName, jobRoute } from './submit.ts';
 
 const jobs = { label: 'Jobs', href: paths.jobs() };
 
-export default function EditorPage(): VNode {
-  const { namespace, job } = useRoute().params;
-  if (namespace && job) return <StoredJob key={`${namespace}/${job}`} name={{ namespace, id: job }} />;
+export default function EditorPage({ namespace, job }: { readonly namespace?: string; readonly job?: string }): VNode {
+  if (namespace && job) return <StoredJob name={{ namespace, id: job }} />;
   return (
     <Page title="Run a job" crumbs={[jobs]}>
       {may('write') ? (
