@@ -21,7 +21,9 @@ export function wireOverview(world: World, heads: readonly JobHead[], nowMs: num
     .filter((each) => isLive(each) && each.report.phase === 'running' && state.node(each.nodeId)?.status === 'ready');
   return {
     Jobs: active.flatMap((head) => wireConcern(world, head, nowMs) ?? []),
-    DownNodes: down.slice(0, mostDownNodes).map((node) => ({ ID: node.id, Name: node.name, SinceMs: node.statusSinceMs })),
+    DownNodes: down
+      .slice(0, mostDownNodes)
+      .map((node) => ({ ID: node.id, Name: node.name, SinceMs: node.statusSinceMs })),
     Counts: {
       Jobs: active.filter((head) => !state.currentVersion(head).job.parentId).length,
       RunningAllocations: running.length,
