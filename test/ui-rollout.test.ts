@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { parseJoinToken } from '@roost/shared/join-token';
+import { expect, onTestFinished, test } from 'vitest';
+import { joinScriptedAgent } from '../scripts/bench/scripted-agent.ts';
 import { expectAccessible, hasChromium, openUi, shoot } from './support/browser.ts';
 import { localCluster } from './support/local-cluster.ts';
 import { systemJob } from './support/system-job.ts';
@@ -9,7 +11,7 @@ const tiles = (page) => page.getByRole('navigation', { name: /^Tiles of/ }).getB
 const tab = (page, name) => page.getByRole('link', { name, exact: true }).click();
 
 function expectTiles(page, labels) {
-  const read = () => tiles(page).evaluateAll((all) => all.map((tile) => tile.ariaLabel.replace(/ \(.*/, '')));
+  const read = () => tiles(page).evaluateAll((all) => all.map((tile) => tile.title.replace(/ \(.*/, '')));
   return expect.poll(read, { timeout: 60_000 }).toEqual(labels);
 }
 
@@ -52,7 +54,7 @@ story(
       .toMatch(/min_healthy_time.*healthy_deadline.*progress_deadline/s);
     await page.getByText('The canary is healthy, and the deployment requires manual promotion').waitFor();
     const canary = tiles(page).filter({ hasText: 'canary' });
-    await expect.poll(() => canary.getAttribute('aria-label')).toMatch(/v1, healthy, canary$/);
+    await expect.poll(() => canary.getAttribute('title')).toMatch(/v1, healthy, canary$/);
     expect(releases().sort()).toEqual(['1.36', '1.36', '1.37']);
     await expectAccessible(page);
     await shoot(page, 'job-canary');
@@ -73,6 +75,11 @@ story(
     await expectTiles(page, allOn(2));
     expect(releases()).toEqual(['1.36', '1.36', '1.36']);
 
+    await tab(page, 'Edit');
+    await runInEditor(page, systemJob({ script: 'exit 1', update: 'canary = 30\n    auto_revert = true' }));
+    await page.getByText('v3 was reverted, so v4 is v2 again.').waitFor();
+    await expectTiles(page, allOn(4));
+
     expect(await tiles(page).evaluateAll((all) => all.map((tile) => tile.tabIndex))).toEqual([0, -1, -1]);
     await tiles(page).first().focus();
     await page.keyboard.press('ArrowRight');
@@ -88,7 +95,7 @@ story(
   async () => {
     const cluster = await localCluster(['pi-1']);
     await cluster.startAgent('bare', []);
-    const name = '<img src=x onerror=alert(1)>';
+    const name = '<img/src=x/onerror=alert(1)>';
     const source = systemJob({ name, update: 'health_check = "manual"' }).replace(
       'type = "system"',
       'type = "system"\n  meta {\n    owner = "<b>ops</b>"\n  }',
@@ -129,6 +136,54 @@ story(
     await shoot(page, 'job-allocations');
     await confirm(page, 'Stop');
     await expect.poll(() => cluster.processes()).toEqual([]);
+  },
+  180_000,
+);
+
+story(
+  'on many nodes the tiles are small, the arrows move by rows, and one group can be promoted alone',
+  async () => {
+    const cluster = await localCluster([]);
+    const { secret } = parseJoinToken(cluster.serverFile('agent.token'));
+    const door = { url: cluster.url, secret, caCert: cluster.serverFile('ca.pem') };
+    const sockets = await Promise.all(
+      Array.from({ length: 90 }, (_, at) => joinScriptedAgent(door, `n-${at}`, `dc${Math.floor(at / 30)}`)),
+    );
+    onTestFinished(() => {
+      for (const socket of sockets) socket.terminate();
+    });
+    const run = async (tag) => {
+      const task = `task "app" {\n driver = "docker"\n config {\n image = "app:${tag}"\n }\n}`;
+      const update = 'update {\n canary = 10\n max_parallel = 90\n min_healthy_time = "10ms"\n}';
+      const JobHCL = `job "till" {\n type = "system"\n${update}\ngroup "api" {\n${task}\n}\ngroup "web" {\n${task}\n}\n}`;
+      await cluster.api.put('/jobs', { Job: await cluster.api.put('/jobs/parse', { JobHCL }) });
+    };
+    const page = await openUi(cluster, { dark: true });
+    const legends = async () =>
+      (await page.locator('.legend').allInnerTexts()).map((text) =>
+        text
+          .match(/(v\d \w+|canary):\s+\d+/g)
+          .join()
+          .replace(/\s+/g, ' '),
+      );
+    await run(0);
+    await page.goto('/ui/jobs/default/till');
+    await expect.poll(legends).toEqual(['v0 healthy: 90', 'v0 healthy: 90']);
+    await run(1);
+    const onTrial = 'v0 waiting: 81,v1 healthy: 9,canary: 9';
+    await expect.poll(legends).toEqual([onTrial, onTrial]);
+    await button(page, 'Promote web').click();
+    await expect.poll(legends).toEqual([onTrial, 'v1 healthy: 90']);
+    await expectAccessible(page);
+    await shoot(page, 'job-dense');
+
+    const focused = () => page.locator('.tile:focus').boundingBox();
+    await tiles(page).nth(2).focus();
+    const above = await focused();
+    await page.keyboard.press('ArrowDown');
+    expect(await focused()).toMatchObject({ x: above.x, y: above.y + 32 });
+    await page.keyboard.press('Tab');
+    expect(await page.locator('.tile:focus').evaluate((tile) => tile.closest('nav').ariaLabel)).toBe('Tiles of web');
   },
   180_000,
 );

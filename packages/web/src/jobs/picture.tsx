@@ -37,21 +37,29 @@ export function Picture({ group, placements, version }: Props): JSX.Element {
     if (id) choose(id);
   };
 
+  const drawing = useMemo(
+    () => (
+      <>
+        <Legend placements={placements} version={version} />
+        <nav class="zones" aria-label={`Tiles of ${group}`} onKeyDown={move} onFocusIn={point}>
+          {zones.map(([zone, tiles]) => (
+            <div class="zone" key={zone}>
+              <h3>{zone}</h3>
+              <div class="tiles">
+                {tiles.map((tile) => (
+                  <Tile key={tile.id} {...tile} version={version} isStop={tile === stop} isDense={isDense} />
+                ))}
+              </div>
+            </div>
+          ))}
+        </nav>
+      </>
+    ),
+    [zones, stop, version],
+  );
   return (
     <div class={isDense ? 'picture dense' : 'picture'}>
-      <Legend placements={placements} version={version} />
-      <nav class="zones" aria-label={`Tiles of ${group}`} onKeyDown={move} onFocusIn={point}>
-        {zones.map(([zone, tiles]) => (
-          <div class="zone" key={zone}>
-            <h3>{zone}</h3>
-            <div class="tiles">
-              {tiles.map((tile) => (
-                <Tile key={tile.id} {...tile} version={version} isStop={tile === stop} isDense={isDense} />
-              ))}
-            </div>
-          </div>
-        ))}
-      </nav>
+      {drawing}
       <p class="caption">{chosen?.label ?? 'Each tile leads to its allocation. The arrow keys move between them.'}</p>
     </div>
   );
@@ -90,7 +98,7 @@ class Tile extends Component<TileProps> {
       <a
         class={`tile ${classesOf(State, JobVersion, version)}${Canary ? ' is-canary' : ''}`}
         href={AllocID ? paths.allocation(AllocID) : paths.node(NodeID)}
-        aria-label={label}
+        aria-label={isDense ? label : undefined}
         title={label}
         tabIndex={isStop ? 0 : -1}
         data-tile={id}
@@ -101,7 +109,9 @@ class Tile extends Component<TileProps> {
           <>
             <b>{NodeName}</b>
             <span class="tile-version">{shownVersion}</span>
-            <span>{`${sign} ${word}`}</span>
+            <span>
+              <span aria-hidden="true">{sign}</span> {word}
+            </span>
             <span class="tile-canary">{Canary && 'canary'}</span>
           </>
         )}

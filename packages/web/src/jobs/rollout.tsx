@@ -3,6 +3,7 @@ import type { WireDeployment } from '@roost/shared/wire/deployment';
 import type { WireJob, WireJobSummary, WirePlacement, WireVersionsResponse } from '@roost/shared/wire/job';
 import { someOf } from '@roost/shared/words';
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { useLive } from '../data/live.ts';
 import { Ago, type Column, Countdown, Empty, Facts, Loaded, paths, Section, Table } from '../parts/index.ts';
 import { Clocks } from './clocks.tsx';
@@ -14,15 +15,26 @@ import { groupBy } from './tiles.ts';
 
 /** The job's first tab: where it stands, why, and what can be done about it. */
 export function Rollout({ job }: { readonly job: WireJob }): JSX.Element {
-  const latest = useStanding<WireDeployment | null>(job, '/deployment');
+  const deployments = useStanding<WireDeployment[]>(job, '/deployments');
   const summary = useStanding<WireJobSummary>(job, '/summary').value;
   const placements = useStanding<WirePlacement[]>(job, '/placements');
-  const deployment = latest.value?.JobVersion === job.Version ? latest.value : undefined;
+  const deployment = deployments.value?.find(({ JobVersion }) => JobVersion === job.Version);
+  const undone = deployments.value?.find(({ RevertJobVersion }) => RevertJobVersion === job.Version);
   const diagnosis = summary?.Diagnosis;
   const meta = Object.entries((job.Meta ?? {}) as Record<string, string>);
   return (
     <>
-      <Loaded live={latest}>
+      {undone && (
+        <div class="notice warn">
+          <p>
+            <strong>
+              v{undone.JobVersion} was reverted, so v{job.Version} is v{undone.RevertedToVersion} again.
+            </strong>{' '}
+            {undone.Diagnosis.Summary}
+          </p>
+        </div>
+      )}
+      <Loaded live={deployments}>
         {() => (deployment || diagnosis) && <Headline job={job} deployment={deployment} diagnosis={diagnosis} />}
       </Loaded>
       <Loaded live={placements}>{(all) => <Groups job={job} deployment={deployment} placements={all} />}</Loaded>
@@ -75,14 +87,20 @@ function Headline({ job, deployment, diagnosis }: Props & { diagnosis?: WireDiag
 }
 
 function Groups({ job, deployment, placements }: Props & { placements: readonly WirePlacement[] }): JSX.Element {
-  const tiled = placements.filter(({ State, AllocID }) => State !== 'left-out' || AllocID);
-  const leftOut = placements.filter(({ State }) => State === 'left-out');
+  // The same lists let a picture skip its work when only the deployment or the job has been read again.
+  const { groups, reasons } = useMemo(() => {
+    const tiled = placements.filter(({ State, AllocID }) => State !== 'left-out' || AllocID);
+    const leftOut = placements.filter(({ State }) => State === 'left-out');
+    return {
+      groups: groupBy(tiled, ({ TaskGroup }) => TaskGroup),
+      reasons: groupBy(leftOut, ({ TaskGroup, Reason }) => `${TaskGroup}\n${Reason}`),
+    };
+  }, [placements]);
   const progress = new Map(Object.entries(deployment && isActive(deployment) ? deployment.TaskGroups : {}));
-  const reasons = groupBy(leftOut, ({ TaskGroup, Reason }) => `${TaskGroup}\n${Reason}`);
   return (
     <>
-      {tiled.length === 0 && <Empty>{whyNoTiles(job, leftOut.length > 0)}</Empty>}
-      {groupBy(tiled, ({ TaskGroup }) => TaskGroup).map(([name, own]) => (
+      {groups.length === 0 && <Empty>{whyNoTiles(job, reasons.length > 0)}</Empty>}
+      {groups.map(([name, own]) => (
         <Section
           key={name}
           title={`Group ${name}`}
