@@ -1,18 +1,14 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
 import { chromium, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { apiAt } from '../../packages/cli/src/client/api.ts';
+import { chromiumPath } from '../../scripts/chromium.ts';
 import type { LocalCluster } from './local-cluster.ts';
 
-const executablePath = (process.env.PATH ?? '')
-  .split(path.delimiter)
-  .map((folder) => path.join(folder, 'chromium'))
-  .find(existsSync);
-
 /** For `test.skipIf(!hasChromium)`. */
-export const hasChromium = executablePath !== undefined;
+export const hasChromium = chromiumPath !== undefined;
 if (!hasChromium && process.env.ROOST_REQUIRE_CHROMIUM) throw new Error('There is no chromium on PATH.');
 if (!hasChromium) console.warn('Skipping the tests of the web UI: there is no chromium on PATH.');
 
@@ -34,7 +30,7 @@ export async function openUi(cluster: LocalCluster, { token, ...look }: Look & {
 
 /** A blank page. An uncaught error in it, or a breach of the Content-Security-Policy, fails the running test. */
 export async function openBrowser(baseURL: string, { width = 1280, dark = false }: Look = {}) {
-  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  const browser = await chromium.launch({ executablePath: chromiumPath, args: ['--disable-gpu'] });
   const problems: string[] = [];
   onTestFinished(async () => {
     await browser.close();
@@ -46,7 +42,7 @@ export async function openBrowser(baseURL: string, { width = 1280, dark = false 
     viewport: { width, height: 800 },
     colorScheme: dark ? 'dark' : 'light',
   });
-  context.setDefaultTimeout(30_000 * Number(process.env.SLOWDOWN ?? 1));
+  context.setDefaultTimeout(20_000 * Number(process.env.SLOWDOWN ?? 1));
   context.on('weberror', (error) => problems.push(error.error().stack ?? error.error().message));
   context.on('console', (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
   return context.newPage();

@@ -31,8 +31,6 @@ async function page(): Promise<Response> {
     "default-src 'none'",
     "script-src 'self'",
     `style-src 'self' 'nonce-${nonce}'`,
-    // The terminal sets 24-bit colours as attributes.
-    "style-src-attr 'unsafe-inline'",
     // The editor's underlines and markers are data: images.
     "img-src 'self' data:",
     "connect-src 'self'",

@@ -81,7 +81,7 @@ export function Frame({ self }: { readonly self: WireToken }): JSX.Element {
             <strong>{token() ? self.Name : 'Dev server'}</strong> <span class="muted">{self.Role}</span>
           </p>
           {token() && (
-            <button type="button" onClick={() => signOut()}>
+            <button type="button" onClick={leave}>
               Sign out
             </button>
           )}
@@ -93,6 +93,12 @@ export function Frame({ self }: { readonly self: WireToken }): JSX.Element {
       </main>
     </div>
   );
+}
+
+/** The editor's unsent text survives a token that has expired, but not a person who leaves. */
+function leave(): void {
+  sessionStorage.clear();
+  signOut();
 }
 
 function ConnectionBadge(): JSX.Element {
