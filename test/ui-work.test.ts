@@ -78,6 +78,21 @@ spec:
     await page.waitForURL('**/ui/jobs/default/web');
     expect((await cluster.api.get<any>('/job/web')).TaskGroups[0].Tasks[0].Config.image).toBe(image);
   }
+
+  await cluster.cli('job', 'stop', '-detach', 'web');
+  await page.goto('/ui/edit/default/web');
+  await press(page, 'Plan');
+  await press(page, 'Run');
+  await page.waitForURL('**/ui/jobs/default/web');
+  expect(await cluster.api.get('/job/web')).toMatchObject({ Stop: false });
+
+  const file = cluster.write('compose.yaml', 'name: blog\nservices:\n  web:\n    image: nginx\n');
+  const applied = await cluster.cli('apply', '-f', file);
+  expect(applied.code, applied.output).toBe(0);
+  const { ID, Namespace } = (await cluster.api.get<any[]>('/jobs?namespace=*')).find(({ ID }) => ID.startsWith('blog'));
+  await page.goto(`/ui/edit/${Namespace}/${ID}`);
+  await shows(page, 'This is a Compose project');
+  expect(await source.count()).toBe(0);
 });
 
 test.skipIf(!hasChromium)(
@@ -92,12 +107,21 @@ test.skipIf(!hasChromium)(
       name     = "dns"
       provider = "nomad"
       port     = "http"
+      check {
+        type     = "tcp"
+        interval = "1s"
+        timeout  = "1s"
+      }
     }`;
-    const id = await runningTask(cluster, systemJob({ script: `echo oops >&2; exec tail -n +1 -f ${feed}`, group }));
+    const id = await runningTask(
+      cluster,
+      systemJob({ script: `echo oops >&2; exec tail -n +1 -f ${feed}`, group, update: 'health_check = "task_states"' }),
+    );
     const page = await openUi(cluster, { dark: true });
     await page.goto(`/ui/allocations/${id}`);
     await shows(page, /In use [\d.]+ MiB/);
     await shows(page, /http: 127\.0\.0\.1:\d+/);
+    await page.getByRole('table', { name: 'Checks' }).getByText('failing').waitFor();
     await expect.poll(() => page.locator('.chart canvas').count()).toBe(2);
     await expectAccessible(page);
     await shoot(page, 'allocation');

@@ -4,7 +4,7 @@ import { printable, tailOf } from './log-text.ts';
 test.each([
   ['\x1b[1;31mred\x1b[0m\tplain', 'red\tplain'],
   ['\x1b]0;title\x07after', 'after'],
-  ['one\r\ntwo\r', 'one\ntwo'],
+  ['one\r\ntwo\r\r\n', 'one\ntwo\n'],
   ['10%\r20%\n', '10%\n20%\n'],
   ['a\0b\x07\x1bc', 'a␀b␇␛c'],
   ['abc\u202edef\x9b', 'abc\ufffddef\ufffd'],

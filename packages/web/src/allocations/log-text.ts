@@ -2,7 +2,7 @@
 export function printable(text: string): string {
   return text
     .replace(escapes, '')
-    .replace(/\r+(?:\n|$)|\r/g, (found, at) => (at + found.length < text.length || found.endsWith('\n') ? '\n' : ''))
+    .replace(/\r+\n?/g, '\n')
     .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, signFor);
 }
 

@@ -1,5 +1,6 @@
 import type { DiffType, FieldDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
 import type { VNode } from 'preact';
+import { fieldValue } from './field-value.ts';
 import './diff.css';
 
 /** What differs between two versions of a job. A sign opens each line, so that colour is not needed. */
@@ -41,7 +42,7 @@ function linesOf({ Type, Name, Fields, Objects }: ObjectDiff, depth: number): Li
 
 function fieldLine(field: FieldDiff, depth: number): Line {
   const values = [...(field.Type === 'Added' ? [] : [field.Old]), ...(field.Type === 'Deleted' ? [] : [field.New])];
-  const text = `${field.Name}: ${values.map((value) => `"${value}"`).join(' → ')}${notesOf(field)}`;
+  const text = `${field.Name}: ${values.map((value) => fieldValue(field.Name, value)).join(' → ')}${notesOf(field)}`;
   return { type: field.Type, depth, text };
 }
 

@@ -12,7 +12,7 @@ export function PlannedChange({ change }: { readonly change: Change }): VNode {
   const plan = Job?.Plan;
   return (
     <div class="planned">
-      <h3>
+      <h3 class="row">
         {Kind} {Name} <Badge tone={Outcome === 'unchanged' ? 'idle' : 'busy'}>{outcomes[Outcome]}</Badge>
       </h3>
       {Job && (

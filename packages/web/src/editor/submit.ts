@@ -1,8 +1,7 @@
 import type { WireApplyResponse, WireResourceResult } from '@roost/shared/wire/apply';
 import type { WireNotice } from '@roost/shared/wire/error';
-import type { WirePlanResponse } from '@roost/shared/wire/job';
+import type { WireJob, WirePlanResponse } from '@roost/shared/wire/job';
 import type { WireCheckedJob } from '@roost/shared/wire/parse';
-import type { WireSource } from '@roost/shared/wire/rollout';
 import { ApiError, get, put } from '../data/api.ts';
 import type { Draft } from './draft.ts';
 import { formatOf } from './format.ts';
@@ -79,12 +78,13 @@ function apply({ text }: Draft, opened: JobName | undefined, options: object = {
 
 async function planManifests(draft: Draft, opened: JobName | undefined): Promise<Plan> {
   // The index is read first, so that a change during the dry run makes the run fail rather than go unseen.
-  const stored = opened && (await get<WireSource>(jobRoute(opened, '/source')));
+  const stored = opened && (await get<WireJob>(jobRoute(opened)));
   const preview = async (): Promise<readonly Change[]> =>
     (await apply(draft, opened, { DryRun: true, Plan: true })).Results;
   const changes = await preview();
   const [first] = changes;
-  if (opened && stored && changes.length === 1 && first?.Job && first.Name === opened.id) {
+  const isSameJob = changes.length === 1 && first?.Job && first.Name === opened?.id;
+  if (opened && stored && !stored.Stop && isSameJob) {
     const request = { Source: draft.text, JobModifyIndex: stored.JobModifyIndex };
     return { changes, run: () => putUnlessChanged(jobRoute(opened, '/manifest'), request) };
   }

@@ -29,7 +29,7 @@ export function VariablesField({ drafting: { draft, change } }: { readonly draft
       <label class="field">
         Variable file
         <textarea
-          rows={4}
+          rows={3}
           spellcheck={false}
           placeholder={'name = "value"'}
           value={draft.variables}
