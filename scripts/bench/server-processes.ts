@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -7,7 +7,6 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Api, apiAt } from '@roost/cli/client/api';
-import { bundle } from '../bundle.ts';
 
 export interface Server {
   readonly name: string;
@@ -30,7 +29,10 @@ export class ServerProcesses {
 
   static async build(): Promise<ServerProcesses> {
     const folder = await mkdtemp(path.join(os.tmpdir(), 'roost-bench-'));
-    return new ServerProcesses(folder, await bundle(path.join(folder, 'dist')));
+    const dist = path.join(folder, 'dist');
+    // In a process of its own, since esbuild cannot run from inside the benchmarks' bundle.
+    execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts', dist], { stdio: 'inherit' });
+    return new ServerProcesses(folder, path.join(dist, 'roost.js'));
   }
 
   private constructor(folder: string, program: string) {

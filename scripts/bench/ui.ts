@@ -1,9 +1,10 @@
+import { createRequire } from 'node:module';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { Api } from '@roost/cli/client/api';
 import { parseJoinToken } from '@roost/shared/join-token';
-import { chromium, type Page, type Response } from 'playwright-core';
+import type { BrowserType, Page, Response } from 'playwright-core';
 import type { WebSocket } from 'ws';
 import { chromiumPath } from '../chromium.ts';
 import { percentile } from './fleet.ts';
@@ -16,6 +17,8 @@ const patienceMs = 300_000;
 
 export async function benchmarkUi(): Promise<void> {
   if (!chromiumPath) throw new Error('This benchmark needs chromium on PATH.');
+  // Playwright reads files beside its own, so it must stay out of the benchmarks' bundle.
+  const chromium: BrowserType = createRequire(import.meta.url)('playwright-core').chromium;
   const servers = await ServerProcesses.build();
   const sockets: WebSocket[] = [];
   const browser = await chromium.launch({ executablePath: chromiumPath, args: ['--disable-gpu'] });
@@ -65,8 +68,12 @@ async function measureRollout(page: Page, api: Api): Promise<void> {
     await api.put('/jobs', { Job: await api.put('/jobs/parse', { JobHCL: jobFile(tag) }) });
   };
   // Not a locator, whose polling of a thousand tiles would itself be measured.
-  const whenShown = (text: string): Promise<unknown> =>
-    page.waitForFunction(`document.querySelector('.legend')?.textContent.includes('${text}')`, null, { polling: 250 });
+  const whenShown = async (text: string): Promise<void> => {
+    for (const startMs = performance.now(); performance.now() - startMs < patienceMs; await sleep(250)) {
+      if (await page.evaluate(`document.querySelector('.legend')?.textContent.includes('${text}')`)) return;
+    }
+    throw new Error(`The page did not show "${text}" within ${patienceMs / 1000} s.`);
+  };
   await run(0);
   await page.goto('/ui/jobs/default/till');
   await whenShown(`v0 healthy: ${nodes}`);
@@ -103,13 +110,15 @@ async function report(page: Page, what: string, work: () => Promise<unknown>): P
   );
   const { metrics } = await devtools.send('Performance.getMetrics');
   await devtools.detach();
-  const cpuS = metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN;
+  const [cpu, script, style, layout] = ['Task', 'Script', 'RecalcStyle', 'Layout'].map((kind) =>
+    metrics.find(({ name }) => name === `${kind}Duration`)?.value.toFixed(2),
+  );
   const seconds = frames.reduce((sum, ms) => sum + ms, 0) / 1000;
   const [median, high, higher, worst] = [50, 95, 99, 100].map((percent) => percentile(frames, percent).toFixed(0));
   console.log(`  ${what}: ${seconds.toFixed(0)} s, ${redraws} redraws, load average ${os.loadavg()[0]?.toFixed(1)}`);
   console.log(`    frames: median ${median} ms, 95th percentile ${high} ms, 99th ${higher} ms, worst ${worst} ms`);
   console.log(`    tasks over 50 ms: ${tasks.length}, longest ${Math.max(0, ...tasks).toFixed(0)} ms`);
-  console.log(`    the page's main thread: ${cpuS.toFixed(2)} s of CPU`);
+  console.log(`    the page's main thread: ${cpu} s of CPU (script ${script}, style ${style}, layout ${layout})`);
 }
 
 function jobFile(tag: number): string {
