@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readFileSync } from 'node:fs';
 import https from 'node:https';
@@ -6,7 +7,7 @@ import { gunzipSync } from 'node:zlib';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { expectAccessible, hasChromium, openBrowser, openUi, shoot } from './support/browser.ts';
-import { type LocalCluster, localCluster } from './support/local-cluster.ts';
+import { type LocalCluster, localCluster, Run } from './support/local-cluster.ts';
 
 const browserTest = test.skipIf(!hasChromium);
 const slow = { timeout: 150_000 };
@@ -136,4 +137,19 @@ browserTest('a dev server needs no sign-in, even in a browser that holds an old 
   await page.goto('/');
   await heading(page, 'Overview');
   await page.getByText('Live', { exact: true }).waitFor();
+});
+
+test.skipIf(!hasChromium || !process.env.NOMAD)("the link from Nomad's CLI signs in too", slow, async () => {
+  const cluster = await localCluster([]);
+  const env = {
+    NOMAD_ADDR: cluster.url,
+    NOMAD_TOKEN: cluster.serverFile('admin.token'),
+    NOMAD_CACERT: path.join(cluster.dataDir('server'), 'ca.pem'),
+  };
+  const { output } = await new Run(spawn(process.env.NOMAD, ['ui', '-authenticate', '-show-url'], { env })).done;
+  expect(output).toContain('ott=');
+  const page = await openBrowser(cluster.url);
+  await page.goto(/https:\S+/.exec(output)[0]);
+  await heading(page, 'Overview');
+  expect(page.url()).toBe(`${cluster.url}/ui/`);
 });

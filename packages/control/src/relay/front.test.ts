@@ -128,6 +128,16 @@ test('with no leader, stale reads and local routes are answered, and say so', as
   expect(await eventually(b.send('/v1/jobs?stale=false'))).toMatchObject({ status: 503 });
 });
 
+test("a follower's sign-in link works through any server, and the UI and its session outlast the leader", async () => {
+  const { a, b } = await leaderAndFollower();
+  const { OneTimeToken } = JSON.parse((await b.send('/v1/acl/token/onetime', {})).text);
+  const { Token } = JSON.parse((await b.send('/v1/acl/token/onetime/exchange', OneTimeToken, '')).text);
+  expect(await a.send('/v1/acl/token/onetime/exchange', OneTimeToken, '')).toMatchObject({ status: 403 });
+  b.follow({ kind: 'nobody' });
+  expect(await b.send('/', undefined, '')).toMatchObject({ status: 307, headers: { location: '/ui/' } });
+  expect(await b.send('/v1/acl/token/self?stale', undefined, Token.SecretID)).toMatchObject({ status: 200 });
+});
+
 test('blocking queries move to the next leader, from the old one and from a follower', async () => {
   const { a, b, server, cluster } = await leaderAndFollower();
   const answers = [a, b].map((each) => each.send(`/v1/namespaces?index=${cluster.state.index}`));
