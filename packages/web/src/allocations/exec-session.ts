@@ -2,7 +2,7 @@ import type { WireExecInput, WireExecOutput } from '@roost/shared/wire/client';
 import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import { token } from '../data/api.ts';
-import { stylingDocument } from './styling-document.ts';
+import { allowSpanStyles } from './span-styles.ts';
 import '@xterm/xterm/css/xterm.css';
 
 export interface ExecRequest {
@@ -24,8 +24,8 @@ const chunkBytes = 16 * 1024;
 
 /** Shows a command's terminal in `host`, and gives the function that ends it. */
 export function startSession(host: HTMLElement, request: ExecRequest, { onEnd, onLeave }: Listeners): () => void {
+  const forbidSpanStyles = allowSpanStyles();
   const terminal = new Terminal({
-    documentOverride: stylingDocument(),
     fontFamily: getComputedStyle(host).getPropertyValue('--mono'),
     fontSize: 14,
     minimumContrastRatio: 4.5,
@@ -84,6 +84,7 @@ export function startSession(host: HTMLElement, request: ExecRequest, { onEnd, o
     socket.close();
     resizing.disconnect();
     terminal.dispose();
+    forbidSpanStyles();
   };
 }
 

@@ -28,6 +28,7 @@ export class CodeEditor {
       this.#language.of(languageOf(text)),
       syntaxHighlighting(colours),
       theme,
+      typingOverSelection,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ 'aria-label': 'Job source', tabindex: '0' }),
       EditorView.updateListener.of(({ docChanged, state }) => {
@@ -84,6 +85,21 @@ function offsetOf(doc: Text, { line, column }: Spot): number {
   const { from, to } = doc.line(Math.min(Math.max(line, 1), doc.lines));
   return Math.min(from + Math.max(column - 1, 0), to);
 }
+
+/** Left to itself, Chrome carries the replaced text's colour over in a style attribute, which the policy forbids. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput(event, view): boolean {
+    const [range] = event.getTargetRanges();
+    if (event.inputType !== 'insertText' || event.data === null || !range || range.collapsed) return false;
+    // The editor hears of a selection a moment after the browser has made it.
+    if (view.state.selection.main.empty) {
+      const anchor = view.posAtDOM(range.startContainer, range.startOffset);
+      view.dispatch({ selection: { anchor, head: view.posAtDOM(range.endContainer, range.endOffset) } });
+    }
+    view.dispatch(view.state.replaceSelection(event.data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
 
 const languages = { hcl: hcl(), yaml: yaml() };
 
