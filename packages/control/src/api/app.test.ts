@@ -9,7 +9,7 @@ import { systemJob, testApi } from './testing/test-api.ts';
 
 const access = { isDev: false, isAdmin: (token: string) => token === 'secret' } as const;
 
-test('only the status routes answer without the admin token', async () => {
+test('only the status routes and signing in answer without the admin token', async () => {
   const api = await testApi({ access });
   for (const headers of [{}, { 'X-Nomad-Token': 'wrong' }] as Record<string, string>[]) {
     const open = [];
@@ -17,7 +17,13 @@ test('only the status routes answer without the admin token', async () => {
       const { status, text } = await api.send(path.replace(/:\w+/, 'x'), { method, headers });
       if (status !== 403 || !text.startsWith('Permission denied')) open.push(path);
     }
-    expect(open).toEqual(['/v1/status/leader', '/v1/status/peers', '/v1/regions', '/v1/agent/health']);
+    expect(open).toEqual([
+      '/v1/acl/token/onetime/exchange',
+      '/v1/status/leader',
+      '/v1/status/peers',
+      '/v1/regions',
+      '/v1/agent/health',
+    ]);
   }
   expect((await api.send('/v1/jobs', { headers: { 'X-Nomad-Token': 'secret' } })).status).toBe(200);
   expect((await api.send('/v1/jobs', { headers: { Authorization: 'bearer secret' } })).status).toBe(200);
