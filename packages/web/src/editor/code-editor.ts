@@ -89,7 +89,8 @@ function offsetOf(doc: Text, { line, column }: Spot): number {
 /** Left to itself, Chrome carries the replaced text's colour over in a style attribute, which the policy forbids. */
 const typingOverSelection = EditorView.domEventHandlers({
   beforeinput(event, view): boolean {
-    const [range] = event.getTargetRanges();
+    const selection = getSelection();
+    const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
     if (event.inputType !== 'insertText' || event.data === null || !range || range.collapsed) return false;
     // The editor hears of a selection a moment after the browser has made it.
     if (view.state.selection.main.empty) {
