@@ -14,10 +14,10 @@ export interface WireJobConcern {
   readonly Namespace: string;
   readonly JobID: string;
   /**
-   * `reverted` lasts for a day after `auto_revert`. `stuck` is any other wait for an operator, such as for room or
-   * after the last restart. `troubled` may mend by itself.
+   * `reverted` lasts for a day after `auto_revert`. `stuck` is any other wait for an operator, such as for room.
+   * `troubled` may mend by itself.
    */
-  readonly Kind: 'promotable' | 'paused' | 'failed' | 'reverted' | 'stuck' | 'troubled' | 'rolling';
+  readonly Kind: 'promotable' | 'paused' | 'failed' | 'reverted' | 'given-up' | 'stuck' | 'troubled' | 'rolling';
   readonly Diagnosis: WireDiagnosis;
   /** The deployment that this is about, if any. */
   readonly Deployment: {

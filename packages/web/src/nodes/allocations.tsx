@@ -2,7 +2,8 @@ import type { WireAllocation } from '@roost/shared/wire/allocation';
 import { shortId } from '@roost/shared/words';
 import type { JSX } from 'preact';
 import { useLive } from '../data/live.ts';
-import { Ago, Badge, type Column, Empty, Loaded, paths, Section, Table } from '../parts/index.ts';
+import { AllocationBadge } from '../parts/allocation-badge.tsx';
+import { Ago, type Column, Empty, Loaded, paths, Section, Table } from '../parts/index.ts';
 import { formatMiB, type NodeProps } from './standing.tsx';
 
 export function NodeAllocations({ node }: NodeProps): JSX.Element {
@@ -32,15 +33,6 @@ function hasEnded({ ClientStatus }: WireAllocation): boolean {
   return ['complete', 'failed', 'lost'].includes(ClientStatus);
 }
 
-const tones = {
-  pending: 'busy',
-  running: 'good',
-  complete: 'idle',
-  failed: 'bad',
-  unknown: 'warn',
-  lost: 'bad',
-} as const;
-
 const columns: readonly Column<WireAllocation>[] = [
   {
     label: 'Allocation',
@@ -53,7 +45,7 @@ const columns: readonly Column<WireAllocation>[] = [
   { label: 'Job', cell: ({ Namespace, JobID }) => <a href={paths.job(Namespace, JobID)}>{JobID}</a> },
   { label: 'Group', cell: ({ TaskGroup }) => TaskGroup },
   { label: 'Version', cell: ({ JobVersion }) => JobVersion },
-  { label: 'State', cell: ({ ClientStatus }) => <Badge tone={tones[ClientStatus]}>{ClientStatus}</Badge> },
+  { label: 'State', cell: ({ ClientStatus }) => <AllocationBadge status={ClientStatus} /> },
   { label: 'Reserves', cell: ({ Resources }) => `${Resources.CPU} MHz, ${formatMiB(Resources.MemoryMB)}` },
   { label: 'Created', cell: ({ CreateTime }) => <Ago atMs={CreateTime / 1e6} />, isNumeric: true },
 ];

@@ -8,6 +8,7 @@ import { formatMiB, type NodeProps } from './standing.tsx';
 const everyMs = 2000;
 const keptMs = 10 * 60_000;
 const bytesInMiB = 2 ** 20;
+const bytesInGiB = 2 ** 30;
 
 /** The server keeps no history, so the charts start when the page opens. */
 export function Load({ node }: NodeProps): JSX.Element {
@@ -31,9 +32,9 @@ export function Load({ node }: NodeProps): JSX.Element {
             <div class="columns">
               <Chart series={seriesOf('CPU', cpuPercentOf)} unit="%" max={100} />
               <Chart
-                series={seriesOf('Memory', (usage) => Math.round(usage.Memory.Used / bytesInMiB))}
-                unit="MiB"
-                max={Memory.Total / bytesInMiB}
+                series={seriesOf('Memory', (usage) => usage.Memory.Used / bytesInGiB)}
+                unit="GiB"
+                max={Memory.Total / bytesInGiB}
               />
             </div>
             <Facts

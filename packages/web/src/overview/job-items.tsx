@@ -9,6 +9,7 @@ const looks: Readonly<Record<WireJobConcern['Kind'], readonly [Tone, string]>> =
   paused: ['warn', 'Rollout paused'],
   failed: ['bad', 'Rollout failed'],
   reverted: ['warn', 'Rolled back'],
+  'given-up': ['bad', 'Gave up'],
   stuck: ['bad', 'Stuck'],
   troubled: ['warn', 'Not fully running'],
   rolling: ['busy', 'Rolling out'],
@@ -37,8 +38,10 @@ function JobActions({ concern }: { readonly concern: WireJobConcern }): JSX.Elem
   const rights = { level: 'write', namespace: Namespace } as const;
   const steer = (verb: string, body?: object) => (): Promise<unknown> =>
     put(`/deployment/${verb}/${Deployment?.ID}`, body);
+  const pathOf = (verb: string): string =>
+    `/job/${encodeURIComponent(JobID)}/${verb}?namespace=${encodeURIComponent(Namespace)}`;
   const revert = (): Promise<unknown> =>
-    put(`/job/${encodeURIComponent(JobID)}/revert?namespace=${encodeURIComponent(Namespace)}`, {
+    put(pathOf('revert'), {
       JobVersion: StableVersion,
       EnforcePriorVersion: Version,
     });
@@ -56,6 +59,14 @@ function JobActions({ concern }: { readonly concern: WireJobConcern }): JSX.Elem
         />
       )}
       {Kind === 'failed' && <Action {...rights} label="Retry" run={steer('retry')} />}
+      {Kind === 'given-up' && (
+        <Action
+          {...rights}
+          label="Restart"
+          confirm={`Replace every allocation of “${JobID}”, in a rollout?`}
+          run={() => put(pathOf('restart'), {})}
+        />
+      )}
       <LinkButton href={paths.job(Namespace, JobID)} label="See why" />
     </>
   );

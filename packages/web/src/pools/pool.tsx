@@ -68,17 +68,21 @@ export function PoolPage({ name }: { readonly name: string }): JSX.Element {
 }
 
 function Summary({ pool }: PoolProps): JSX.Element {
+  const { Notes } = pool.Status;
   const windows = pool.Windows.map(({ Cron, Duration, TimeZone }) => `${Cron} for ${Duration} ${TimeZone}`);
   return (
     <Section title="Progress">
       {pool.Description && <p class="muted">{pool.Description}</p>}
       <PoolProgress pool={pool} />
-      {pool.Status.Notes.map(({ Message, Hint, NeedsOperator }) => (
-        <div key={Message} class={`notice ${NeedsOperator ? 'warn' : 'idle'}`}>
-          <p>{Message}</p>
-          {Hint && <p class="muted">{Hint}</p>}
+      {Notes.length > 0 && (
+        <div class={`notice ${Notes.some(({ NeedsOperator }) => NeedsOperator) ? 'warn' : 'idle'}`}>
+          {Notes.map(({ Message, Hint }) => (
+            <p key={Message}>
+              {Message} <span class="muted">{Hint}</span>
+            </p>
+          ))}
         </div>
-      ))}
+      )}
       <Facts
         facts={[
           ['Window', <NextWindow key="next" pool={pool} />],
@@ -178,14 +182,23 @@ function nodeColumns(pool: WireNodePool): Column<WirePoolNode>[] {
         </>
       ),
     },
-    { label: 'Config', cell: ({ Config }) => <code>{Config}</code> },
+    { label: 'Config', cell: ({ Config }) => <ConfigName name={Config} /> },
     { label: '', cell: actions, isNumeric: true },
   ];
 }
 
+function ConfigName({ name }: { readonly name: string }): JSX.Element {
+  return <code title={name}>{shortHashOf(name)}</code>;
+}
+
+/** The start of a rendered config's hash, which `roost pool rollback` takes too. */
+function shortHashOf(name: string): string {
+  return name.slice(name.lastIndexOf('-') + 1).slice(0, 8);
+}
+
 function historyColumns(pool: WireNodePool): Column<WirePoolProgress['History'][number]>[] {
   return [
-    { label: 'Config', cell: ({ Name }) => <code>{Name}</code> },
+    { label: 'Config', cell: ({ Name }) => <ConfigName name={Name} /> },
     { label: 'Made of', cell: ({ Sources }) => (Sources.length > 0 ? <Tags tags={Sources} /> : 'Nothing') },
     { label: 'Created', cell: ({ CreateTimeMs }) => <Ago atMs={CreateTimeMs} /> },
     {
@@ -198,7 +211,7 @@ function historyColumns(pool: WireNodePool): Column<WirePoolProgress['History'][
           <Action
             level="operator"
             label="Roll back"
-            confirm={`Take the hosts of “${pool.Name}” to ${Name}? They may be drained and rebooted in turn.`}
+            confirm={`Take the hosts of “${pool.Name}” to the config ${shortHashOf(Name)}? They may be drained and rebooted in turn.`}
             run={steer(pool, { Action: 'rollback', Config: Name })}
           />
         ),

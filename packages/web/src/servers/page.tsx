@@ -1,3 +1,4 @@
+import './servers.css';
 import { parseDurationNs } from '@roost/shared/duration';
 import type { WireAutopilotConfig, WireAutopilotHealth, WireServerHealth } from '@roost/shared/wire/operator';
 import type { JSX } from 'preact';
@@ -69,18 +70,20 @@ function Servers({ health }: { readonly health: WireAutopilotHealth }): JSX.Elem
       </Section>
       {zones.map((zone) => (
         <Section key={zone} title={zone ? `Zone ${zone}` : unzoned}>
-          <Table
-            columns={columns}
-            rows={servers.filter((each) => each.RedundancyZone === zone)}
-            keyOf={({ ID }) => ID}
-          />
+          <div class="zone">
+            <Table
+              columns={columns}
+              rows={servers.filter((each) => each.RedundancyZone === zone)}
+              keyOf={({ ID }) => ID}
+            />
+          </div>
         </Section>
       ))}
     </>
   );
 }
 
-const tones = { stable: 'good', healthy: 'busy', unhealthy: 'warn', failed: 'bad', dead: 'bad' } as const;
+const tones = { stable: 'good', healthy: 'good', unhealthy: 'warn', failed: 'bad', dead: 'bad' } as const;
 
 const columns: readonly Column<WireServerHealth>[] = [
   { label: 'Server', cell: (server) => <strong>{nameOf(server)}</strong> },

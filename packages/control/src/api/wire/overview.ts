@@ -2,6 +2,7 @@ import { partsOfJobKey } from '@roost/shared/job';
 import type { WireJobConcern, WireOverview } from '@roost/shared/wire/overview';
 import { isPromotable } from '../../rollout/progress.ts';
 import { type Diagnosis, diagnoseDeployment, diagnoseJob } from '../../scheduler/diagnose.ts';
+import { explainJob } from '../../scheduler/explain.ts';
 import { compareText } from '../../state/canonical.ts';
 import { awaitsPromotion, isLive } from '../../state/lifecycle.ts';
 import type { Deployment, JobHead } from '../../state/records.ts';
@@ -82,7 +83,10 @@ function concernOf(world: World, head: JobHead, nowMs: number): Concern | undefi
       if (waiting.length > 0 && waiting.every(isPromotable)) return { kind: 'promotable', diagnosis, deployment };
       return { kind: diagnosis.needsOperator ? 'stuck' : 'rolling', diagnosis, deployment };
     }
-    default:
-      return { kind: diagnosis.needsOperator ? 'stuck' : 'troubled', diagnosis };
+    default: {
+      if (!diagnosis.needsOperator) return { kind: 'troubled', diagnosis };
+      const hasGivenUp = explainJob(world, head.key, 'failing').some((each) => each.hasGivenUp);
+      return { kind: hasGivenUp ? 'given-up' : 'stuck', diagnosis };
+    }
   }
 }

@@ -1,0 +1,16 @@
+import type { WireAllocationStub } from '@roost/shared/wire/allocation';
+import type { JSX } from 'preact';
+import { Badge } from './badge.tsx';
+
+const tones = {
+  pending: 'busy',
+  running: 'good',
+  complete: 'idle',
+  failed: 'bad',
+  unknown: 'warn',
+  lost: 'bad',
+} as const;
+
+export function AllocationBadge({ status }: { readonly status: WireAllocationStub['ClientStatus'] }): JSX.Element {
+  return <Badge tone={tones[status]}>{status}</Badge>;
+}
