@@ -7,9 +7,10 @@ import { serverGroup } from './support/server-group.ts';
 import { simulatedHost } from './support/simulated-host.ts';
 import { systemJob } from './support/system-job.ts';
 
+const lacksEtcd = !(await hasEtcd());
 const markup = '<img src=x onerror=alert(1)>';
 const service = `service {\n name = "dns"\n provider = "nomad"\n tags = ["${markup}"]\n}`;
-const dns = (release: string) => systemJob({ release, update: 'canary = 50', group: service });
+const dns = (release: string, script?: string) => systemJob({ release, script, update: 'canary = 50', group: service });
 
 const main = (page: Page) => page.getByRole('main');
 const sees = (page: Page, text: string | RegExp) => main(page).getByText(text).first().waitFor();
@@ -40,13 +41,15 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await sees(page, '2 nodes joined');
     const run = async (text: string) =>
       cluster.api.put('/jobs', { Job: await cluster.api.put('/jobs/parse', { JobHCL: text }) });
-    const deployment = () => cluster.api.get<any>('/job/dns/deployment');
+    const deployment = (job = 'dns') => cluster.api.get<any>(`/job/${job}/deployment`);
     await run(dns('1'));
+    await expect.poll(deployment).toMatchObject({ Status: 'successful' });
     await sees(page, 'Nothing needs your attention');
     await run(dns('2'));
     await run(systemJob({ name: 'far', group: 'constraint {\n attribute = "${node.class}"\n value = "gpu"\n}' }));
     await sees(page, 'Awaits promotion');
     await sees(page, 'has no node to run on');
+    await sees(page, '2 allocations running');
     await review(page, 'overview');
     await press(page, 'Promote');
     await expect.poll(deployment).toMatchObject({ JobVersion: 1, Status: 'successful' });
@@ -80,9 +83,17 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await confirm(page, 'Remove');
     await expect.poll(async () => (await cluster.node('a')).Labels).toEqual({ rack: 'r=1' });
 
+    const runService = async (name: string, group: string) => {
+      await run(systemJob({ name, group }).replace('"system"', '"service"'));
+      await expect.poll(() => deployment(name)).toMatchObject({ Status: 'successful' });
+    };
+    await runService('pinned', 'constraint {\n attribute = "${node.unique.name}"\n value = "a"\n}');
     await press(page, 'Drain');
     await expectAccessible(page);
     await confirm(page, 'Start the drain');
+    await sees(page, 'pinned.main[0]');
+    await review(page, 'node-draining');
+    await cluster.api.delete('/job/pinned');
     await sees(page, 'Its last drain finished');
     const nodesAtWork = () => cluster.processes().map(({ env }) => env.NODE);
     await expect.poll(nodesAtWork).toEqual(['b']);
@@ -90,7 +101,18 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await expect.poll(() => nodesAtWork().sort()).toEqual(['a', 'b']);
 
     await visit(page, 'Overview');
-    await sees(page, 'All ready');
+    await runService('once', 'reschedule {\n attempts = 0\n unlimited = false\n}');
+    process.kill(cluster.processes().find(({ env }) => env.NOMAD_JOB_NAME === 'once').pid);
+    await sees(page, 'Gave up');
+    await press(page, 'Restart');
+    await confirm(page, 'Restart');
+    await expect.poll(() => deployment('once')).toMatchObject({ JobVersion: 1, Status: 'successful' });
+    await run(dns('3', 'exit 1'));
+    await sees(page, 'Rollout failed');
+    await press(page, 'Revert to version 1');
+    await confirm(page, 'Revert to version 1');
+    await expect.poll(deployment).toMatchObject({ JobVersion: 3 });
+
     await cluster.kill('b');
     await sees(page, 'Node down');
     await follow(page, 'b');
@@ -148,6 +170,8 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     };
     const status = async () => (await api.get<any>('/node/pool/default')).Status;
     await api.put('/namespace/other', {});
+    const nightly = 'node_pool "nightly" {\n window {\n days = ["Sat"]\n start = "03:00"\n duration = "1h"\n }\n}';
+    await api.put('/apply', { Files: [{ Name: 'pool.hcl', Text: nightly }] });
     await api.put('/var/app/db', { Items: { password: 'secret' } });
     await api.put('/var/hidden?namespace=other', { Items: { password: 'secret' } });
     await apply('good');
@@ -191,18 +215,28 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await visit(page, 'Pools');
     await press(page, 'Pause');
     await main(page).getByRole('button', { name: 'Unpause' }).waitFor();
+    await sees(page, /(Opens|Closes) in \d+[hms]/);
     await review(page, 'pools');
     await follow(page, 'default');
     await main(page).locator('pre', { hasText: markup }).waitFor();
     await review(page, 'pool');
     await press(page, 'Unpause');
+    await press(page, 'Skip');
+    await confirm(page, 'Skip');
+    await main(page)
+      .getByRole('row', { name: /^a skipped/ })
+      .waitFor();
+    await press(page, 'Retry');
+    await main(page)
+      .getByRole('row', { name: /^a degraded/ })
+      .waitFor();
     await press(page, 'Roll back');
     await confirm(page, 'Roll back');
     await expect.poll(status).toMatchObject({ Updated: true, Degraded: false });
     expect(host.read('etc/app.conf')).toBe('good');
   });
 
-  test.skipIf(!hasEtcd)('a standby counts down in its zone, and two servers have no spare', async () => {
+  test.skipIf(lacksEtcd)('a standby counts down in its zone, and two servers have no spare', async () => {
     const group = await serverGroup({ enable_redundancy_zones: true, server_stabilization_time: '10m' }, [
       '--zone',
       'east',
