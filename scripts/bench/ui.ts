@@ -100,25 +100,42 @@ const startRecording = `{
 }`;
 
 async function report(page: Page, what: string, work: () => Promise<unknown>): Promise<void> {
-  // The thread's own CPU time says what the page costs even when other programs keep it waiting.
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const browser = page.context().browser();
+  await browser?.startTracing(page, { categories: ['toplevel', '__metadata'] });
   await page.evaluate(startRecording);
   await work();
   const { frames, tasks, redraws } = await page.evaluate<{ frames: number[]; tasks: number[]; redraws: number }>(
     'window.record',
   );
-  const { metrics } = await devtools.send('Performance.getMetrics');
-  await devtools.detach();
-  const [cpu, script, style, layout] = ['Task', 'Script', 'RecalcStyle', 'Layout'].map((kind) =>
-    metrics.find(({ name }) => name === `${kind}Duration`)?.value.toFixed(2),
-  );
+  const costsMs = taskCostsMs(JSON.parse(String(await browser?.stopTracing())).traceEvents);
   const seconds = frames.reduce((sum, ms) => sum + ms, 0) / 1000;
   const [median, high, higher, worst] = [50, 95, 99, 100].map((percent) => percentile(frames, percent).toFixed(0));
   console.log(`  ${what}: ${seconds.toFixed(0)} s, ${redraws} redraws, load average ${os.loadavg()[0]?.toFixed(1)}`);
   console.log(`    frames: median ${median} ms, 95th percentile ${high} ms, 99th ${higher} ms, worst ${worst} ms`);
   console.log(`    tasks over 50 ms: ${tasks.length}, longest ${Math.max(0, ...tasks).toFixed(0)} ms`);
-  console.log(`    the page's main thread: ${cpu} s of CPU (script ${script}, style ${style}, layout ${layout})`);
+  const cpuS = costsMs.reduce((sum, ms) => sum + ms, 0) / 1000;
+  const [overFrame, long] = [17, 50].map((limitMs) => costsMs.filter((ms) => ms > limitMs).length);
+  const longest = percentile(costsMs, 100).toFixed(0);
+  console.log(
+    `    by CPU time: ${cpuS.toFixed(1)} s, ${overFrame} tasks over 17 ms, ${long} over 50 ms, longest ${longest} ms`,
+  );
+}
+
+interface TraceEvent {
+  readonly name: string;
+  readonly pid: number;
+  readonly tid: number;
+  /** The thread's CPU time, in µs. */
+  readonly tdur?: number;
+  readonly args?: { readonly name?: string };
+}
+
+/** What each task of the page's main thread cost, leaving out the time for which other programs kept it waiting. */
+function taskCostsMs(events: readonly TraceEvent[]): number[] {
+  const threadOf = ({ pid, tid }: TraceEvent): string => `${pid}/${tid}`;
+  const main = new Set(events.filter(({ args }) => args?.name === 'CrRendererMain').map(threadOf));
+  const tasks = events.filter((event) => event.name.endsWith('RunTask') && main.has(threadOf(event)));
+  return tasks.map(({ tdur = 0 }) => tdur / 1000);
 }
 
 function jobFile(tag: number): string {
