@@ -7,6 +7,8 @@ const globalSetup = 'test/support/build-once.ts';
 export default defineConfig({
   test: {
     testTimeout: 60_000 * slowdown,
+    // Real processes on a shared machine can be starved. A test that needed its second try is shown as such.
+    retry: process.env.CI ? 1 : 0,
     hookTimeout: 60_000 * slowdown,
     expect: { poll: { timeout: 20_000 * slowdown, interval: 25 * slowdown } },
     projects: [

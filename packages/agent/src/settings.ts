@@ -1,8 +1,8 @@
+import type { Consent } from '@roost/shared/consent';
+import type { Resources } from '@roost/shared/node';
 import type { DiscoverySettings } from './discovery/options.ts';
 import type { DockerPolicy } from './drivers/docker/policy.ts';
 import type { HostNetwork, HostVolume } from './host/offers.ts';
-import type { Consent } from '@roost/shared/consent';
-import type { Resources } from '@roost/shared/node';
 
 /** An agent's flags and config file, merged. What is absent takes its default. */
 export interface AgentSettings extends DiscoverySettings {

@@ -1,4 +1,3 @@
-import type { ServeRequest } from './streams.ts';
 import type { AllocationReport } from '@roost/shared/allocation';
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
@@ -18,6 +17,7 @@ import type { IdentityFile } from '../state/identity.ts';
 import { dial } from './dial.ts';
 import { firstToAnswer } from './first-to-answer.ts';
 import { Session } from './session.ts';
+import type { ServeRequest } from './streams.ts';
 
 export interface LinkOptions {
   readonly servers: readonly URL[];

@@ -5,6 +5,7 @@ import type { HostReport } from '@roost/shared/host-update';
 import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { type AgentFrame, isOlder, parseServerFrame, protocolVersion, type ServerFrame } from '@roost/shared/protocol';
+import { streamKinds } from '@roost/shared/stream-requests';
 import type { WebSocket } from 'ws';
 import type { HostOrders } from '../host/host-orders.ts';
 import type { OpenLookups } from '../lookups/open-lookups.ts';
@@ -13,7 +14,6 @@ import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
 import { afterReading } from './deadline.ts';
 import { inFrames } from './report-frames.ts';
-import { streamKinds } from '@roost/shared/stream-requests';
 import { type ServeRequest, Streams } from './streams.ts';
 
 export interface SessionOptions {

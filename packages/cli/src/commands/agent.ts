@@ -1,4 +1,3 @@
-import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
 import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { AgentSettings } from '@roost/agent/settings';
@@ -6,6 +5,7 @@ import { defaultDataDir } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags, nodeFlags } from '../daemon/flags.ts';
+import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { type FlagValues, repeated, text } from '../flags.ts';
 

@@ -1,10 +1,10 @@
-import { hostVolumesOf } from '../daemon/host-flags.ts';
 import { mkdtemp, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { leavePointer, removeDevPointer } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import { daemonFlags, jobConsents, nodeFlags } from '../daemon/flags.ts';
+import { hostVolumesOf } from '../daemon/host-flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { count, type FlagValues, text } from '../flags.ts';
 import { print } from '../terminal/output.ts';

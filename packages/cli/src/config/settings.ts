@@ -1,9 +1,9 @@
-import { parseListener, parseSocketAddress } from '@roost/shared/socket-address';
-import { dockerSettings } from './host-settings.ts';
 import { asBool, asEntries, asItems, asString, type Value } from '@roost/jobspec/hcl/value';
 import type { Consent } from '@roost/shared/consent';
 import { RoostError } from '@roost/shared/errors';
+import { parseListener, parseSocketAddress } from '@roost/shared/socket-address';
 import type { Config, Role } from './config.ts';
+import { dockerSettings } from './host-settings.ts';
 import {
   asAbsolutePath,
   asAmount,

@@ -1,8 +1,8 @@
-import { discoveryFlags } from './discovery-flags.ts';
-import { hostVolumeFlag } from './host-flags.ts';
 import type { Consent } from '@roost/shared/consent';
 import type { Config, Role } from '../config/config.ts';
 import { choice, pair, repeated, text } from '../flags.ts';
+import { discoveryFlags } from './discovery-flags.ts';
+import { hostVolumeFlag } from './host-flags.ts';
 
 export const jobConsents = ['raw_exec', 'privileged', 'host_paths'] as const satisfies Consent[];
 

@@ -1,5 +1,5 @@
-import type { Ingress } from '@roost/shared/frontend';
 import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
+import type { Ingress } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
 import type { GrantRecord, TokenRecord } from '../access/records.ts';

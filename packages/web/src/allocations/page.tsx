@@ -3,9 +3,10 @@ import type { VNode } from 'preact';
 import { put } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
-import { Action, Badge, Empty, Loaded, Page, paths, Tabs } from '../parts/index.ts';
+import { AllocationBadge } from '../parts/allocation-badge.tsx';
+import { Action, Empty, Loaded, Page, paths, Tabs } from '../parts/index.ts';
 import { Logs } from './logs.tsx';
-import { Summary, statusTones } from './summary.tsx';
+import { Summary } from './summary.tsx';
 import { TerminalView } from './terminal.tsx';
 import './allocations.css';
 
@@ -25,7 +26,7 @@ export default function AllocationPage({ id, tab = '' }: { readonly id: string; 
     <Page
       title={value?.Name ?? 'Allocation'}
       crumbs={[{ label: 'Jobs', href: paths.jobs() }, ...(job ? [job] : [])]}
-      status={value && <Badge tone={statusTones[value.ClientStatus]}>{value.ClientStatus}</Badge>}
+      status={value && <AllocationBadge status={value.ClientStatus} />}
       actions={value && <Actions allocation={value} />}
     >
       <Loaded live={live}>

@@ -1,17 +1,9 @@
 import type { WireAllocation, WireCheckStatus, WireTaskState } from '@roost/shared/wire/allocation';
 import type { VNode } from 'preact';
 import { useLive } from '../data/live.ts';
+import { statusTones } from '../parts/allocation-badge.tsx';
 import { Ago, Badge, Facts, paths, Section, Table } from '../parts/index.ts';
 import { Usage } from './usage.tsx';
-
-export const statusTones = {
-  pending: 'busy',
-  running: 'good',
-  complete: 'idle',
-  failed: 'bad',
-  unknown: 'warn',
-  lost: 'bad',
-} as const;
 
 interface Props {
   readonly allocation: WireAllocation;

@@ -5,7 +5,8 @@ import { shortId } from '@roost/shared/words';
 import type { JSX } from 'preact';
 import { useLive } from '../data/live.ts';
 import { Diff } from '../editor/diff.tsx';
-import { Ago, Badge, type Column, Empty, Loaded, paths, Table, type Tone } from '../parts/index.ts';
+import { AllocationBadge } from '../parts/allocation-badge.tsx';
+import { Ago, Badge, type Column, Empty, Loaded, paths, Table } from '../parts/index.ts';
 import { jobRoute } from './job-data.ts';
 import { DeploymentStatus } from './status.tsx';
 import { Revert, Steering } from './steering.tsx';
@@ -82,21 +83,12 @@ export function Allocations({ job }: Props): JSX.Element {
   );
 }
 
-const tones: Readonly<Record<WireAllocationStub['ClientStatus'], Tone>> = {
-  pending: 'busy',
-  running: 'good',
-  complete: 'idle',
-  failed: 'bad',
-  unknown: 'warn',
-  lost: 'bad',
-};
-
 const allocationColumns: readonly Column<WireAllocationStub>[] = [
   { label: 'Allocation', cell: ({ ID }) => <a href={paths.allocation(ID)}>{shortId(ID)}</a> },
   { label: 'Group', cell: ({ TaskGroup }) => TaskGroup },
   { label: 'Node', cell: ({ NodeID, NodeName }) => <a href={paths.node(NodeID)}>{NodeName || shortId(NodeID)}</a> },
   { label: 'Version', cell: (row) => `v${row.JobVersion}${row.DeploymentStatus?.Canary ? ', canary' : ''}` },
-  { label: 'Status', cell: ({ ClientStatus }) => <Badge tone={tones[ClientStatus]}>{ClientStatus}</Badge> },
+  { label: 'Status', cell: ({ ClientStatus }) => <AllocationBadge status={ClientStatus} /> },
   { label: 'Created', cell: ({ CreateTime }) => <Ago atMs={CreateTime / 1e6} /> },
   { label: 'Note', cell: (row) => row.Reason || row.HealthReason || row.DesiredDescription },
 ];

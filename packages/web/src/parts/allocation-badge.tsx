@@ -2,7 +2,7 @@ import type { WireAllocationStub } from '@roost/shared/wire/allocation';
 import type { JSX } from 'preact';
 import { Badge } from './badge.tsx';
 
-const tones = {
+export const statusTones = {
   pending: 'busy',
   running: 'good',
   complete: 'idle',
@@ -12,5 +12,5 @@ const tones = {
 } as const;
 
 export function AllocationBadge({ status }: { readonly status: WireAllocationStub['ClientStatus'] }): JSX.Element {
-  return <Badge tone={tones[status]}>{status}</Badge>;
+  return <Badge tone={statusTones[status]}>{status}</Badge>;
 }
