@@ -61,5 +61,7 @@ test.skipIf(isSkipped)('a Service drops no request through a rolling update and 
   expect(await answers()).toMatch(/^(1\.3[67]\n)+1\.37\n$/);
 
   await roost('delete', '-f', 'web.yaml', '-f', 'client.yaml');
-  await expect.poll(() => shell(`${containers} -qf name=roost-network; nft list tables`)).toBe('');
+  // The table for DNS stays for as long as the agent does.
+  const leftovers = `${containers} -qf name=roost-network; nft list tables | sed /roost_dns_/d`;
+  await expect.poll(() => shell(leftovers)).toBe('');
 });
