@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { whyNoEngine } from '../packages/agent/src/drivers/docker/testing/real-engine.ts';
 import { localCluster } from './support/local-cluster.ts';
 
@@ -47,6 +47,12 @@ test.skipIf(isSkipped)('a Service drops no request through a rolling update and 
   await cluster.startAgent('a', ['--config', config, '--routing', 'on']);
   const roost = async (...args: string[]) => expect(await cluster.cli(...args)).toMatchObject({ code: 0 });
   const containers = `docker ps -a --filter label=roost.node_id=${(await cluster.node('a')).ID}`;
+  // A dead agent's table would take the queries of the next test's containers.
+  const dnsTable = `roost_dns_${(await cluster.node('a')).ID.slice(0, 8)}`;
+  onTestFinished(async () => {
+    await cluster.kill('a');
+    await shell(`nft add table ip ${dnsTable}; nft delete table ip ${dnsTable}`);
+  });
   const answers = () => shell(`docker logs $(${containers} -qf name=^client-) | uniq`);
 
   await roost('apply', '-f', cluster.write('web.yaml', web('1.36') + service));
