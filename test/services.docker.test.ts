@@ -52,6 +52,7 @@ test.skipIf(isSkipped)('a Service drops no request through a rolling update and 
   onTestFinished(async () => {
     await cluster.kill('a');
     await shell(`nft add table ip ${dnsTable}; nft delete table ip ${dnsTable}`);
+    await shell('ip route flush table local root 10.213.53.0/24');
   });
   const answers = () => shell(`docker logs $(${containers} -qf name=^client-) | uniq`);
 
