@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { systemClock } from '@roost/shared/clock';
 import { lockDataDir } from '@roost/shared/data-dir-lock';
 import { RoostError } from '@roost/shared/errors';
@@ -15,6 +16,7 @@ import { nodeFacts, nodeNameOf } from './host/facts.ts';
 import { openHostOrders } from './host/host-orders.ts';
 import { checkHostVolumes, HostNetworks } from './host/offers.ts';
 import { surveyHost } from './host/survey.ts';
+import { outliveCopy } from './link/copies.ts';
 import { Link } from './link/link.ts';
 import { OpenLookups } from './lookups/open-lookups.ts';
 import { runHostTool } from './network/host-tools.ts';
@@ -24,6 +26,7 @@ import { NodeRunner } from './runner/node-runner.ts';
 import type { AgentSettings } from './settings.ts';
 import { type Identity, openIdentity } from './state/identity.ts';
 import { StateFile } from './state/state-file.ts';
+import { refuseNewerData } from './state/stored-formats.ts';
 import { serveOnDemand } from './streams/on-demand.ts';
 import { Inventory } from './volumes/inventory.ts';
 
@@ -37,13 +40,18 @@ export interface RunningAgent {
   close(options?: { readonly stopTasks?: boolean }): Promise<void>;
 }
 
+/** An engine that hangs must not keep the agent from its server. */
+const firstInventoryMs = 2000;
+
 /** Resolves once the agent runs what its data directory holds, whether or not a server answers. */
 export async function startAgent(settings: AgentSettings, log: Logger): Promise<RunningAgent> {
   const token = settings.joinToken === undefined ? undefined : parseJoinToken(settings.joinToken);
   const dataDir = path.resolve(settings.dataDir);
+  await refuseNewerData(dataDir);
   const unlock = lockDataDir(dataDir);
   try {
-    const agent = await assemble({ ...settings, dataDir }, token, log);
+    const start = (): Promise<RunningAgent> => assemble({ ...settings, dataDir }, token, log);
+    const agent = await outliveCopy(dataDir, token !== undefined, log, start);
     let closing: Promise<void> | undefined;
     return { ...agent, close: (options) => (closing ??= agent.close(options).finally(unlock)) };
   } catch (error) {
@@ -133,7 +141,10 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
       void router.refresh();
     },
     // An engine that is back is offered for work only together with its volumes.
-    onFingerprintChange: () => void inventory.refresh('all').then(() => link.sendFacts()),
+    onFingerprintChange: () => {
+      if (!drivers.docker.fingerprint().status.isHealthy) link.sendFacts();
+      void inventory.refresh('all').then(() => link.sendFacts());
+    },
   });
   const serveRequest = serveOnDemand({ runner, drivers, inventory, nodeId, dataDir, clock });
   const link: Link = new Link({
@@ -150,7 +161,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     log,
   });
   await runner.open();
-  await inventory.refresh();
+  await Promise.race([inventory.refresh(), setTimeout(firstInventoryMs, undefined, { ref: false })]);
   void router.refresh();
   await hostOrders.follow(undefined);
   link.open();

@@ -11,7 +11,7 @@ import type { VolumeMount } from '@roost/shared/task-files';
  * task's fault; any other error is, and its message is shown to the user.
  */
 export interface Driver<Config extends DriverConfig = DriverConfig> {
-  /** Begins to watch. Resolves after the first look at the engine, whether or not it answered. */
+  /** Begins to watch. Resolves after the first look at the engine, or within seconds if that does not answer. */
   open(listener: DriverListener): Promise<void>;
   /** Stops watching, and leaves every task as it is. */
   close(): Promise<void>;
@@ -66,6 +66,8 @@ export interface FetchOptions {
   readonly digest: string | undefined;
   /** Ask the registry even when the tag is on this host. */
   readonly resolvesTag: boolean;
+  /** It gets back what the task has had before, so an image on this host will do, whatever its tag. */
+  readonly isRestoring?: boolean;
   /** A few milestones for the task's events, not a progress bar. */
   onProgress(message: string): void;
 }
@@ -137,7 +139,7 @@ export class DriverUnavailable extends Error {}
 /** Something that is not Roost's is in the way of a create or a start. The task waits, and it counts as no failure. */
 export class StartBlocked extends Error {}
 
-/** A failure that will last a while, such as a registry's rate limit, so that an early retry would only prolong it. */
+/** A registry is down, or limits its rate. The task waits at least `delayMs`, and uses no restart attempt. */
 export class RetryLater extends Error {
   readonly delayMs: number;
 

@@ -6,6 +6,7 @@ import type { AllocationRecord } from '../runner/records.ts';
 import { clip, type ProbeOutcome } from '../runner/task-history.ts';
 import { type CheckEffects, CheckLoop } from './check-loop.ts';
 import { blockTargets, checkTargets, keyOf } from './check-targets.ts';
+import { Presumptions } from './presumptions.ts';
 import { reportOf, serviceBlocks } from './service-blocks.ts';
 import { judgeHealth } from './verdict.ts';
 
@@ -19,6 +20,8 @@ export class AllocationHealth {
   passingChecks: readonly string[];
   readonly #effects: CheckEffects;
   readonly #onChange: () => void;
+  readonly #presumptions = new Presumptions();
+  #cancelDoubt: (() => void) | undefined;
   #loops = new Map<string, CheckLoop>();
   #tasks: readonly TaskView[] = [];
   /** `starts` tells one run of the tasks from the next, so that a restart is a break even if its exit was missed. */
@@ -51,8 +54,12 @@ export class AllocationHealth {
     });
   }
 
-  update(view: AllocationView): void {
-    const nowMs = this.#effects.clock.monotonicMs();
+  update(known: AllocationView): void {
+    const { clock } = this.#effects;
+    const nowMs = clock.monotonicMs();
+    const { view, isInDoubt, askAgainAtMs } = this.#presumptions.apply(known, (task) => this.#vouchesFor(task), nowMs);
+    this.#cancelDoubt?.();
+    if (Number.isFinite(askAgainAtMs)) this.#cancelDoubt = clock.after(askAgainAtMs - nowMs, this.#onChange);
     const assignment = view.isAssigned && !isWorkDone(view) ? view.plan?.assignment : undefined;
     const isWanted = goalOf(view) !== 'stop';
     this.#runChecks(isWanted ? view : { ...view, plan: undefined });
@@ -80,13 +87,23 @@ export class AllocationHealth {
 
     this.#cancelTimer?.();
     if (assignment && this.exhaustion?.trial !== assignment.trial) this.#noteExhaustion(assignment, view);
-    if (assignment && this.verdict?.trial !== assignment.trial) this.#judge(assignment, view, badCheck, nowMs);
+    if (assignment && this.verdict?.trial !== assignment.trial)
+      this.#judge(assignment, view, badCheck, isInDoubt, nowMs);
     if (view.isAssigned && view.plan && phaseOf(view) === 'complete') this.#noteCompletion(view.plan.assignment);
   }
 
   close(): void {
+    this.#cancelDoubt?.();
     this.#cancelTimer?.();
     for (const loop of this.#loops.values()) loop.close();
+  }
+
+  /** Only a check that does without the driver can. */
+  #vouchesFor(task: string): boolean {
+    return [...this.#loops.values()].some(
+      ({ target, report }) =>
+        (target.task ?? task) === task && target.check.type !== 'script' && report.status === 'passing',
+    );
   }
 
   #servicesOf(view: AllocationView): ServiceReport[] {
@@ -128,9 +145,15 @@ export class AllocationHealth {
     this.verdict = { trial, isHealthy: true };
   }
 
-  #judge(assignment: Assignment, view: AllocationView, badCheck: CheckReport | undefined, nowMs: number): void {
+  #judge(
+    assignment: Assignment,
+    view: AllocationView,
+    badCheck: CheckReport | undefined,
+    isInDoubt: boolean,
+    nowMs: number,
+  ): void {
     const { trial, intent, group } = assignment;
-    const isBlocked = view.tasks.some(({ blockage }) => blockage !== undefined);
+    const isBlocked = isInDoubt || view.tasks.some(({ blockage }) => blockage !== undefined);
     const isPaused = (isBlocked || (intent === 'prepare' && phaseOf(view) === 'prepared')) && goalOf(view) !== 'stop';
     const startedAtMs = this.#trialStartMs(trial, isPaused, nowMs);
     if (isPaused) return;

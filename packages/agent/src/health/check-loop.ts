@@ -119,10 +119,10 @@ export class CheckLoop {
       await this.#ask(destination, controller.signal);
       return { status: 'passing', output: '' };
     } catch (error) {
+      if (error instanceof DriverUnavailable) return { status: 'unknown', output: error.message };
       if (controller.signal.aborted)
         return { status: 'failing', output: `no answer within ${formatDuration(timeoutMs)}` };
-      const status = error instanceof DriverUnavailable ? 'unknown' : 'failing';
-      return { status, output: messageOf(error), isWarning: error instanceof CheckWarning };
+      return { status: 'failing', output: messageOf(error), isWarning: error instanceof CheckWarning };
     } finally {
       cancelTimer();
     }

@@ -83,7 +83,7 @@ export class AllocationRunner implements TaskOwner {
     if (isDeepStrictEqual(order, this.#order)) return;
     this.#order = order;
     if (order !== 'stop') this.#assignment = order === 'remove' ? undefined : order;
-    this.#replan();
+    this.replan();
     if (typeof order === 'string') return;
     this.seat = seatOf(order);
     this.hostPorts = order.ports.map(({ hostPort }) => hostPort);
@@ -103,7 +103,7 @@ export class AllocationRunner implements TaskOwner {
   reconcile(): void {
     const steadyMs = this.#context.steadyMs();
     const hasNewEnv = ({ record }: TaskRunner): boolean => record.templateEnv !== this.#templateEnvs?.get(record.name);
-    if ([...this.tasks.values()].some(hasNewEnv)) this.#replan();
+    if ([...this.tasks.values()].some(hasNewEnv)) this.replan();
     this.#trackEnding(steadyMs);
     this.#amendTasks();
     this.#holdings.update(this.#view());
@@ -182,7 +182,8 @@ export class AllocationRunner implements TaskOwner {
     this.#cancelTimer?.();
   }
 
-  #replan(): void {
+  /** Takes effect at the next `reconcile`. */
+  replan(): void {
     const { node, searchPath, folders } = this.#context;
     const assignment = this.#assignment;
     const templateEnvs = new Map([...this.tasks].map(([name, { record }]) => [name, record.templateEnv]));

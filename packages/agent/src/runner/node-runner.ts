@@ -43,6 +43,7 @@ export class NodeRunner implements AllocationOwner {
   #chores = Promise.resolve();
   #isSweepQueued = false;
   #hasSwept = false;
+  #attributes: string | undefined;
 
   constructor(state: NodeState, effects: NodeEffects) {
     const { clock } = effects;
@@ -63,6 +64,7 @@ export class NodeRunner implements AllocationOwner {
       onTaskChange: (task?: TaskRef) => this.#lookAgain(task),
       onFingerprintChange: () => {
         this.#effects.onFingerprintChange();
+        this.#followAttributes();
         this.#lookAgain();
       },
     };
@@ -179,6 +181,15 @@ export class NodeRunner implements AllocationOwner {
     void this.#save();
   }
 
+  /** A task may name an attribute of an engine that was not there yet when it was planned. */
+  #followAttributes(): void {
+    const before = this.#attributes;
+    this.#attributes = JSON.stringify(driverNames.map((name) => this.#effects.drivers[name].fingerprint().attributes));
+    if (this.#attributes === before) return;
+    for (const allocation of this.#allocations.values()) allocation.replan();
+    this.#reconcileAll();
+  }
+
   #lookAgain(ref?: TaskRef): void {
     if (!this.#orders || this.#closing.signal.aborted) return;
     const named = ref && this.#allocations.get(ref.allocationId)?.tasks.get(ref.task);
@@ -231,6 +242,8 @@ export class NodeRunner implements AllocationOwner {
       await allocation.close();
       if (this.#allocations.has(id)) return;
       await this.#effects.folders.remove(id);
+      const takenSeats = [...this.#allocations.values()].flatMap(({ seat }) => seat ?? []);
+      if (allocation.seat) await this.#effects.folders.abandonDisk(allocation.seat, takenSeats);
       // A create that a crash cut short may have made a network that no record tells of.
       for (const driver of new Set([...allocation.tasks.values()].map((task) => task.driver))) {
         await driver.releaseNetwork(id, this.#closing.signal);

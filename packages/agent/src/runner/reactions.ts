@@ -65,7 +65,7 @@ async function runScript(
     );
     return exitCode === 0 ? undefined : `it exited with code ${exitCode}${output.trim() && `: ${output.trim()}`}`;
   } catch (error) {
-    if (!timeout.signal.aborted) throw error;
+    if (!timeout.signal.aborted || error instanceof DriverUnavailable) throw error;
     return `it took over ${formatDuration(timeoutMs)}`;
   } finally {
     cancel();

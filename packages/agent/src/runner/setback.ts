@@ -9,6 +9,8 @@ export interface Setback {
   readonly cause: string;
   /** Trying again in a few seconds would meet the same refusal, and only keep an operator waiting. */
   readonly isLasting?: boolean;
+  /** A registry is down, which is not the task's fault. */
+  readonly isOutage?: boolean;
   readonly leastDelayMs?: number;
 }
 
@@ -29,7 +31,7 @@ const registryRefusal =
 export function setbackOf(step: FallibleStep, error: unknown, variables: Assignment['variables']): Setback {
   const hint = error instanceof RoostError && error.hint ? ` ${error.hint}` : '';
   const cause = `${wording[step]}: ${hideValues(messageOf(error) + hint, variables)}`.replace(/\.$/, '');
-  if (error instanceof RetryLater) return { cause, leastDelayMs: error.delayMs };
+  if (error instanceof RetryLater) return { cause, isOutage: true, leastDelayMs: error.delayMs };
   if (error instanceof RoostError) return { cause, isLasting: step !== 'start' && error.code !== 'unavailable' };
   return { cause, isLasting: step === 'fetch' && registryRefusal.test(messageOf(error)) };
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { messageOf } from '@roost/shared/errors';
-import type { Driver, Fetched, Launch, TaskRef } from '../drivers/driver.ts';
+import type { Driver, Fetched, FetchOptions, Launch, TaskRef } from '../drivers/driver.ts';
 import { relativeBindsOf } from './bind-sources.ts';
 import type { RunnerContext } from './context.ts';
 import type { TaskPlan } from './plan.ts';
@@ -57,7 +57,10 @@ export class Supplies {
 
   async fetch(plan: TaskPlan): Promise<void> {
     const { image, pinnedDigest, resolvesTag } = plan;
-    const { digest, imageId } = await this.#pull(plan, pinnedDigest, resolvesTag && pinnedDigest === undefined);
+    const { digest, imageId } = await this.#pull(plan, {
+      digest: pinnedDigest,
+      resolvesTag: resolvesTag && pinnedDigest === undefined,
+    });
     this.#recorder.update({ fetched: { image, pinnedDigest, digest, imageId }, isCreated: false });
   }
 
@@ -76,10 +79,10 @@ export class Supplies {
     };
   }
 
-  #pull(plan: TaskPlan, digest: string | undefined, resolvesTag: boolean): Promise<Fetched> {
+  #pull(plan: TaskPlan, options: Omit<FetchOptions, 'onProgress'>): Promise<Fetched> {
     this.fetching = new AbortController();
     const onProgress = (message: string): void => this.#recorder.announce('Driver', message);
-    return this.#task.driver.fetch(plan.launch.config, { digest, resolvesTag, onProgress }, this.fetching.signal);
+    return this.#task.driver.fetch(plan.launch.config, { ...options, onProgress }, this.fetching.signal);
   }
 
   /** If it is still here, no registry is needed. */
@@ -87,7 +90,7 @@ export class Supplies {
     const { fetched } = this.#task.record;
     this.doubtsImage = false;
     try {
-      const { imageId } = await this.#pull(plan, fetched?.digest, false);
+      const { imageId } = await this.#pull(plan, { digest: fetched?.digest, resolvesTag: false, isRestoring: true });
       this.#recorder.update({ fetched: { ...fetched, imageId } });
     } catch (error) {
       this.#context.log.debug(this.#task.ref, `Cannot fetch the image again: ${messageOf(error)}`);

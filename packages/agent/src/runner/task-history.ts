@@ -23,6 +23,9 @@ export type Moment = Pick<Circumstances, 'wallMs' | 'steadyMs'>;
 
 type Exit = Extract<Observation, { state: 'exited' }>;
 
+const firstOutageDelayMs = 2000;
+const longestOutageDelayMs = 60_000;
+
 export function newTaskRecord(name: string, driver: DriverName): TaskRecord {
   return { name, driver, isCreated: false, restarts: 0, offlineRetries: 0, isStopped: false, events: [] };
 }
@@ -85,6 +88,7 @@ export function isRunning({ run }: TaskRecord): boolean {
 }
 
 export function afterSetback(record: TaskRecord, setback: Setback, circumstances: Circumstances): TaskRecord {
+  if (setback.isOutage) return waitOut(record, setback, circumstances);
   const { cause, isLasting, leastDelayMs = 0 } = setback;
   const { policy, mustKeepTrying } = circumstances;
   const decision = isLasting ? giveUp(record, mustKeepTrying) : decideRestart(record, circumstances);
@@ -110,6 +114,15 @@ export function fail(record: TaskRecord, cause: string, wallMs: number): TaskRec
 export function keepingHealthOutput(seen: Observation, before: Observation | undefined): Observation {
   if (seen.state !== 'running' || before?.state !== 'running') return seen;
   return seen.health?.status === before.health?.status ? { ...seen, health: before.health } : seen;
+}
+
+/** Leaves the restart policy out of it, and doubles the last wait. */
+function waitOut(record: TaskRecord, { cause, leastDelayMs = 0 }: Setback, now: Moment): TaskRecord {
+  const doubledMs = Math.min(2 * (record.retry?.delayMs ?? 0), longestOutageDelayMs);
+  const delayMs = Math.max(doubledMs, firstOutageDelayMs, leastDelayMs);
+  const retry = { atMs: now.steadyMs + delayMs, delayMs, cause: clip(cause), hasUsedUpRestarts: false };
+  const message = `Trying again in ${formatDuration(delayMs)}`;
+  return withEvent({ ...record, retry }, { type: 'Driver', atMs: now.wallMs, message });
 }
 
 function follow(

@@ -23,7 +23,10 @@ export class Inventory {
   #engineVolumes: readonly string[] | undefined;
   #volumes: readonly NodeVolume[] | undefined;
   #watched: Engine | undefined;
+  #watching: AbortController | undefined;
   #turn = Promise.resolve();
+  /** That of the look that has not begun yet, which every call until then shares. */
+  #nextScope: 'changes' | 'all' | undefined;
 
   constructor(parts: InventoryParts) {
     this.#parts = parts;
@@ -36,20 +39,27 @@ export class Inventory {
 
   /** The engine is asked only when its events are not being followed, unless `all` says so. Never rejects. */
   refresh(scope: 'changes' | 'all' = 'changes'): Promise<void> {
+    const isQueued = this.#nextScope !== undefined;
+    if (this.#nextScope !== 'all') this.#nextScope = scope;
+    if (isQueued) return this.#turn;
     this.#turn = this.#turn
-      .then(() => this.#look(scope))
+      .then(() => this.#look())
       .catch((error) => this.#parts.log.debug(`Cannot list the volumes: ${messageOf(error)}`));
     return this.#turn;
   }
 
   close(): void {
     this.#closing.abort();
+    this.#watching?.abort();
   }
 
-  async #look(scope: 'changes' | 'all'): Promise<void> {
+  async #look(): Promise<void> {
+    const scope = this.#nextScope;
+    this.#nextScope = undefined;
     const { docker, dataDir, onChange } = this.#parts;
     const { isDetected, isHealthy } = docker.fingerprint().status;
-    if (isHealthy && (scope === 'all' || !this.#watched)) await this.#askEngine(await docker.engine());
+    if (isHealthy && (scope === 'all' || !this.#watched))
+      await this.#askEngine(await docker.engine(this.#closing.signal));
     if (isDetected && !this.#engineVolumes) return;
     const folders = await readdir(lastingFoldersRoot(dataDir)).catch(() => []);
     const volumes = [
@@ -68,7 +78,10 @@ export class Inventory {
     const { signal } = this.#closing;
     if (engine !== this.#watched) {
       const query = { filters: { type: ['volume'], event: ['create', 'destroy'] } };
-      void this.#follow(engine, await engine.stream({ path: '/events', query }, signal));
+      signal.throwIfAborted();
+      this.#watching?.abort();
+      this.#watching = new AbortController();
+      void this.#follow(engine, await engine.stream({ path: '/events', query }, this.#watching.signal));
     }
     const { Volumes } = await engine.call<{ Volumes: { Name: string }[] | null }>({ path: '/volumes' }, signal);
     const isNamed = (name: string): boolean => isVolumeName(name) && !/^[\da-f]{64}$/.test(name);

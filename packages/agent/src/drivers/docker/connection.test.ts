@@ -50,6 +50,7 @@ test('a hung engine fails its callers and becomes unhealthy', async () => {
   await expect
     .poll(() => clock.advance(30_000).then(() => driver.fingerprint().status.description))
     .toContain('did not answer');
+  await clock.advance(60_000);
   expect(await failure).toBeInstanceOf(DriverUnavailable);
 });
 

@@ -8,9 +8,12 @@ import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
 import { type DriverFingerprint, type DriverListener, DriverUnavailable } from '../driver.ts';
 import { type Endpoint, findEndpoints } from './endpoint.ts';
+import { EngineStall, type EngineWatcher, type Outcome } from './engine.ts';
 import { heldAllocationOf, ownTaskOf } from './labels.ts';
-import { openSession, probeDeadlineMs, type Session } from './session.ts';
+import { openSession, type Session } from './session.ts';
+import { Stalls } from './stalls.ts';
 import { jsonLines } from './streams.ts';
+import { unlessAborted } from './unless-aborted.ts';
 
 export interface ConnectionOptions {
   readonly nodeId: string;
@@ -27,6 +30,10 @@ export interface EngineListener extends DriverListener {
 
 /** The net under the events, which the engine may drop, and the way that a hung engine is found. */
 const sweepIntervalMs = 60_000;
+/** A request that takes this long raises the question whether the engine is there at all. */
+const suspicionMs = 5000;
+/** The agent's other tasks and its heartbeat wait no longer than this for the first look at the engine. */
+const openingMs = 3000;
 const firstRetryMs = 100;
 const longestRetryMs = 5000;
 const longestRetryWhileAbsentMs = 30_000;
@@ -37,19 +44,25 @@ const eventSchema = v.object({ Actor: v.object({ Attributes: stringMap }) });
 /** Keeps a session with the engine, passes on its events, and makes a new one when it ends. */
 export class Connection {
   readonly #options: ConnectionOptions;
+  readonly #stalls: Stalls;
+  readonly #ends = new WeakMap<Session, AbortController>();
   #listener: EngineListener | undefined;
   #current: { readonly session: Promise<Session>; readonly end: AbortController } | undefined;
   #cancelTimer: (() => void) | undefined;
   #endpointName: string | undefined;
+  #checking: Promise<void> | undefined;
   /** Since the engine last passed a sweep, so that one that keeps hanging up is not asked in a tight loop. */
   #retries = 0;
-  #fingerprint: DriverFingerprint = {
+  /** Of the engine as a whole, before any stall is counted. */
+  #contact: DriverFingerprint = {
     status: { isDetected: false, isHealthy: false, description: notFound },
     attributes: {},
   };
+  #fingerprint = this.#contact;
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
+    this.#stalls = new Stalls(options.clock, () => this.#publish(this.#contact));
   }
 
   get fingerprint(): DriverFingerprint {
@@ -58,18 +71,34 @@ export class Connection {
 
   async open(listener: EngineListener): Promise<void> {
     this.#listener = listener;
-    await Promise.allSettled([this.session()]);
+    const late = new AbortController();
+    const cancel = this.#options.clock.after(openingMs, () => {
+      this.#publishOutage('Docker has not answered yet.', true);
+      late.abort();
+    });
+    await Promise.allSettled([this.session(late.signal)]);
+    cancel();
   }
 
   close(): void {
     this.#listener = undefined;
+    this.#stalls.clear();
     this.#cancelTimer?.();
     this.#current?.end.abort();
     this.#current = undefined;
   }
 
   /** Connects on demand, so that no caller waits out the backoff for an engine that is back. */
-  session(): Promise<Session> {
+  session(signal?: AbortSignal): Promise<Session> {
+    return signal ? unlessAborted(this.#session(), signal) : this.#session();
+  }
+
+  /** Asks the engine whether the session still holds. One that has restarted unnoticed gets a new session. */
+  isCurrent(session: Session, signal: AbortSignal): Promise<boolean> {
+    return unlessAborted(this.#check(session), signal);
+  }
+
+  #session(): Promise<Session> {
     if (!this.#listener) return Promise.reject(new DriverUnavailable('The docker driver is closed.'));
     if (!this.#current) {
       const end = new AbortController();
@@ -87,35 +116,33 @@ export class Connection {
       endpoints = findEndpoints(this.#options.host, process.env);
       const session = await this.#firstToAnswer(endpoints, end);
       end.signal.throwIfAborted();
+      this.#ends.set(session, end);
       void this.#relayEvents(session, end);
-      this.#sweepLater(session, end);
+      this.#sweepLater(session);
       this.#publish(session.fingerprint);
       this.#listener?.onTaskChange();
       return session;
     } catch (error) {
-      const { status, attributes } = this.#fingerprint;
-      const isDetected = status.isDetected || endpoints.some(({ options }) => existsSync(options.socketPath ?? ''));
-      // The attributes stay, so that an outage does not make the node fail a job's constraints.
-      if (!end.signal.aborted)
-        this.#publish({ status: { isDetected, isHealthy: false, description: messageOf(error) }, attributes });
+      const hasSocket = endpoints.some(({ options }) => existsSync(options.socketPath ?? ''));
+      if (!end.signal.aborted) this.#publishOutage(messageOf(error), hasSocket);
       this.#drop(end);
       throw new DriverUnavailable(messageOf(error), { cause: error });
     }
   }
 
   async #firstToAnswer(endpoints: readonly Endpoint[], end: AbortController): Promise<Session> {
-    let isOpen = false;
-    const onSilence = (): void => {
-      if (isOpen) this.#drop(end);
+    let session: Session | undefined;
+    const watcher: EngineWatcher = {
+      onBreak: () => session && this.#drop(end),
+      onRequest: (name) => this.#follow(name, () => session && !end.signal.aborted && this.#check(session)),
     };
     const errors: unknown[] = [];
     // With Docker and Podman on one host, an outage of ours must not start every task again on the other.
     const chosen = endpoints.filter(({ name }) => this.#endpointName === undefined || name === this.#endpointName);
     for (const endpoint of chosen) {
       try {
-        const session = await openSession(endpoint, { ...this.#options, onSilence }, end.signal);
+        session = await openSession(endpoint, { ...this.#options, watcher }, end.signal);
         this.#endpointName = endpoint.name;
-        isOpen = true;
         return session;
       } catch (error) {
         errors.push(error);
@@ -138,17 +165,48 @@ export class Connection {
     this.#drop(end);
   }
 
-  #sweepLater(session: Session, end: AbortController): void {
-    this.#cancelTimer = this.#options.clock.after(sweepIntervalMs, () => {
-      this.#sweepLater(session, end);
-      session.engine.call({ path: '/_ping', deadlineMs: probeDeadlineMs }, end.signal).then(
-        () => {
-          this.#retries = 0;
-          this.#listener?.onTaskChange();
-        },
-        () => this.#drop(end),
-      );
+  #follow(request: string, onSuspicion: () => void): (outcome: Outcome) => void {
+    const cancel = this.#options.clock.after(suspicionMs, onSuspicion);
+    this.#stalls.begin(request);
+    return (outcome) => {
+      cancel();
+      this.#stalls.end(request);
+      if (outcome === 'served') this.#stalls.forget(request);
+      else if (outcome !== 'cut' && this.#listener && this.#contact.status.isHealthy)
+        this.#stalls.note(request, outcome.message);
+    };
+  }
+
+  #sweepLater(session: Session): void {
+    this.#cancelTimer = this.#options.clock.after(sweepIntervalMs, async () => {
+      this.#sweepLater(session);
+      if (!(await this.#check(session))) return;
+      this.#retries = 0;
+      this.#listener?.onTaskChange();
     });
+  }
+
+  /** One question at a time, however many ask, so that a busy engine is not made busier. Never rejects. */
+  async #check(session: Session): Promise<boolean> {
+    const end = this.#ends.get(session);
+    if (!end || end.signal.aborted) return false;
+    this.#checking ??= this.#ask(session, end).finally(() => {
+      this.#checking = undefined;
+    });
+    await this.#checking;
+    return !end.signal.aborted;
+  }
+
+  async #ask(session: Session, end: AbortController): Promise<void> {
+    try {
+      const startedAtMs = await session.askEngineStart(end.signal);
+      if (startedAtMs === session.engineStartedAtMs) return;
+      // An engine that names another time whenever it is asked tells nothing by it.
+      if (startedAtMs !== (await session.askEngineStart(end.signal))) return;
+    } catch (error) {
+      if (error instanceof EngineStall) this.#publishOutage(error.message, true);
+    }
+    this.#drop(end);
   }
 
   /** Leaves the fingerprint alone: a closed connection is no outage until a new one fails too. */
@@ -162,7 +220,19 @@ export class Connection {
     this.#cancelTimer = this.#options.clock.after(delayMs, () => void Promise.allSettled([this.session()]));
   }
 
-  #publish(fingerprint: DriverFingerprint): void {
+  /** The attributes stay, so that an outage does not make the node fail a job's constraints. */
+  #publishOutage(description: string, isFound: boolean): void {
+    const { status, attributes } = this.#contact;
+    this.#stalls.clear();
+    this.#publish({ status: { isDetected: status.isDetected || isFound, isHealthy: false, description }, attributes });
+  }
+
+  #publish(contact: DriverFingerprint): void {
+    this.#contact = contact;
+    const stall = this.#stalls.description;
+    const fingerprint = stall
+      ? { ...contact, status: { ...contact.status, isHealthy: false, description: stall } }
+      : contact;
     if (isDeepStrictEqual(fingerprint, this.#fingerprint)) return;
     this.#fingerprint = fingerprint;
     const { isHealthy, description } = fingerprint.status;

@@ -4,6 +4,8 @@ import { type Engine, isRefusal } from './engine.ts';
 import type { Container } from './observe.ts';
 import { framePayloads } from './streams.ts';
 
+const quietMs = 60_000;
+
 export async function* containerLogs(
   engine: Engine,
   container: Container,
@@ -12,7 +14,8 @@ export async function* containerLogs(
 ): AsyncGenerator<Uint8Array> {
   if (container.HostConfig.LogConfig?.Type === 'none') return;
   const read = async (query: Readonly<Record<string, boolean | number>>): Promise<AsyncIterable<Buffer>> => {
-    const request = { path: `/containers/${container.Id}/logs`, query: { [options.source]: true, ...query } };
+    const path = `/containers/${container.Id}/logs`;
+    const request = { path, query: { [options.source]: true, ...query }, quietMs: query.follow ? undefined : quietMs };
     const body = await engine.stream(request, signal).catch((error: unknown) => {
       if (!isRefusal(error, 501)) throw error;
       const message = `The task logs to ${container.HostConfig.LogConfig?.Type}, which Docker cannot read back. Look there.`;

@@ -2,6 +2,7 @@ import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import type Docker from 'dockerode';
+import { DriverUnavailable } from '../driver.ts';
 import type { ContainerSpec } from './container-spec.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { haveSameOwner, seatLabel, specLabel } from './labels.ts';
@@ -21,6 +22,7 @@ export interface EnsuredContainer {
 
 /** For requests that work on the disk, which may be an SD card. */
 export const slowDeadlineMs = 180_000;
+const costly = { isCostly: true, deadlineMs: slowDeadlineMs };
 /** How often to look again, about 25 s in all, while the engine is still making or removing a container. */
 const conflictRetries = 30;
 
@@ -41,7 +43,8 @@ export class Containers {
       try {
         return await this.#make(engine, wanted, signal);
       } catch (error) {
-        if (!isRefusal(error, 409) || attempt === conflictRetries) throw error;
+        if (!isRefusal(error, 409)) throw error;
+        if (attempt === conflictRetries) throw stillBusy(engine, name, error);
       }
       const existing = await findContainer(engine, name, signal);
       if (!existing) await this.#pause(attempt, signal);
@@ -59,7 +62,8 @@ export class Containers {
         await engine.find({ method: 'DELETE', path: `/containers/${id}`, query, deadlineMs: slowDeadlineMs }, signal);
         return;
       } catch (error) {
-        if (!isRefusal(error, 409) || attempt === conflictRetries) throw error;
+        if (!isRefusal(error, 409)) throw error;
+        if (attempt === conflictRetries) throw stillBusy(engine, id.slice(0, 12), error);
         await this.#pause(attempt, signal);
       }
     }
@@ -68,7 +72,7 @@ export class Containers {
   async #make(engine: Engine, wanted: WantedContainer, signal: AbortSignal): Promise<EnsuredContainer> {
     const { name, spec: body } = wanted;
     const path = '/containers/create';
-    const request = { method: 'POST', path, query: { name }, body, deadlineMs: slowDeadlineMs } as const;
+    const request = { method: 'POST', path, query: { name }, body, ...costly } as const;
     let made = await engine.find<{ Id: string; Warnings?: string[] | null }>(request, signal);
     if (!made) {
       // The image may have been pruned. A container that still holds it needs no other.
@@ -108,7 +112,7 @@ export async function nameContainer(engine: Engine, id: string, name: string, si
 }
 
 export async function startContainer(engine: Engine, id: string, signal: AbortSignal): Promise<void> {
-  await engine.call({ method: 'POST', path: `/containers/${id}/start`, deadlineMs: slowDeadlineMs }, signal);
+  await engine.call({ method: 'POST', path: `/containers/${id}/start`, ...costly }, signal);
 }
 
 export async function stopContainer(engine: Engine, id: string, timeoutMs: number, signal: AbortSignal): Promise<void> {
@@ -122,6 +126,12 @@ function isUsable({ State, Config }: Container, spec: ContainerSpec): boolean {
   const isGoing = State.Status === 'removing' || State.Status === 'dead';
   const isSame = Config.Labels[specLabel] === spec.Labels[specLabel];
   return !isGoing && haveSameOwner(Config.Labels, spec.Labels) && (State.Running || isSame);
+}
+
+/** A request that was given up on can keep its hold on a container for as long as the engine is stuck on it. */
+function stillBusy(engine: Engine, container: string, cause: Error): DriverUnavailable {
+  const message = `Docker at ${engine.name} is still busy with the container ${container}: ${cause.message}`;
+  return new DriverUnavailable(message, { cause });
 }
 
 function nameTaken(name: string): RoostError {

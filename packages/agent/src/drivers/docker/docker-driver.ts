@@ -12,13 +12,14 @@ import type {
   Observation,
   TaskRef,
 } from '../driver.ts';
+import { DriverUnavailable } from '../driver.ts';
 import { notRunning, signalNamed } from '../kill-signal.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import { containerLogs } from './container-logs.ts';
 import { Containers, findContainer, nameContainer, stopContainer } from './containers.ts';
 import { type Engine, isRefusal } from './engine.ts';
-import { Execs } from './execs.ts';
+import { Execs, notBegun } from './execs.ts';
 import { type CollectorOptions, ImageCollector } from './image-collector.ts';
 import { Images } from './images.ts';
 import { joinedLabel } from './labels.ts';
@@ -53,7 +54,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   constructor(options: DockerOptions) {
     this.#options = options;
     this.#connection = new Connection(options);
-    this.#collector = new ImageCollector(options, async () => (await this.#connection.session()).engine);
+    this.#collector = new ImageCollector(options, () => this.engine());
     this.#images = new Images(options.clock, options.authFile, this.#collector);
     this.#containers = new Containers(options.clock, options.log);
     this.#networks = new SharedNetworks(options.nodeId, this.#containers);
@@ -90,7 +91,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async list(signal: AbortSignal): Promise<readonly TaskRef[]> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     const containers = await this.#own.list(engine, signal);
     await this.#tidy(this.#networks.sweep(engine, containers, signal));
     await this.#tidy(this.#namedNetworks.sweep(engine, signal));
@@ -98,27 +99,31 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async fetch(config: DockerConfig, options: FetchOptions, signal: AbortSignal): Promise<Fetched> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     return this.#images.fetch(engine, config, options, signal);
   }
 
   async create(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
-    await this.#launcher.create(await this.#connection.session(), launch, signal);
+    await this.#launcher.create(await this.#connection.session(signal), launch, signal);
   }
 
   async start(launch: Launch<DockerConfig>, signal: AbortSignal): Promise<void> {
-    await this.#launcher.start(await this.#connection.session(), launch, signal);
+    await this.#launcher.start(await this.#connection.session(signal), launch, signal);
   }
 
   /** A task that has lost its shared network is stopped and shown as interrupted, since only a new start mends that. */
   async inspect(task: TaskRef, signal: AbortSignal): Promise<Observation> {
-    const { engine, engineStartedAtMs } = await this.#connection.session();
+    const session = await this.#connection.session(signal);
+    const { engine, engineStartedAtMs } = session;
     const container = await this.#own.find(engine, task, signal);
     if (!container) return { state: 'missing' };
     const known = this.#own.remember(task, container);
     const { Running, StartedAt, FinishedAt } = container.State;
     if (Running) known.ranUnderMs = engineStartedAtMs;
     else if (known.exit?.finishedAt !== FinishedAt) {
+      // An exit is judged once, so not by the start of an engine that has been replaced since.
+      if (Date.parse(StartedAt) > 0 && !(await this.#connection.isCurrent(session, signal)))
+        throw new DriverUnavailable(`Docker at ${engine.name} is restarting.`);
       const lostEngine = known.ranUnderMs !== engineStartedAtMs && endedWithEngine(container, engineStartedAtMs);
       known.exit = { finishedAt: FinishedAt, wasInterrupted: lostEngine || known.cutOffRun === StartedAt };
     }
@@ -137,7 +142,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async stop(task: TaskRef, signal: AbortSignal): Promise<void> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     const known = await this.#own.recall(engine, task, signal);
     if (!known) return;
     await stopContainer(engine, known.id, known.stopTimeoutMs, signal);
@@ -145,7 +150,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async remove(task: TaskRef, signal: AbortSignal): Promise<void> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     // Looked up afresh: a create whose answer was lost may have made a container that we do not know of.
     const container = await this.#own.find(engine, task, signal);
     if (container) await this.#containers.delete(engine, container, signal);
@@ -160,7 +165,9 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async exec(launch: Launch<DockerConfig>, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
-    const { engine, id } = await this.containerOf(launch, signal);
+    const { engine, id } = await this.containerOf(launch, signal).catch((error: unknown) => {
+      throw signal.aborted ? notBegun(error) : error;
+    });
     return this.#execs.run(engine, id, command, signal);
   }
 
@@ -174,40 +181,40 @@ export class DockerDriver implements Driver<DockerConfig> {
 
   /** For requests of a caller's own, such as an interactive exec or statistics. */
   async containerOf(task: TaskRef, signal: AbortSignal): Promise<{ readonly engine: Engine; readonly id: string }> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     const known = await this.#own.recall(engine, task, signal);
     if (!known) throw new RoostError('not-found', `The task "${task.task}" has no container.`);
     return { engine, id: known.id };
   }
 
-  async engine(): Promise<Engine> {
-    return (await this.#connection.session()).engine;
+  async engine(signal?: AbortSignal): Promise<Engine> {
+    return (await this.#connection.session(signal)).engine;
   }
 
   /** An image that needs no registry, for a container that only has to exist. */
   async holderImage(signal: AbortSignal): Promise<string> {
-    return this.#networks.image(await this.#connection.session(), signal);
+    return this.#networks.image(await this.#connection.session(signal), signal);
   }
 
   async releaseNetwork(allocationId: string, signal: AbortSignal): Promise<void> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     await this.#networks.release(engine, allocationId, signal);
   }
 
   async publishers(signal: AbortSignal): Promise<readonly Publisher[]> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     return publishersAmong(await this.#own.list(engine, signal));
   }
 
   /** The file that stands for a running container's network on the engine's host. */
   async networkNamespaceOf(containerId: string, signal: AbortSignal): Promise<string | undefined> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     const container = await findContainer(engine, containerId, signal);
     return container?.State.Running ? container.NetworkSettings.SandboxKey : undefined;
   }
 
   async *logs(task: TaskRef, options: LogOptions, signal: AbortSignal): AsyncIterable<Uint8Array> {
-    const { engine } = await this.#connection.session();
+    const { engine } = await this.#connection.session(signal);
     const container = await this.#own.find(engine, task, signal);
     if (container) yield* containerLogs(engine, container, options, signal);
   }

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
-import type { ExecResult } from '../driver.ts';
+import { DriverUnavailable, type ExecResult } from '../driver.ts';
 import { ExecOutput } from '../exec-output.ts';
-import type { Engine } from './engine.ts';
+import { type Engine, EngineRefusal } from './engine.ts';
 import { framePayloads } from './streams.ts';
 
 interface ExecState {
@@ -11,6 +11,8 @@ interface ExecState {
   readonly ExitCode: number | null;
   readonly Pid: number;
 }
+
+const pingDeadlineMs = 2000;
 
 /**
  * Runs commands in containers. The engine cannot end one, so a command that was given up on is killed from the host
@@ -25,7 +27,22 @@ export class Execs {
     this.#clock = clock;
   }
 
+  /** A caller that gives up gets `DriverUnavailable` if it was the engine that kept it waiting, and not the command. */
   async run(engine: Engine, containerId: string, command: readonly string[], signal: AbortSignal): Promise<ExecResult> {
+    const abandoned = this.#abandonedOf(containerId, command);
+    const id = await this.#create(engine, containerId, command, signal).catch((error: unknown) => {
+      throw signal.aborted ? notBegun(error) : error;
+    });
+    try {
+      return await this.#follow(engine, id, signal);
+    } catch (error) {
+      abandoned.push(id);
+      if (signal.aborted) await requireAnswer(engine);
+      throw error;
+    }
+  }
+
+  async #create(engine: Engine, containerId: string, command: readonly string[], signal: AbortSignal): Promise<string> {
     const abandoned = this.#abandonedOf(containerId, command);
     for (const id of [...abandoned]) {
       await this.#end(engine, containerId, id, signal);
@@ -33,13 +50,7 @@ export class Execs {
     }
     const body = { Cmd: command, AttachStdout: true, AttachStderr: true };
     const path = `/containers/${containerId}/exec`;
-    const { Id } = await engine.call<{ Id: string }>({ method: 'POST', path, body }, signal);
-    try {
-      return await this.#follow(engine, Id, signal);
-    } catch (error) {
-      abandoned.push(Id);
-      throw error;
-    }
+    return (await engine.call<{ Id: string }>({ method: 'POST', path, body }, signal)).Id;
   }
 
   forget(containerId: string): void {
@@ -71,6 +82,17 @@ export class Execs {
     this.#abandoned.set(containerId, byCommand.set(JSON.stringify(command), ids));
     return ids;
   }
+}
+
+export function notBegun(cause: unknown): DriverUnavailable {
+  return new DriverUnavailable('Docker did not start the command in time.', { cause });
+}
+
+async function requireAnswer(engine: Engine): Promise<void> {
+  const ping = { path: '/_ping', isProbe: true, deadlineMs: pingDeadlineMs };
+  await engine.call(ping, new AbortController().signal).catch((error: unknown) => {
+    if (!(error instanceof EngineRefusal)) throw error;
+  });
 }
 
 /** The engine may be on another host, where the id means another process. The cgroup shows that it is the right one. */

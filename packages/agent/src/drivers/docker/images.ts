@@ -27,7 +27,8 @@ export class Images {
     const image = pinnedImage(config, options.digest);
     const local = await inspectImage(engine, image, signal);
     if (local) this.#collector.noteUse(local.Id);
-    const asksRegistry = !image.digest && (image.tag === 'latest' || config.forcePull || options.resolvesTag);
+    const mayHaveMoved = image.tag === 'latest' || config.forcePull || options.resolvesTag;
+    const asksRegistry = !image.digest && !options.isRestoring && mayHaveMoved;
     if (local && !asksRegistry) return describe(local, image);
 
     options.onProgress(`Downloading image ${formatImageName(image)}`);

@@ -159,7 +159,12 @@ export class Launcher {
     const loadedId = launch.config.load && (await loadImage(engine, launch, signal));
     const restoreImage = async (): Promise<string | undefined> => {
       if (loadedId) return loadedId;
-      const options = { digest: launch.fetched.digest, resolvesTag: false, onProgress: (): void => {} };
+      const options = {
+        digest: launch.fetched.digest,
+        resolvesTag: false,
+        isRestoring: true,
+        onProgress: (): void => {},
+      };
       return (await images.fetch(engine, launch.config, options, signal)).imageId;
     };
     const spec = await withInheritedVolumes(engine, launch, bare, signal);

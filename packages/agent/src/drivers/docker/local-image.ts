@@ -37,6 +37,7 @@ export async function loadImage(
         query: { quiet: true },
         archive,
         deadlineMs: loadDeadlineMs,
+        quietMs: loadDeadlineMs,
       } as const;
       for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), streamErrorSchema)) {
         throw new Error(errorDetail.message);

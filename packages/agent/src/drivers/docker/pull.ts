@@ -4,7 +4,7 @@ import { messageOf } from '@roost/shared/errors';
 import * as v from 'valibot';
 import { DriverUnavailable, RetryLater } from '../driver.ts';
 import type { Credentials } from './credentials.ts';
-import type { Engine } from './engine.ts';
+import { type Engine, isRefusal } from './engine.ts';
 import { formatImageName, type ImageName } from './image-name.ts';
 import { jsonLines } from './streams.ts';
 
@@ -15,9 +15,22 @@ export interface Pull {
 }
 
 const stallMs = 120_000;
-const rateLimitDelayMs = 15 * 60_000;
+/** Docker Hub counts pulls over hours. Other limits are on bursts. */
+const quotaDelayMs = 15 * 60_000;
+const rateLimitDelayMs = 30_000;
+/** The engine passes on a registry's trouble only in words. */
+const outage = new RegExp(
+  [
+    'connection (refused|reset|timed out)|broken pipe|no route to host|network is (unreachable|down)|\\bEOF\\b',
+    'i/o timeout|handshake timeout|timeout (exceeded|awaiting)|deadline exceeded|request canceled|stream error|GOAWAY',
+    'no such host|server misbehaving|failure in name resolution|service unavailable|bad gateway|gateway time-?out',
+    'internal server error|(status|code|HTTP)\\b.{0,200}?[ :]5\\d\\d( |$)',
+  ].join('|'),
+  'i',
+);
 
 const progressSchema = v.object({
+  id: v.optional(v.string()),
   status: v.optional(v.string()),
   error: v.optional(v.string()),
   errorDetail: v.optional(v.object({ message: v.optional(v.string()) })),
@@ -33,6 +46,8 @@ interface SharedPull {
 export class Puller {
   readonly #clock: Clock;
   readonly #pulls = new Map<string, SharedPull>();
+  /** Monotonic, and of any pull. */
+  #lastProgressAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -52,7 +67,7 @@ export class Puller {
         shared.digest.then(resolve, reject);
         signal.addEventListener('abort', () => reject(signal.reason), { signal: done.signal });
         if (!timeoutMs) return;
-        const late = new Error(`it took longer than image_pull_timeout, ${formatDuration(timeoutMs)}`);
+        const late = new TooSlow(`it took longer than image_pull_timeout, ${formatDuration(timeoutMs)}`);
         cancelTimeout = this.#clock.after(timeoutMs, () => reject(explain(pull.image, late)));
       });
     } finally {
@@ -71,7 +86,13 @@ export class Puller {
   }
 
   async #download({ engine, image, credentials }: Pull, cancel: AbortController): Promise<string | undefined> {
-    const onStall = (): void => cancel.abort(new Error(`it made no progress for ${formatDuration(stallMs)}`));
+    const queuedLayers = new Set<string | undefined>();
+    const onStall = (): void => {
+      // The engine downloads three layers at a time, and says nothing of those that wait behind another pull's.
+      const isQueued = queuedLayers.size > 0 && this.#clock.monotonicMs() - this.#lastProgressAtMs < stallMs;
+      if (isQueued) cancelStall = this.#clock.after(stallMs, onStall);
+      else cancel.abort(new TooSlow(`it made no progress for ${formatDuration(stallMs)}`));
+    };
     let cancelStall = this.#clock.after(stallMs, onStall);
     try {
       // With no tag the engine would pull them all. A slow registry is no silent engine, so the stall timer fires first.
@@ -88,6 +109,10 @@ export class Puller {
         if (line.errorDetail || line.error)
           throw new Error(line.errorDetail?.message ?? line.error ?? 'no reason given');
         digest = /^Digest: (sha256:[0-9a-f]{64})$/.exec(line.status ?? '')?.[1] ?? digest;
+        if (line.status === 'Waiting') queuedLayers.add(line.id);
+        else queuedLayers.delete(line.id);
+        if (line.status === 'Downloading' || line.status === 'Extracting')
+          this.#lastProgressAtMs = this.#clock.monotonicMs();
         cancelStall();
         cancelStall = this.#clock.after(stallMs, onStall);
       }
@@ -100,8 +125,14 @@ export class Puller {
   }
 }
 
+class TooSlow extends Error {}
+
 function explain(image: ImageName, cause: unknown): Error {
-  const message = `Cannot pull ${formatImageName(image)}: ${messageOf(cause)}`;
-  const isRateLimit = /toomanyrequests|429 Too Many Requests/i.test(messageOf(cause));
-  return isRateLimit ? new RetryLater(message, rateLimitDelayMs, { cause }) : new Error(message, { cause });
+  const why = messageOf(cause);
+  const message = `Cannot pull ${formatImageName(image)}: ${why}`;
+  if (/pull rate limit/i.test(why)) return new RetryLater(message, quotaDelayMs, { cause });
+  if (/toomanyrequests|too many requests/i.test(why) || isRefusal(cause, 429))
+    return new RetryLater(message, rateLimitDelayMs, { cause });
+  const isOutage = cause instanceof TooSlow || isRefusal(cause, 502, 503, 504) || outage.test(why);
+  return isOutage ? new RetryLater(message, 0, { cause }) : new Error(message, { cause });
 }

@@ -3,7 +3,7 @@ import type { Clock } from '@roost/shared/clock';
 import type { DriverFingerprint } from '../driver.ts';
 import { unlessMissing } from '../missing-file.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Engine, EngineRefusal } from './engine.ts';
+import { Engine, EngineRefusal, type EngineWatcher } from './engine.ts';
 import { nodeLabel } from './labels.ts';
 
 /** An unbroken spell of contact with an engine. */
@@ -17,6 +17,8 @@ export interface Session {
   readonly architecture: string;
   /** When the engine itself last started, or 0 if that cannot be told. */
   readonly engineStartedAtMs: number;
+  /** Asks for `engineStartedAtMs` again. */
+  askEngineStart(signal: AbortSignal): Promise<number>;
   /** About this node's containers. */
   readonly events: AsyncIterable<Buffer>;
 }
@@ -24,8 +26,7 @@ export interface Session {
 export interface SessionOptions {
   readonly nodeId: string;
   readonly clock: Clock;
-  /** A request got no answer. */
-  onSilence(): void;
+  readonly watcher: EngineWatcher;
 }
 
 interface Version {
@@ -47,31 +48,41 @@ interface Network {
   readonly IPAM?: { readonly Config?: readonly { readonly Gateway?: string }[] | null };
 }
 
-export const probeDeadlineMs = 15_000;
+const probe = { isProbe: true, deadlineMs: 15_000 };
 const newestKnownApi = '1.52';
 /** Without this filter, each run of a HEALTHCHECK would wake the agent. */
 const eventsOfInterest = ['start', 'die', 'destroy', 'health_status'];
 
 export async function openSession(endpoint: Endpoint, options: SessionOptions, signal: AbortSignal): Promise<Session> {
-  const { clock, nodeId, onSilence } = options;
-  const unversioned = new Engine(endpoint, undefined, clock, onSilence);
-  const version = await unversioned.call<Version>({ path: '/version', deadlineMs: probeDeadlineMs }, signal);
+  const { clock, nodeId, watcher } = options;
+  const unversioned = new Engine(endpoint, undefined, clock, watcher);
+  const version = await unversioned.call<Version>({ path: '/version', ...probe }, signal);
   if (!version.ApiVersion) throw new Error(`What listens at ${endpoint.name} is not a Docker engine.`);
   const apiMinor = agreeOnApi(version.ApiVersion, version.MinAPIVersion);
-  const engine = new Engine(endpoint, `1.${apiMinor}`, clock, onSilence);
+  const engine = new Engine(endpoint, `1.${apiMinor}`, clock, watcher);
   const filters = { type: ['container'], label: [`${nodeLabel}=${nodeId}`], event: eventsOfInterest };
   const [events, info, bridge] = await Promise.all([
-    engine.stream({ path: '/events', query: { filters } }, signal),
-    engine.call<Info>({ path: '/info' }, signal),
-    engine.call<Network>({ path: '/networks/bridge' }, signal).catch((error: unknown) => {
-      if (error instanceof EngineRefusal) return undefined;
-      throw error;
-    }),
+    engine.stream({ path: '/events', query: { filters }, ...probe }, signal),
+    engine.call<Info>({ path: '/info', isProbe: true }, signal),
+    findBridge(engine, signal),
   ]);
-  // No API gives the engine's start, but it makes its default network anew whenever it starts with nothing running.
-  const engineStartedAtMs = Date.parse(bridge?.Created ?? '') || (await socketMadeAtMs(endpoint));
+  const engineStartedAtMs = await engineStartOf(bridge, endpoint);
+  const askEngineStart = async (until: AbortSignal): Promise<number> =>
+    engineStartOf(await findBridge(engine, until), endpoint);
   const host = { cores: info.NCPU || 1, architecture: version.Arch, apiMinor };
-  return { engine, events, engineStartedAtMs, ...host, fingerprint: describe(version, info, bridge) };
+  return { engine, events, engineStartedAtMs, askEngineStart, ...host, fingerprint: describe(version, info, bridge) };
+}
+
+function findBridge(engine: Engine, signal: AbortSignal): Promise<Network | undefined> {
+  return engine.call<Network>({ path: '/networks/bridge', ...probe }, signal).catch((error: unknown) => {
+    if (error instanceof EngineRefusal) return undefined;
+    throw error;
+  });
+}
+
+/** No API gives the engine's start, but it makes its default network anew whenever it starts with nothing running. */
+async function engineStartOf(bridge: Network | undefined, endpoint: Endpoint): Promise<number> {
+  return Date.parse(bridge?.Created ?? '') || socketMadeAtMs(endpoint);
 }
 
 function agreeOnApi(newest: string, oldest = '1.0'): number {

@@ -108,7 +108,8 @@ function holderNameOf(allocationId: string): string {
 async function importImage({ engine, architecture }: Session, signal: AbortSignal): Promise<string> {
   const query = { fromSrc: '-', ...holderImage };
   const archive = holderArchive(architecture);
-  const request = { method: 'POST', path: '/images/create', query, archive, deadlineMs: slowDeadlineMs } as const;
+  const deadlines = { deadlineMs: slowDeadlineMs, quietMs: slowDeadlineMs };
+  const request = { method: 'POST', path: '/images/create', query, archive, ...deadlines } as const;
   for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), streamErrorSchema)) {
     throw new Error(`Cannot make the image that holds a shared network: ${errorDetail.message}`);
   }

@@ -28,7 +28,7 @@ test('output that the engine sends after the end of the input still arrives, wit
     server.close();
   });
 
-  const engine = new Engine(findEndpoints(`unix://${file}`, {})[0], undefined, systemClock, () => {});
+  const engine = new Engine(findEndpoints(`unix://${file}`, {})[0], undefined, systemClock);
   const options = { command: ['cat'], terminal: undefined };
   const attached = await attachInside({ engine, id: 'c1' }, options, systemClock, over.signal);
   attached.stdin.write('hello');

@@ -50,6 +50,11 @@ export class MockEngine {
   readonly requests: { line: string; url: string; body: string; headers: http.IncomingHttpHeaders }[] = [];
   /** By the end of the path. They go before the engine's own behaviour. */
   readonly overrides = new Map<string, Handler>();
+  /** Requests with these endings take effect, and get no answer. */
+  readonly mutes = new Set<string>();
+  /** The requests that are neither answered nor given up on, event streams included. */
+  openRequests = 0;
+  #frozen: Promise<void> | undefined;
   readonly subscribers = new Set<http.ServerResponse>();
   readonly #server = http.createServer((request, response) => void this.#serve(request, response));
 
@@ -65,6 +70,22 @@ export class MockEngine {
     await closed;
   }
 
+  /** As SIGSTOP does. Gives the function that lets it go on, with all that was asked meanwhile. */
+  freeze() {
+    let thaw: () => void;
+    this.#frozen = new Promise((resolve) => {
+      thaw = resolve;
+    });
+    return thaw;
+  }
+
+  /** Starts again after `shutDown`, without live-restore: what ran has exited, and nobody was told. */
+  async comeBack(startedAt: string) {
+    for (const container of this.containers.values()) if (container.State.Running) this.exit(container, 143);
+    Object.assign(this, { startedAt, now: new Date(Date.parse(startedAt) + 1).toISOString() });
+    await this.listen();
+  }
+
   exit(container: any, ExitCode: number) {
     Object.assign(container.State, { Running: false, ExitCode, FinishedAt: this.now });
     const event = { Type: 'container', Action: 'die', Actor: { Attributes: container.Config.Labels } };
@@ -76,13 +97,17 @@ export class MockEngine {
     const route = pathname.replace(/^\/v1\.\d+/, '');
     const body = await text(request);
     this.requests.push({ line: `${request.method} ${route}`, url: request.url, body, headers: request.headers });
+    this.openRequests += 1;
+    response.on('close', () => this.openRequests--);
+    await this.#frozen;
     const override = [...this.overrides].find(([ending]) => route.endsWith(ending))?.[1];
     if (override) return override(response, searchParams);
     if (route === '/events') {
       this.subscribers.add(response.on('close', () => this.subscribers.delete(response)));
       return response.flushHeaders();
     }
-    return answer(response, ...this.#route(route, searchParams, body));
+    const result = this.#route(route, searchParams, body);
+    if (![...this.mutes].some((ending) => route.endsWith(ending))) answer(response, ...result);
   }
 
   /** As `docker run` would. */
@@ -111,6 +136,7 @@ export class MockEngine {
     if (route === '/info') return [200, this.info];
     if (route === '/networks/bridge') return [200, { Created: this.startedAt }];
     if (route.startsWith('/networks')) return this.#networkRoute(route.split('/').slice(2), query, body);
+    if (route === '/volumes') return [200, { Volumes: [...this.volumes.values()] }];
     if (route === '/volumes/create') return [201, this.makeVolume(JSON.parse(body))];
     if (route.startsWith('/volumes/') && this.volumes.has(route.slice(9)))
       return [200, this.volumes.get(route.slice(9))];

@@ -35,7 +35,7 @@ async function askEngine() {
 }
 
 export function callEngine(path: string, method?: EngineRequest['method']) {
-  const engine = new Engine(findEndpoints(undefined, process.env)[0], undefined, systemClock, () => {});
+  const engine = new Engine(findEndpoints(undefined, process.env)[0], undefined, systemClock);
   return engine.call<any>({ method, path }, never);
 }
 
