@@ -35,12 +35,16 @@ export async function* decodePackets(chunks: AsyncIterable<Uint8Array>): AsyncGe
     while (pending.length >= headBytes) {
       const kind = kinds[pending.readUInt8(0)];
       const end = headBytes + pending.readUInt32BE(1);
-      if (!kind || end > maxBodyBytes) throw new RoostError('invalid', "A command's stream holds a malformed packet.");
+      if (!kind || end > maxBodyBytes) throw malformed();
       if (pending.length < end) break;
       yield packetOf(kind, pending.subarray(headBytes, end));
       pending = pending.subarray(end);
     }
   }
+}
+
+function malformed(): RoostError {
+  return new RoostError('invalid', "A command's stream holds a malformed packet.");
 }
 
 function bodyOf(packet: Packet): Buffer {
@@ -53,5 +57,6 @@ function packetOf(kind: Packet['kind'], data: Buffer): Packet {
   if (kind === 'accepted' || kind === 'stdin-end') return { kind };
   if (kind !== 'size' && kind !== 'exit') return { kind, data };
   const [first = 0, second = 0] = data.toString().split(' ').map(Number);
+  if (![first, second].every(Number.isSafeInteger)) throw malformed();
   return kind === 'size' ? { kind, rows: first, columns: second } : { kind, code: first };
 }

@@ -5,6 +5,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerRespon
 import https from 'node:https';
 import path from 'node:path';
 import { pipeline } from 'node:stream';
+import { inTurn } from '@roost/shared/in-turn';
 import { anyServerName } from '@roost/shared/pinned-ca';
 import { endpointOf } from '@roost/shared/server-address';
 import type { Launch } from '../drivers/driver.ts';
@@ -20,7 +21,7 @@ export async function openApiSocket(
   folders: Launch['folders'],
   currentServer: () => ServerAccess | undefined,
 ): Promise<() => void> {
-  const listener = http.createServer((request, response) => forward(request, response, currentServer()));
+  const listener = http.createServer(inTurn((request, response) => forward(request, response, currentServer())));
   listener.maxConnections = mostConnections;
   const close = (): void => listener.close().closeAllConnections();
   const root = allocationFolderOf(folders);
@@ -34,6 +35,8 @@ export async function openApiSocket(
       throw error;
     }
   });
+  // A connection that cannot be accepted concerns one client.
+  listener.on('error', () => {});
   return close;
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
+import { RoostError } from '@roost/shared/errors';
+import { readWithin } from '@roost/shared/read-within';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WebSocket } from 'ws';
 import { notRoost, refusal, unanswered, unreachable } from './failures.ts';
@@ -40,6 +41,7 @@ interface Call {
   readonly signal?: AbortSignal;
 }
 
+export const maxAnswerBytes = 256 * 1024 * 1024;
 const silenceMs = 30_000;
 /** To connect and shake hands, when there are other servers to try. */
 const greetingMs = 3000;
@@ -139,10 +141,19 @@ function watchConnection(request: ClientRequest, { url, others }: Target): () =>
   return () => isConnected;
 }
 
-function readBody(target: Target, { method }: Call, response: IncomingMessage): Promise<string> {
-  return text(response).catch((error) => {
+async function readBody(target: Target, { method }: Call, response: IncomingMessage): Promise<string> {
+  const declaredBytes = Number(response.headers['content-length']) || 0;
+  const check = (bytes: number): void => {
+    if (Math.max(bytes, declaredBytes) <= maxAnswerBytes) return;
+    const message = `The answer from ${target.url.origin} is over the limit of ${maxAnswerBytes / 1024 / 1024} MiB.`;
+    throw new RoostError('too-large', message, { hint: 'Ask about one namespace or job, and check the address.' });
+  };
+  try {
+    return (await readWithin(response, check)).toString();
+  } catch (error) {
+    if (error instanceof RoostError) throw error;
     throw method === 'GET' ? unreachable(target, error) : unanswered(target, error);
-  });
+  }
 }
 
 function pathOf(target: Target, route: Route): string {

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Caller } from '../access/caller.ts';
 import { identify, watcherOf, whenRefused } from './access.ts';
+import type { Pace } from './held-answers.ts';
 import { visibleTo } from './job-secrets.ts';
 import { readQuery } from './query.ts';
 import type { ApiParts, Reply, Route } from './route.ts';
@@ -11,20 +12,26 @@ export interface Arrival {
   readonly request: Request;
   readonly id: string;
   readonly outgoing: ServerResponse;
+  readonly pace?: Pace;
 }
 
 /** Hands a request to its route if the caller may make it, and for only as long as they may. */
-export async function admit(parts: ApiParts, { route, request, id, outgoing }: Arrival): Promise<Reply> {
+export async function admit(parts: ApiParts, arrival: Arrival): Promise<Reply> {
+  const { route, request, id, outgoing, pace = (answer) => new Blob([answer]).stream() } = arrival;
   const level = route.access;
   const caller = identify(parts, request.headers, level);
   const query = readQuery(request, (namespace) => level !== 'public' && caller.may(level, namespace));
   const hangUp = (): void => outgoing.socket?.destroySoon();
-  const call = { ...parts, watcher: watcherOf(parts), caller, request, id, query, hangUp };
-  if (level === 'public' || caller.holder.kind === 'owner') return route.handle(call);
+  const whenOver = (callback: () => void): void =>
+    void (outgoing.destroyed ? callback() : outgoing.once('close', callback));
+  const call = { ...parts, watcher: watcherOf(parts), caller, request, id, query, hangUp, whenOver, pace };
+  if (level === 'public' || (caller.holder.kind === 'owner' && !caller.holder.isSession)) return route.handle(call);
 
   const check = (asker: Caller): void => checkScope(asker, parts.cluster.state, { route, level, id, query });
   check(caller);
-  if (route.method !== 'GET') return route.handle(call);
+  const shown = (reply: Reply): Reply =>
+    reply.kind === 'json' ? { ...reply, body: visibleTo(caller, reply.body) } : reply;
+  if (route.method !== 'GET') return shown(await route.handle(call));
 
   const checkAgain = (): void => check(identify(parts, request.headers, level));
   const over = new AbortController();
@@ -41,5 +48,5 @@ export async function admit(parts: ApiParts, { route, request, id, outgoing }: A
   outgoing.once('close', () => watched);
   const reply = await route.handle({ ...call, request: watched }).finally(checkAgain);
   isStreaming = reply.kind === 'stream';
-  return reply.kind === 'json' ? { ...reply, body: visibleTo(caller, reply.body) } : reply;
+  return shown(reply);
 }

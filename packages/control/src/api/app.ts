@@ -5,6 +5,7 @@ import { type Context, Hono } from 'hono';
 import { PatternRouter } from 'hono/router/pattern-router';
 import { identify, watcherOf } from './access.ts';
 import { admit } from './admit.ts';
+import { HeldAnswers, type Pace } from './held-answers.ts';
 import { respond } from './respond.ts';
 import type { ApiParts, Reply, Route } from './route.ts';
 import { routes } from './routes/table.ts';
@@ -12,11 +13,14 @@ import { routes } from './routes/table.ts';
 export function createApi(parts: ApiParts): Hono {
   // It must see every commit from now on.
   watcherOf(parts);
+  const held = new HeldAnswers(parts.clock);
   // Routing on the path as it was sent keeps an escaped slash in a job's id apart from a real one.
   const app = new Hono({ router: new PatternRouter(), getPath: (request) => new URL(request.url).pathname });
 
   const serve = async (context: Context, choices: readonly Route[]): Promise<Response> => {
     const request = context.req.raw;
+    const { outgoing }: HttpBindings = context.env;
+    const pace: Pace = (whole) => held.send(outgoing, whole);
     const answer = async (): Promise<Reply> => {
       const route = choices.find(({ method }) => method === methodOf(request));
       if (!route) {
@@ -24,12 +28,11 @@ export function createApi(parts: ApiParts): Hono {
         throw noRoute(request, choices);
       }
       const id = context.req.param('id') ?? context.req.param('job') ?? context.req.param('path') ?? '';
-      const { outgoing }: HttpBindings = context.env;
-      return admit(parts, { route, request, id, outgoing });
+      return admit(parts, { route, request, id, outgoing, pace });
     };
     const reply = await answer().catch((error): Reply => ({ kind: 'error', error }));
     if (reply.kind !== 'stream' || request.method !== 'HEAD')
-      return respond(request, reply, parts.log, parts.freshness?.());
+      return respond(request, reply, parts.log, parts.freshness?.(), pace);
     // Hono drops the body of an answer to HEAD unread, which would leave an agent's stream open.
     await reply.body.cancel();
     return respond(request, { ...reply, body: new ReadableStream() }, parts.log);

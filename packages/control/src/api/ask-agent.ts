@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import type { StreamRequest } from '@roost/shared/protocol';
+import { readWithin } from '@roost/shared/read-within';
 import { didYouMean } from '@roost/shared/suggest';
 import { shellWord } from '@roost/shared/words';
 import * as v from 'valibot';
@@ -19,15 +20,11 @@ export async function tellAgent(
 ): Promise<Buffer> {
   const late = new AbortController();
   const cancel = clock.after(answerDeadlineMs, () => late.abort());
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
   try {
-    for await (const chunk of gateway.openStream(nodeId, order, AbortSignal.any([request.signal, late.signal]))) {
-      bytes += chunk.length;
+    const chunks = gateway.openStream(nodeId, order, AbortSignal.any([request.signal, late.signal]));
+    return await readWithin(chunks, (bytes) => {
       if (bytes > maxAnswerBytes) throw new RoostError('too-large', "The agent's answer is over the limit of 16 MiB.");
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    });
   } catch (cause) {
     if (!late.signal.aborted) throw cause;
     throw new RoostError('unavailable', `The node's agent did not answer within ${answerDeadlineMs / 1000}s.`, {

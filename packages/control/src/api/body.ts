@@ -1,16 +1,27 @@
+import { stringMap } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
+import { readWithin } from '@roost/shared/read-within';
 import * as v from 'valibot';
 
 export const maxBodyBytes = 8 * 1024 * 1024;
 export const maxBodyDepth = 128;
+/** Parsed, a value takes about a hundred bytes, even if it was written in three. */
+export const maxBodyValues = 500_000;
+/** Of all the large bodies that are still arriving. */
+export const maxArrivingBytes = 256 * 1024 * 1024;
+export const maxMetaBytes = 64 * 1024;
+/** A body this small is always taken, and all that is wrong with it is listed. */
+const smallBodyBytes = 64 * 1024;
+
+let arrivingBytes = 0;
 
 /** Reads a JSON object and checks it. An empty body reads as `{}`. No error quotes the body: it may hold secrets. */
 export async function readBody<Body>(request: Request, schema: v.GenericSchema<unknown, Body>): Promise<Body> {
   const text = decode(await readBytes(request, maxBodyBytes, tooLarge));
-  checkDepth(text);
+  checkShape(text);
   const body = text.trim() === '' ? {} : parseJson(text);
   if (!isObject(body)) throw new RoostError('invalid', 'The request body should be a JSON object.');
-  const result = v.safeParse(schema, body);
+  const result = v.safeParse(schema, body, { abortEarly: text.length > smallBodyBytes });
   if (result.success) return result.output;
   const [first, ...rest] = result.issues;
   const others = rest.slice(0, 20).map((issue) => ({ message: describe(issue) }));
@@ -23,17 +34,36 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export const indexSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
+export const metaSchema = v.pipe(
+  stringMap,
+  v.check(
+    (meta) => Buffer.byteLength(JSON.stringify(meta)) <= maxMetaBytes,
+    `within the limit of ${maxMetaBytes / 1024} KiB. Keep larger data in a variable`,
+  ),
+);
+
 export async function readBytes(request: Request, maxBytes: number, refusal: () => RoostError): Promise<Buffer> {
   if (Number(request.headers.get('content-length')) > maxBytes) throw refusal();
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  // Cancelling would reset the connection before the client has read our answer.
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    bytes += chunk.length;
+  if (!request.body) return Buffer.alloc(0);
+  let countedBytes = 0;
+  const check = (bytes: number): void => {
     if (bytes > maxBytes) throw refusal();
-    chunks.push(chunk);
+    if (bytes <= smallBodyBytes) return;
+    arrivingBytes += bytes - countedBytes;
+    countedBytes = bytes;
+    if (arrivingBytes > maxArrivingBytes) throw tooMany();
+  };
+  try {
+    // Cancelling would reset the connection before the client has read our answer.
+    return await readWithin(request.body.values({ preventCancel: true }), check);
+  } finally {
+    arrivingBytes -= countedBytes;
   }
-  return Buffer.concat(chunks);
+}
+
+function tooMany(): RoostError {
+  const message = `The requests that are arriving come to more than the limit of ${maxArrivingBytes / 1024 / 1024} MiB.`;
+  return new RoostError('unavailable', message, { hint: 'Send fewer large ones at once, and try again.' });
 }
 
 function tooLarge(): RoostError {
@@ -52,17 +82,28 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
-function checkDepth(text: string): void {
+function checkShape(text: string): void {
   let depth = 0;
+  let values = 0;
   let isInString = false;
   for (let at = 0; at < text.length; at++) {
     const character = text[at];
     if (character === '"') isInString = !isInString;
     else if (isInString) at += character === '\\' ? 1 : 0;
     else if (character === '}' || character === ']') depth -= 1;
-    else if (character === '{' || character === '[') depth += 1;
+    else if (character === '{' || character === '[') {
+      depth += 1;
+      values += 1;
+    } else if (character === ',') values += 1;
+    if (values > maxBodyValues) {
+      throw new RoostError('too-large', `The request body has more than the limit of ${maxBodyValues} values.`, {
+        hint: 'Split it into several requests.',
+      });
+    }
     if (depth > maxBodyDepth) {
-      throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`);
+      throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`, {
+        hint: 'Flatten it, or send the nested part as a string.',
+      });
     }
   }
 }
@@ -91,8 +132,11 @@ const expectations: Readonly<Record<string, string>> = {
 };
 
 function describe(issue: v.BaseIssue<unknown>): string {
-  const field = JSON.stringify(v.getDotPath(issue));
+  const field = JSON.stringify(v.getDotPath(issue)?.slice(0, 200));
   if (issue.input === undefined) return `The request body has no ${field}.`;
+  if (issue.type === 'check') return `In the request body, ${field} should be ${issue.message}.`;
+  if (issue.type === 'max_length')
+    return `In the request body, ${field} is over the limit of ${issue.requirement} in length.`;
   const expected =
     issue.type === 'custom' ? 'an object of the right kind' : (expectations[issue.type] ?? issue.expected);
   return `In the request body, ${field} should be ${expected}.`;

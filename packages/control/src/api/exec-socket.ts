@@ -7,6 +7,8 @@ import { decodePackets, encodePacket } from '@roost/shared/exec-packets';
 import type { WireExecOutput } from '@roost/shared/wire/client';
 import * as v from 'valibot';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { maxHeadBytes } from '../listener/listen.ts';
+import { PacedSocket } from '../listener/paced-socket.ts';
 import { refuse } from '../listener/refuse.ts';
 import { admit } from './admit.ts';
 import { connectedNodeOf, taskOf } from './ask-agent.ts';
@@ -25,8 +27,13 @@ const handshakeDeadlineMs = 10_000;
 /** While its input is held back a socket is not read, so only a write shows that the client has gone. */
 const heartbeatMs = 5000;
 const maxMessageBytes = 1024 * 1024;
+/** Those that have yet to show a token. Each may hold a message's worth of memory. */
+export const maxHandshakes = 64;
 const maxCloseReasonBytes = 123;
 const closeCodes = { normal: 1000, failed: 1011 };
+
+/** Oldest first. */
+const handshakes = new Set<WebSocket>();
 
 /** Nomad's exec protocol, joined to an agent's stream. A refusal is an HTTP answer where it still can be. */
 export async function serveExecSocket(parts: ApiParts, allocationId: string, upgrade: Upgrade): Promise<void> {
@@ -92,7 +99,12 @@ interface Client {
 }
 
 async function accept({ request, socket, head }: Upgrade, signal: AbortSignal): Promise<Client> {
-  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: maxMessageBytes });
+  const server = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: maxMessageBytes,
+    WebSocket: PacedSocket,
+  });
   const accepting = once(server, 'connection', { signal });
   let client: Client | undefined;
   server.handleUpgrade(request, socket, head, (accepted) => {
@@ -118,10 +130,19 @@ const handshakeSchema = v.object({
 /** A browser cannot set a header on a WebSocket. */
 async function tokenFrom(client: Client, { clock }: ApiParts): Promise<string | undefined> {
   const cancel = clock.after(handshakeDeadlineMs, () => client.socket.terminate());
-  const result = v.safeParse(
-    v.pipe(v.string(), v.parseJson(), handshakeSchema),
-    await client.nextMessage().finally(cancel),
-  );
+  handshakes.add(client.socket);
+  for (const oldest of handshakes) {
+    if (handshakes.size <= maxHandshakes) break;
+    handshakes.delete(oldest);
+    oldest.terminate();
+  }
+  const message = await client.nextMessage().finally(() => {
+    cancel();
+    handshakes.delete(client.socket);
+  });
+  const result = v.safeParse(v.pipe(v.string(), v.maxLength(maxHeadBytes), v.parseJson(), handshakeSchema), message, {
+    abortPipeEarly: true,
+  });
   if (result.success) return result.output.auth_token;
   throw new RoostError('invalid', 'The first message should be {"version":1,"auth_token":"…"}.');
 }

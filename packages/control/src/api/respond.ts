@@ -2,13 +2,14 @@ import { type ErrorCode, type Notice, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WireError } from '@roost/shared/wire/error';
+import { answerPieceBytes, type Pace } from './held-answers.ts';
 import type { Freshness, Reply } from './route.ts';
 import { noticeText, wireNotice } from './wire/notice.ts';
 
 const leading: Freshness = { hasLeader: true, lastContactMs: 0 };
 
 /** Turns every reply, and every error, into HTTP. */
-export function respond(request: Request, reply: Reply, log: Logger, freshness = leading): Response {
+export function respond(request: Request, reply: Reply, log: Logger, freshness = leading, pace?: Pace): Response {
   const headers = new Headers({ 'X-Content-Type-Options': 'nosniff', 'Cache-Control': 'no-store' });
   if (reply.kind === 'stream') {
     headers.set('Content-Type', reply.contentType);
@@ -28,7 +29,11 @@ export function respond(request: Request, reply: Reply, log: Logger, freshness =
   const pretty = new URL(request.url).searchParams.get('pretty');
   const isPretty = pretty !== null && pretty !== 'false' && pretty !== '0';
   const text = isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body);
-  return new Response(text, { status: reply.isConflict ? statuses.conflict : 200, headers });
+  const status = reply.isConflict ? statuses.conflict : 200;
+  if (!pace || (text?.length ?? 0) <= answerPieceBytes) return new Response(text, { status, headers });
+  const bytes = Buffer.from(text);
+  headers.set('Content-Length', String(bytes.length));
+  return new Response(pace(bytes), { status, headers });
 }
 
 /** Escaped, 2 KiB take at most 6, which proxies and clients accept in a header. */

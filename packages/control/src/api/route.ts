@@ -8,6 +8,7 @@ import type { Cluster } from '../cluster.ts';
 import type { ReplicaView } from '../servers/leadership.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import type { Watcher } from './blocking/watcher.ts';
+import type { Pace } from './held-answers.ts';
 import type { Query } from './query.ts';
 
 export interface Route {
@@ -73,6 +74,9 @@ export interface Call extends ApiParts {
   readonly query: Query;
   /** Closes the connection once what was written has left, without finishing the response. */
   hangUp(): void;
+  /** Runs this once the response has ended or its connection closed. */
+  whenOver(callback: () => void): void;
+  readonly pace: Pace;
 }
 
 export type Reply =

@@ -14,7 +14,9 @@ import { forgetJob } from '../state/collect.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
+import { checkJobSize, checkShares, sharesOf } from './job-size.ts';
 import { requireNamespace } from './namespaces.ts';
+import { requireRoomFor } from './quotas.ts';
 import { issueReceipt, type Receipt } from './receipts.ts';
 
 export interface Submission {
@@ -49,12 +51,17 @@ export function submitJob(transaction: Transaction, submission: Submission): Sub
   requireNamespace(state, submission.job.namespace);
   const written = current && submission.preservesCounts ? withCounts(submission, countsOf(current.job)) : submission;
   const job = withSurroundings(state, written.job);
+  checkJobSize(job);
+  requireRoomFor(state, 'jobs', jobKeyOf(job.namespace, job.id));
+  const shares = current && sharesOf(state, current.job);
   const wanted = { job, source: written.source, changeCause, pulls };
   const isHeld = head?.isPaused ? hold(transaction, head, wanted) : false;
   const now = current && isHeld ? { ...withCounts(current, countsOf(job)), pulls: false } : wanted;
   const isNewVersion = record(transaction, now);
   const version = head ? head.version + Number(isNewVersion) : 0;
-  return { ...issueReceipt(transaction, job, 'job-register'), version, isNewVersion, isHeld };
+  const receipt = issueReceipt(transaction, job, 'job-register');
+  checkShares(state, job, shares);
+  return { ...receipt, version, isNewVersion, isHeld };
 }
 
 type Wanted = NonNullable<JobHead['held']>;

@@ -6,6 +6,7 @@ import type { Draft } from '../state/changes.ts';
 import type { NamespaceRecord } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
+import { requireRoomFor } from './quotas.ts';
 
 const defaultNamespace: NamespaceRecord = {
   name: 'default',
@@ -42,6 +43,7 @@ export function putNamespace(transaction: Transaction, { name, description, meta
   if (description.length > maxDescriptionLength) {
     throw new RoostError('too-large', `A namespace's description may have at most ${maxDescriptionLength} characters.`);
   }
+  requireRoomFor(transaction.state, 'namespaces', name);
   const known = findNamespace(transaction.state, name);
   if (known?.description === description && isSameData(known.meta, meta)) return;
   transaction.apply([{ table: 'namespaces', key: name, value: { name, description, meta } }]);

@@ -7,7 +7,12 @@ import { collectAllocations } from '../state/collect.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { inServerTime } from '../time/agent-times.ts';
 import type { Transaction } from '../transaction.ts';
+
+/** An image with a runtime name in it has a digest for each value. Every node that runs the job is sent them all. */
+export const maxDigestsPerTask = 32;
+const maxPinLength = 600;
 
 /** Records what an agent says. A report that is repeated, late, or about another node's work changes nothing. */
 export function recordReports(transaction: Transaction, nodeId: string, reports: readonly AllocationReport[]): void {
@@ -15,11 +20,13 @@ export function recordReports(transaction: Transaction, nodeId: string, reports:
   for (const { id, ...sent } of reports) {
     const allocation = state.table('allocations').get(id);
     if (allocation?.nodeId !== nodeId || !isOccupying(allocation)) continue;
-    const report = withServices(state, allocation, sent);
+    const { tasks, agentTimes } = inServerTime(allocation, sent.tasks, context.nowMs);
+    const report = withServices(state, allocation, { ...sent, tasks });
     if (isSameData(allocation.report, report)) continue;
     const endedAtMs = allocation.endedAtMs ?? (isFinal(report.phase) ? context.nowMs : undefined);
     const patch = {
       report,
+      agentTimes,
       endedAtMs,
       passingSinceMs: passingSince(allocation, report, context.nowMs),
       ...healthFrom(state, allocation, report, context.nowMs),
@@ -64,6 +71,11 @@ function healthFrom(
 function pinDigests(state: State, allocation: Allocation, report: Allocation['report']): Change[] {
   const version = state.version(allocation.jobKey, allocation.jobVersion);
   if (!version || allocation.intent !== 'prepare') return [];
-  const isNew = Object.keys(report.digests).some((image) => !Object.hasOwn(version.digests, image));
-  return isNew ? [putVersion({ ...version, digests: { ...report.digests, ...version.digests } })] : [];
+  const tasks = version.job.groups.reduce((sum, group) => sum + group.tasks.length, 0);
+  const room = tasks * maxDigestsPerTask - Object.keys(version.digests).length;
+  const fresh = Object.entries(report.digests)
+    .filter(([image, digest]) => !Object.hasOwn(version.digests, image) && image.length + digest.length <= maxPinLength)
+    .slice(0, Math.max(0, room));
+  if (fresh.length === 0) return [];
+  return [putVersion({ ...version, digests: { ...Object.fromEntries(fresh), ...version.digests } })];
 }

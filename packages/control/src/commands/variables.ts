@@ -5,6 +5,7 @@ import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Items, Keyring, VariableName } from '../variables/keyring.ts';
 import { requireNamespace } from './namespaces.ts';
+import { requireRoomFor } from './quotas.ts';
 
 /** Kubernetes counts only the values towards its limit. */
 const maxValuesKiB = 1024;
@@ -21,6 +22,7 @@ export function putVariable(transaction: Transaction, keyring: Keyring, name: Va
   checkSize(path, 'keys', Object.keys(items), maxKeysKiB);
   if (Object.hasOwn(items, '')) throw new RoostError('invalid', `An item of the variable "${path}" has no key.`);
 
+  requireRoomFor(state, 'variables', scopedKeyOf(namespace, path));
   const known = findVariable(state, name);
   if (known && isSameData(keyring.open(known), items)) return;
   const content = { sealed: keyring.seal(name, items), itemCount: Object.keys(items).length };

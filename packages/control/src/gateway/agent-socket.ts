@@ -1,16 +1,27 @@
 import type { RoostError } from '@roost/shared/errors';
 import { maxAgentFrameBytes, maxServerFrameBytes, type ServerFrame } from '@roost/shared/protocol';
-import { WebSocket } from 'ws';
+import { PacedSocket } from '../listener/paced-socket.ts';
 
 const messageTooBig = 1009;
 /** Room for the largest desired set, and for the small frames that queue behind it. */
 const maxUnsentBytes = maxServerFrameBytes + 1024 * 1024;
+/** A small frame that waits costs far more than its bytes. */
+export const maxUnsentFrames = 20_000;
 
 /** The server's end of an agent's WebSocket, which speaks in frames. */
-export class AgentSocket extends WebSocket {
+export class AgentSocket extends PacedSocket {
+  #unsentFrames = 0;
+
   sendFrame(frame: ServerFrame): void {
-    if (this.bufferedAmount > maxUnsentBytes) this.terminate();
-    else this.send(JSON.stringify(frame));
+    if (this.bufferedAmount === 0) this.#unsentFrames = 0;
+    if (this.bufferedAmount > maxUnsentBytes || this.#unsentFrames > maxUnsentFrames) {
+      this.terminate();
+      return;
+    }
+    this.#unsentFrames += 1;
+    this.send(JSON.stringify(frame), () => {
+      this.#unsentFrames = Math.max(0, this.#unsentFrames - 1);
+    });
   }
 
   sendError({ code, message, hint }: RoostError): void {

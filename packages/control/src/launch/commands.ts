@@ -2,6 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import { isPattern, type Job, jobKeyOf } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
 import { requireJob } from '../commands/jobs.ts';
+import { requireRoomFor } from '../commands/quotas.ts';
 import { issueReceipt } from '../commands/receipts.ts';
 import type { JobVersion } from '../state/records.ts';
 import type { State } from '../state/state.ts';
@@ -9,6 +10,8 @@ import type { Transaction } from '../transaction.ts';
 import { childrenOf, launchChild } from './children.ts';
 import { type Dispatch, dispatchedChild } from './dispatch.ts';
 import { periodicChild } from './periodic.ts';
+
+export const maxChildren = 10_000;
 
 export interface Launched {
   readonly child: Job;
@@ -45,11 +48,16 @@ export function dispatchJob(transaction: Transaction, jobKey: string, dispatch: 
       .map((head) => state.currentVersion(head).job)
       .find(({ idempotencyToken }) => idempotencyToken === dispatch.idempotencyToken);
   if (earlier) return { child: earlier, isNew: false };
+  if (state.table('jobs').size > maxChildren && childrenOf(state, version.job).length >= maxChildren) {
+    const message = `Cannot dispatch ${JSON.stringify(version.job.id)}: it has ${maxChildren} children, which is the limit.`;
+    throw new RoostError('unavailable', message, { hint: 'Wait for some to finish, or stop them.' });
+  }
   if (state.job(jobKeyOf(child.namespace, child.id))) return dispatchJob(transaction, jobKey, dispatch);
   return launch(transaction, version, child);
 }
 
 function launch(transaction: Transaction, pattern: JobVersion, child: Job): Launched {
+  requireRoomFor(transaction.state, 'jobs', jobKeyOf(child.namespace, child.id));
   transaction.apply(launchChild(transaction.state, pattern, child, transaction.context.nowMs));
   // Children that were stopped before they were placed end unnoticed, so each launch collects too.
   transaction.world.revisit(pattern.jobKey, 'none');

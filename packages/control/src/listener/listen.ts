@@ -5,6 +5,8 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import { connectionCapacity } from './capacity.ts';
+import { Connections } from './connections.ts';
 import { refuse } from './refuse.ts';
 
 export interface Listener {
@@ -22,12 +24,15 @@ interface KeyPair {
 }
 
 const greetingTimeoutMs = 30_000;
+const requestTimeoutMs = 120_000;
+export const maxHeadBytes = 16 * 1024;
 const tlsHandshakeByte = 0x16;
 
 /** These limit the receiving of a request. An answer may take as long as it likes. */
 const options: http.ServerOptions = {
   headersTimeout: greetingTimeoutMs,
-  requestTimeout: 120_000,
+  requestTimeout: requestTimeoutMs,
+  maxHeaderSize: maxHeadBytes,
   // Longer than Go's 90 s, so that the client drops an idle connection first and never writes to a closed one.
   keepAliveTimeout: 95_000,
   // A host that loses power closes nothing, so the kernel has to notice.
@@ -38,11 +43,8 @@ const options: http.ServerOptions = {
 /** Serves HTTPS, or plain HTTP when there is no key. */
 export async function listen(bind: string, port: number, tls: KeyPair | undefined, log: Logger): Promise<Listener> {
   const server = tls ? createSecureServer(tls) : http.createServer(options);
-  const sockets = new Set<Socket>();
-  server.on('connection', (socket) => {
-    sockets.add(socket);
-    socket.once('close', () => sockets.delete(socket));
-  });
+  const connections = new Connections(server, connectionCapacity(), log);
+  explainBadRequests(server);
   try {
     await once(server.listen({ host: bind, port }), 'listening');
   } catch (error) {
@@ -53,7 +55,7 @@ export async function listen(bind: string, port: number, tls: KeyPair | undefine
   assert(address && typeof address === 'object', 'a TCP server has a port');
   const close = async (): Promise<void> => {
     const closed = once(server.close(), 'close');
-    for (const socket of sockets) socket.destroy();
+    connections.destroyAll();
     await closed;
   };
   const present = ({ key, cert }: KeyPair): void => {
@@ -82,6 +84,40 @@ function createSecureServer({ key, cert }: KeyPair): http.Server {
     });
   });
   return server;
+}
+
+const badRequests: ReadonlyMap<string | undefined, readonly [number, string]> = new Map([
+  [
+    'HPE_HEADER_OVERFLOW',
+    [
+      431,
+      `The URL and headers are over the limit of ${maxHeadBytes / 1024} KiB. Shorten the query, or drop some headers.`,
+    ],
+  ],
+  [
+    'ERR_HTTP_REQUEST_TIMEOUT',
+    [
+      408,
+      `The request came too slowly: the limit is ${greetingTimeoutMs / 1000} s for its headers, and ${requestTimeoutMs / 1000} s in all. Send it again over a faster link.`,
+    ],
+  ],
+]);
+
+/** Node's own answers to these have a status and no words. */
+function explainBadRequests(server: http.Server): void {
+  const answers = new WeakMap<object, http.ServerResponse>();
+  server.on('request', ({ socket }, response) => response.socket && answers.set(socket, response));
+  server.on('clientError', (error, socket) => {
+    const code = systemCodeOf(error);
+    // The parser fails again on each later chunk of a request that has been refused.
+    if (socket.writableEnded && code?.startsWith('HPE_')) return;
+    const answer = answers.get(socket);
+    const isAnswering = answer?.headersSent && !answer.writableFinished;
+    const isHttpFault = badRequests.has(code) || code?.startsWith('HPE_');
+    if (!socket.writable || isAnswering || !isHttpFault) return void socket.destroy();
+    const [status, reason] = badRequests.get(code) ?? [400, 'This is not a well-formed HTTP/1.1 request.'];
+    refuse(socket, status, reason);
+  });
 }
 
 function explainFailure(error: unknown, bind: string, port: number): RoostError {

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { RoostError } from '@roost/shared/errors';
+import { inTurn } from '@roost/shared/in-turn';
 import type { Hono } from 'hono';
 import { createApi } from '../api/app.ts';
 import { respond } from '../api/respond.ts';
@@ -35,9 +36,11 @@ export class Front {
   }
 
   /** For the listener's 'request' event. */
-  readonly request: RequestListener = getRequestListener((request, bindings) =>
-    // The listener speaks only HTTP/1.1.
-    this.#answer(request, bindings as HttpBindings),
+  readonly request: RequestListener = inTurn(
+    getRequestListener((request, bindings) =>
+      // The listener speaks only HTTP/1.1.
+      this.#answer(request, bindings as HttpBindings),
+    ),
   );
 
   /** For the listener's 'upgrade' event. */

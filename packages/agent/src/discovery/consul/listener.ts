@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { parseDurationNs } from '@roost/shared/duration';
 import { type ErrorCode, messageOf, RoostError } from '@roost/shared/errors';
+import { inTurn } from '@roost/shared/in-turn';
 import type { SocketAddress } from '@roost/shared/socket-address';
 import type { Directory } from '../directory.ts';
 import type { Listener } from '../dns/listener.ts';
@@ -9,6 +10,7 @@ import { routes } from './routes.ts';
 
 /** Prometheus holds one for each service, in each of its jobs. */
 const mostConnections = 2048;
+const longestStallMs = 60_000;
 const usualWaitMs = 5 * 60_000;
 const longestWaitMs = 10 * 60_000;
 /** Ignoring one of these would give another answer than the one asked for. */
@@ -17,12 +19,13 @@ const statuses: Partial<Record<ErrorCode, number>> = { invalid: 400, unsupported
 
 /** Serves the read-only routes of Consul's catalog, over plain HTTP and to anyone who can connect. */
 export async function listenAsConsul(at: SocketAddress, directory: Directory, nodeId: string): Promise<Listener> {
-  const server = http.createServer((request, response) => {
+  const serve: http.RequestListener = (request, response) => {
     const hungUp = new AbortController();
     response.on('close', () => hungUp.abort()).setHeader('X-Content-Type-Options', 'nosniff');
     answer(request, directory, nodeId, hungUp.signal).then(
       ({ index, body }) => {
         const freshness = { 'X-Consul-Index': index, 'X-Consul-KnownLeader': 'true', 'X-Consul-LastContact': 0 };
+        response.setTimeout(longestStallMs, () => response.destroy());
         response.writeHead(200, { 'Content-Type': 'application/json', ...freshness }).end(JSON.stringify(body));
       },
       (error: unknown) => {
@@ -30,7 +33,8 @@ export async function listenAsConsul(at: SocketAddress, directory: Directory, no
         response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${messageOf(error)}\n`);
       },
     );
-  });
+  };
+  const server = http.createServer(inTurn(serve));
   server.maxConnections = mostConnections;
   await once(server.listen(at.port, at.address), 'listening');
   // A connection that cannot be accepted concerns one client.

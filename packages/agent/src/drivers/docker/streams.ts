@@ -22,6 +22,7 @@ export async function* jsonLines<Line>(
 
 const headerBytes = 8;
 const engineErrorStream = 3;
+const longestErrorBytes = 4096;
 
 /** Takes the frames off a log stream. A chunk may end anywhere, and a payload is passed on as it arrives. */
 export async function* framePayloads(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -38,7 +39,7 @@ export async function* framePayloads(chunks: AsyncIterable<Buffer>): AsyncGenera
         payloadLeft -= part.length;
         pending = pending.subarray(part.length);
       } else if (pending[0] === engineErrorStream) {
-        const end = headerBytes + pending.readUInt32BE(4);
+        const end = headerBytes + Math.min(pending.readUInt32BE(4), longestErrorBytes);
         if (pending.length >= end) problem = pending.toString('utf8', headerBytes, end);
         break;
       } else {

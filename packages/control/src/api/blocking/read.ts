@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { RoostError } from '@roost/shared/errors';
 import type { World } from '../../world.ts';
 import { type Order, pageOf } from '../page.ts';
 import type { Call, Reply } from '../route.ts';
+import { beginWaiting } from '../waiting.ts';
 
 export const defaultWaitMs = 5 * 60_000;
 export const maxWaitMs = 10 * 60_000;
@@ -33,19 +35,35 @@ async function readBlocking(call: Call, topics: readonly string[], view: (world:
   const { query, watcher, clock, request } = call;
   const knownIndex = query.count('index');
   const untilMs = clock.monotonicMs() + Math.min(query.durationMs('wait') || defaultWaitMs, maxWaitMs);
-  let latest = await look(call, topics, view);
-  if (!knownIndex || latest.index > knownIndex) return latest;
+  if (!knownIndex) return look(call, topics, view);
 
-  // Topics say what may have changed. Comparing says whether this client would see any difference.
-  const known = fingerprint(latest);
-  do {
-    const hasMissedChange = watcher.indexOf(topics) > latest.index;
-    const why = hasMissedChange ? 'changed' : await watcher.next(topics, untilMs, request.signal);
-    if (why === 'gave-up') break;
-    latest = await look(call, topics, view);
-    if (why === 'reset' || clock.monotonicMs() >= untilMs || request.signal.aborted) break;
-  } while (latest.index <= knownIndex || fingerprint(latest) === known);
-  return latest;
+  // Only a hash of the answer is kept during the wait, since thousands may wait on a list of many megabytes.
+  let known: string | undefined;
+  let seenIndex = 0;
+  const lookForNews = async (): Promise<Look | undefined> => {
+    const latest = await look(call, topics, view);
+    seenIndex = latest.index;
+    // Topics say what may have changed. Comparing says whether this client would see any difference.
+    if (latest.index > knownIndex) return known === undefined || fingerprint(latest) !== known ? latest : undefined;
+    known ??= fingerprint(latest);
+    return undefined;
+  };
+  let news = await lookForNews();
+  if (news) return news;
+  const leave = beginWaiting('blocking queries');
+  try {
+    while (!news && clock.monotonicMs() < untilMs) {
+      const hasMissedChange = watcher.indexOf(topics) > seenIndex;
+      const why = hasMissedChange ? 'changed' : await watcher.next(topics, untilMs, request.signal);
+      if (request.signal.aborted)
+        throw new RoostError('unavailable', 'The wait was cut short.', { hint: 'Ask again.' });
+      if (why !== 'changed') break;
+      news = await lookForNews();
+    }
+  } finally {
+    leave();
+  }
+  return news ?? look(call, topics, view);
 }
 
 async function look(
@@ -71,5 +89,8 @@ function allowMissing(view: () => Answer): Answer {
 }
 
 function fingerprint(answer: Answer): string {
-  return answer.kind === 'json' ? JSON.stringify([answer.body, answer.nextToken]) : 'missing';
+  if (answer.kind !== 'json') return 'missing';
+  return createHash('sha256')
+    .update(JSON.stringify([answer.body, answer.nextToken]))
+    .digest('base64');
 }

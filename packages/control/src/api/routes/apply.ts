@@ -28,6 +28,7 @@ import type { Transaction } from '../../transaction.ts';
 import { readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { oneNamespaceIn } from '../scope.ts';
+import { changeCauseSchema } from '../submit.ts';
 import { wireShortfalls } from '../wire/evaluation.ts';
 import { wireNotice } from '../wire/notice.ts';
 import { wirePlan, wirePlanDiff } from '../wire/plan.ts';
@@ -53,7 +54,7 @@ const applySchema = v.object({
   Plan: flag,
   Mode: v.nullish(v.picklist(['apply', 'create']), 'apply'),
   DryRun: flag,
-  ChangeCause: v.nullish(v.string()),
+  ChangeCause: changeCauseSchema,
   Set: v.nullish(v.pipe(v.string(), v.maxLength(4096))),
   Prune: flag,
   PruneOnly: v.nullish(namesSchema),
@@ -67,7 +68,7 @@ async function apply(call: Call): Promise<Reply> {
   const hasOnlyProjects = body.Files.length === 0 && body.Projects.length > 0;
   const bundle = hasOnlyProjects ? { resources: [], notices: [] } : await readFiles(body.Files, namespace);
   const resources = [...bundle.resources, ...body.Projects.flatMap(readProject)].map((each) =>
-    each.type === 'job' ? { ...each, changeCause: each.changeCause ?? (body.ChangeCause || undefined) } : each,
+    each.type === 'job' ? { ...each, changeCause: each.changeCause ?? body.ChangeCause } : each,
   );
   const application = {
     resources,

@@ -5,6 +5,7 @@ import { type Event, eventsOf } from '../../events/events.ts';
 import { visibleTo } from '../job-secrets.ts';
 import { relay } from '../relay.ts';
 import type { Call, Reply, Route } from '../route.ts';
+import { beginWaiting } from '../waiting.ts';
 
 export const eventRoutes: readonly Route[] = [
   {
@@ -26,6 +27,7 @@ async function stream(call: Call): Promise<Reply> {
   const isWanted = filterOf(call);
   const fromIndex = query.count('index');
   const hasPayloads = query.flag('payload') ?? true;
+  call.whenOver(beginWaiting('event streams'));
   async function* lines(signal: AbortSignal): AsyncIterable<Uint8Array> {
     const commits = watcher.recent.follow(fromIndex, signal);
     yield heartbeat;
@@ -75,10 +77,10 @@ function lineOf(events: WireEvents): Uint8Array {
   return Buffer.from(`${JSON.stringify(events)}\n`);
 }
 
-async function metrics({ cluster, servers, clock, query }: Call): Promise<Reply> {
+async function metrics({ cluster, servers, clock, query, pace }: Call): Promise<Reply> {
   query.choice('format', ['prometheus']);
   const { measure } = await import('../../events/metrics.ts');
   const scrape = { servers: servers.list(), nowMs: clock.nowMs() };
   const registry = await cluster.read((world) => measure(world, scrape));
-  return { kind: 'stream', body: new Blob([await registry.metrics()]).stream(), contentType: registry.contentType };
+  return { kind: 'stream', body: pace(Buffer.from(await registry.metrics())), contentType: registry.contentType };
 }

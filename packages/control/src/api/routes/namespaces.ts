@@ -1,4 +1,3 @@
-import { stringMap } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import type { WireNamespace } from '@roost/shared/wire/namespace';
 import * as v from 'valibot';
@@ -7,7 +6,7 @@ import { namespacesOf, putNamespace, requireNamespace } from '../../commands/nam
 import type { NamespaceRecord } from '../../state/resource-records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { isObject, readBody } from '../body.ts';
+import { isObject, metaSchema, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { wireIndexes } from '../wire/stamps.ts';
 
@@ -26,7 +25,7 @@ export const namespaceRoutes: readonly Route[] = [
 ];
 
 const text = v.nullish(v.string(), '');
-const namespaceSchema = v.looseObject({ Name: text, Description: text, Meta: v.nullish(stringMap, {}) });
+const namespaceSchema = v.looseObject({ Name: text, Description: text, Meta: v.nullish(metaSchema, {}) });
 const unsupportedFields = [
   'Quota',
   'Capabilities',

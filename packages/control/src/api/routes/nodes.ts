@@ -1,4 +1,4 @@
-import { ownValue, stringMap } from '@roost/shared/data';
+import { ownValue } from '@roost/shared/data';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { WireNodeUpdateResponse } from '@roost/shared/wire/node';
 import * as v from 'valibot';
@@ -10,7 +10,7 @@ import type { Node } from '../../state/records.ts';
 import type { Transaction } from '../../transaction.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { isObject, readBody } from '../body.ts';
+import { isObject, metaSchema, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { requireRecord } from '../scope.ts';
 import { wireDrainProgress, wireNode, wireNodeStub } from '../wire/node.ts';
@@ -101,7 +101,7 @@ const drainSchema = v.object({
     v.object({ Deadline: v.nullish(v.pipe(v.number(), v.maxValue(2 ** 63)), 0), IgnoreSystemJobs: flag }),
   ),
   MarkEligible: flag,
-  Meta: v.nullish(stringMap, {}),
+  Meta: v.nullish(metaSchema, {}),
 });
 
 async function drain({ cluster, request, id }: Call): Promise<Reply> {

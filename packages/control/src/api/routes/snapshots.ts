@@ -19,7 +19,7 @@ async function save(call: Call): Promise<Reply> {
     Digest: `sha-256=${createHash('sha256').update(file).digest('base64')}`,
     'X-Nomad-Index': String(snapshot.index),
   };
-  return { kind: 'stream', body: new Blob([file]).stream(), contentType: 'application/gzip', headers };
+  return { kind: 'stream', body: call.pace(file), contentType: 'application/gzip', headers };
 }
 
 async function restore(call: Call): Promise<Reply> {

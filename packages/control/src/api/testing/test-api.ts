@@ -25,10 +25,12 @@ import { call, type Options } from './call.ts';
 export const credentialHash = 'hash-of-a-credential';
 
 /** The API on a loopback port, over a real cluster. The test plays the agents, and moves the clock. */
-export async function testApi(parts: Partial<Pick<ApiParts, 'access' | 'gateway' | 'servers' | 'keyring'>> = {}) {
+export async function testApi(
+  parts: Partial<Pick<ApiParts, 'access' | 'gateway' | 'servers' | 'keyring' | 'log'>> = {},
+) {
   const clock = new CountingClock();
   const store = new MemoryStore();
-  const log = createLogger('test', 'silent');
+  const { log = createLogger('test', 'silent') } = parts;
   const cluster = await Cluster.open({ store, clock, log, newId: randomUUID });
   const self = { name: 'one', address: '127.0.0.1', port: 4646, datacenter: 'dc1' };
   const gateway = { isConnected: () => false, openStream: () => expect.unreachable() };
