@@ -193,7 +193,12 @@ export class NodeRunner implements AllocationOwner {
   #lookAgain(ref?: TaskRef): void {
     if (!this.#orders || this.#closing.signal.aborted) return;
     const named = ref && this.#allocations.get(ref.allocationId)?.tasks.get(ref.task);
-    const tasks = ref ? [named] : [...this.#allocations.values()].flatMap(({ tasks }) => [...tasks.values()]);
+    // What has ended and is only kept for its logs cannot change, and a node may keep hundreds.
+    const mayChange = (each: AllocationRunner): boolean =>
+      !this.#exited.has(each) || this.#orders?.get(each.id) !== 'stop';
+    const tasks = ref
+      ? [named]
+      : [...this.#allocations.values()].filter(mayChange).flatMap(({ tasks }) => [...tasks.values()]);
     for (const task of tasks) task?.wake();
     if (!named) this.#queueSweep();
   }
