@@ -127,15 +127,15 @@ test('a second agent on a data directory is refused', async () => {
 });
 
 test.each([
-  ['{"format":1,"content":{"allocations":"s3cret"}}', 'state.json: allocations is missing or malformed.'],
+  ['{"format":1,"content":{"nodeId":"s3cret"}}', 'identity.json: nodeId is missing or malformed.'],
   ['{"format":2,"content":{}}', 'has format 2, and this Roost reads 1'],
   ['', 'it is not valid JSON'],
-])('the state file %j is refused and kept', async (content, message) => {
+])('the identity file %j is refused and kept', async (content, message) => {
   const { dataDir, agent } = await joined();
   await agent.close();
-  writeFileSync(path.join(dataDir, 'state.json'), content);
+  writeFileSync(path.join(dataDir, 'identity.json'), content);
   await expect(start(dataDir)).rejects.toThrow(message);
-  expect(readFileSync(path.join(dataDir, 'state.json'), 'utf8')).toBe(content);
+  expect(readFileSync(path.join(dataDir, 'identity.json'), 'utf8')).toBe(content);
 });
 
 test('an agent that has never joined says what it lacks', async () => {

@@ -5,7 +5,7 @@ import type { Logger } from '@roost/shared/log';
 import type { Context, Wake } from './rollout/decision.ts';
 import type { Applied } from './state/changes.ts';
 import type { State } from './state/state.ts';
-import type { Commit, Outcome, Store } from './store/store.ts';
+import type { Commit, Obstacle, Outcome, Store } from './store/store.ts';
 import { Transaction } from './transaction.ts';
 import { World } from './world.ts';
 
@@ -27,6 +27,15 @@ interface ClusterEvents {
 
 const reloadDelayMs = 1000;
 
+/** A change was turned away untried, since the disk takes none. The cluster emits `reset` once it does again. */
+export class ReadOnlyError extends RoostError {
+  constructor({ reason, fix = defaultHint }: Obstacle) {
+    super('unavailable', `The server cannot take changes now: ${reason}.`, { hint: fix });
+  }
+}
+
+const defaultHint = "Look at the server's log and its disk, then try again.";
+
 /**
  * The one writer. A transaction changes the state in memory at once, so that the next builds on it while the disk
  * catches up. Nothing leaves the server before it is durable: `execute` and `read` both wait for that.
@@ -39,7 +48,12 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   #durable: Promise<Outcome> = Promise.resolve({ kind: 'committed' });
   /** Why nothing can be written now. */
   #outage: string | undefined = 'it is starting';
+  /** Why only reads, and commands that change nothing, are served. */
+  #obstacle: Obstacle | undefined;
   #cancelReload: (() => void) | undefined;
+  /** The next try to load a local store again, which is quick enough for reads to wait for. */
+  #reloading: Promise<void> | undefined;
+  #lastFailure: string | undefined;
   #isClosed = false;
 
   static async open(parts: ClusterParts): Promise<Cluster> {
@@ -65,6 +79,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     try {
       result = command(transaction);
       transaction.settle();
+      if (this.#obstacle && transaction.changes().length > 0) throw new ReadOnlyError(this.#obstacle);
     } catch (error) {
       transaction.rollBack();
       throw error;
@@ -78,6 +93,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   /** Stores records just as they are given, as one transaction, and then starts over from what is stored. */
   async replace(plan: (state: State) => Commit): Promise<void> {
+    if (this.#obstacle) throw new ReadOnlyError(this.#obstacle);
     const commit = plan(this.#begin().state);
     this.#halt('it is restoring a snapshot');
     this.#durable = this.#parts.store.write({ ...commit, afterIndex: this.state.index });
@@ -85,7 +101,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
       await this.#whenDurable();
       await this.#load();
     } catch (error) {
-      this.#recover(messageOf(error), 0);
+      this.#recover({ reason: messageOf(error) }, 0);
       throw error;
     }
   }
@@ -107,9 +123,21 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   /** Looks at the state now, and answers once what it saw is durable. Answers come in the order of the calls. */
   async read<Result>(query: (world: World) => Result): Promise<Result> {
-    const result = query(this.#world);
-    await this.#whenDurable();
+    let result = query(this.#world);
+    try {
+      await this.#whenDurable();
+    } catch (error) {
+      if (!this.#reloading) throw error;
+      await this.#reloading;
+      result = query(this.#world);
+      await this.#whenDurable();
+    }
     return result;
+  }
+
+  /** The wall clock has been set, which must neither use up nor prolong the grace that a new leader gives. */
+  noteClockStep(stepMs: number): void {
+    this.#leadingSinceMs += stepMs;
   }
 
   async close(): Promise<void> {
@@ -136,26 +164,48 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.state.index = index;
     const entries = changes.map(({ table, key, value }) => ({ table, key, value }));
     this.#durable = this.#parts.store.write({ index, entries }).then((outcome) => {
-      if (outcome.kind === 'committed') this.emit('commit', index, changes);
-      else if (!this.#outage) this.#recover(outcome.reason, 0);
+      if (outcome.kind === 'committed') {
+        this.#lastFailure = undefined;
+        this.emit('commit', index, changes);
+      } else if (!this.#outage) this.#recover(outcome, 0);
       return outcome;
     });
   }
 
   async #whenDurable(): Promise<void> {
     const outcome = await this.#durable;
-    if (outcome.kind === 'refused') throw unavailable(`The server could not store its state: ${outcome.reason}.`);
+    if (outcome.kind === 'refused')
+      throw unavailable(`The server could not store its state: ${outcome.reason}.`, outcome.fix);
     if (outcome.kind === 'unknown') {
-      throw unavailable(`The server cannot tell whether the latest change was stored: ${outcome.reason}.`);
+      throw unavailable(`The server cannot tell whether the latest change was stored: ${outcome.reason}.`, outcome.fix);
     }
   }
 
-  #recover(reason: string, delayMs: number): void {
+  #recover({ reason, fix }: Obstacle, delayMs: number): void {
     if (this.#isClosed) return;
-    this.#parts.log.error({ reason }, 'The store failed; loading the state again');
+    const { log, store, clock } = this.#parts;
+    if (reason !== this.#lastFailure) log.error({ reason, hint: fix }, 'The store failed; loading the state again');
+    this.#lastFailure = reason;
     this.#halt(reason);
-    this.#cancelReload = this.#parts.clock.after(delayMs, () => {
-      this.#load().catch((error) => this.#recover(messageOf(error), reloadDelayMs));
+    if (store.findObstacle && delayMs === 0) this.#reloading = this.#reload();
+    else this.#cancelReload = clock.after(delayMs, () => void this.#reload());
+  }
+
+  async #reload(): Promise<void> {
+    await this.#load(true).catch((error) => this.#recover({ reason: messageOf(error) }, reloadDelayMs));
+    this.#reloading = undefined;
+  }
+
+  /** Nothing tells a process that a disk has room again. */
+  #awaitRoom(): void {
+    const { clock, store, log } = this.#parts;
+    this.#cancelReload = clock.after(reloadDelayMs, async () => {
+      this.#obstacle = await store.findObstacle?.();
+      if (this.#isClosed) return;
+      if (this.#obstacle) return this.#awaitRoom();
+      log.info('The disk takes changes again');
+      this.#lastFailure = undefined;
+      this.#resume(0);
     });
   }
 
@@ -165,16 +215,24 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     this.#alarms.clear();
   }
 
-  async #load(): Promise<void> {
-    const world = World.from(await this.#parts.store.load());
+  async #load(hasFailed = false): Promise<void> {
+    const { store } = this.#parts;
+    const world = World.from(await store.load());
+    const obstacle = hasFailed ? await store.findObstacle?.() : undefined;
     if (this.#isClosed) return;
     // After a failure, work that is due at once would only fail again at once.
     const delayMs = this.#leadingSinceMs === 0 ? 0 : reloadDelayMs;
     this.#world = world;
     this.#durable = Promise.resolve({ kind: 'committed' });
     this.#outage = undefined;
+    this.#obstacle = obstacle;
+    if (obstacle) this.#awaitRoom();
+    this.#resume(delayMs);
+  }
+
+  #resume(delayMs: number): void {
     this.#leadingSinceMs = this.#parts.clock.nowMs();
-    for (const jobKey of world.subjects()) {
+    for (const jobKey of this.#world.subjects()) {
       this.#setAlarm({ jobKey, scope: 'all', atMs: this.#leadingSinceMs + delayMs });
     }
     this.emit('reset');
@@ -182,6 +240,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
 
   /** Keeps the earliest alarm for each subject. Reconciling then asks again for any later one. */
   #setAlarm({ jobKey, scope, atMs }: Wake): void {
+    if (this.#obstacle) return;
     const name = `${scope}/${jobKey}`;
     const current = this.#alarms.get(name);
     if (current && current.atMs <= atMs) return;
@@ -197,6 +256,6 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 }
 
-function unavailable(message: string): RoostError {
-  return new RoostError('unavailable', message, { hint: "Look at the server's log and its disk, then try again." });
+function unavailable(message: string, hint = defaultHint): RoostError {
+  return new RoostError('unavailable', message, { hint });
 }

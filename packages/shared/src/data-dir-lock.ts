@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, RoostError } from './errors.ts';
+import { diskFaultOf, fileProblemOf } from './disk-fault.ts';
+import { RoostError } from './errors.ts';
 
 /**
  * Creates a data directory and keeps other processes out of it. The lock belongs to a descriptor of ours, so the
@@ -23,13 +24,29 @@ export function lockDataDir(dataDir: string): () => void {
   });
 }
 
-function openLockFile(dataDir: string): number {
+/** A new folder, and so all that is in it, outlasts a power cut only once its parent is synced. */
+function makeDurably(folder: string): void {
+  if (existsSync(folder)) return;
+  makeDurably(path.dirname(folder));
+  mkdirSync(folder, { recursive: true, mode: 0o711 });
+  const parent = openSync(path.dirname(folder), 'r');
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o711 });
-    return openSync(path.join(dataDir, 'lock'), 'a', 0o600);
+    fsyncSync(parent);
+  } finally {
+    closeSync(parent);
+  }
+}
+
+function openLockFile(dataDir: string): number {
+  const file = path.join(dataDir, 'lock');
+  try {
+    // A lock needs no right to write, and a disk that has turned read-only must not keep us from starting.
+    if (existsSync(file)) return openSync(file, 'r');
+    makeDurably(path.resolve(dataDir));
+    return openSync(file, 'a', 0o600);
   } catch (error) {
-    throw new RoostError('invalid', `Cannot use ${dataDir} as the data directory: ${messageOf(error)}.`, {
-      hint: 'Give --data-dir a folder that this user can write to.',
+    throw new RoostError('invalid', `Cannot use ${dataDir} as the data directory: ${fileProblemOf(error)}.`, {
+      hint: diskFaultOf(error)?.fix ?? 'Give --data-dir a folder that this user can write to.',
       cause: error,
     });
   }

@@ -1,5 +1,7 @@
-import { open, rename } from 'node:fs/promises';
+import { open, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { diskFaultOf } from './disk-fault.ts';
+import { systemCodeOf } from './errors.ts';
 
 /** Replaces a file so that, even after a power cut, it holds either the old content or the new. */
 export async function writeDurably(
@@ -8,15 +10,24 @@ export async function writeDurably(
   mode = 0o600,
 ): Promise<void> {
   const temporary = `${file}.tmp`;
-  const handle = await open(temporary, 'w', mode);
   try {
-    for (const chunk of typeof content === 'string' ? [content] : content) await handle.writeFile(chunk);
-    await handle.sync();
-  } finally {
-    await handle.close();
+    const handle = await open(temporary, 'w', mode);
+    try {
+      for (const chunk of typeof content === 'string' ? [content] : content) await handle.writeFile(chunk);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(temporary, file);
+    await syncFolder(path.dirname(file));
+  } catch (error) {
+    // On a full disk, other files need the room that the half-written copy takes.
+    await Promise.allSettled([rm(temporary)]);
+    const fault = diskFaultOf(error);
+    if (!fault) throw error;
+    const explained = new Error(`Cannot write ${file}: ${fault.cause}. ${fault.fix}`, { cause: error });
+    throw Object.assign(explained, { code: systemCodeOf(error) });
   }
-  await rename(temporary, file);
-  await syncFolder(path.dirname(file));
 }
 
 /** Makes the creation, renaming or removal of a file in the folder durable. */

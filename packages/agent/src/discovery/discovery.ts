@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import { resolverTable } from '../network/resolver-ruleset.ts';
 import { repairIntervalMs, switchedOff } from '../network/router.ts';
 import { resolverAddresses } from '../network/ruleset.ts';
-import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
+import { openReplaceableFile, type VersionedFile } from '../state/versioned-file.ts';
 import { Directory } from './directory.ts';
 import type { Listener } from './dns/listener.ts';
 import type { NameServer } from './dns/name-server.ts';
@@ -27,8 +27,7 @@ export class Discovery {
   #problem: string | undefined;
 
   static async open(options: DiscoveryOptions): Promise<Discovery> {
-    const hint = 'Delete it. The agent writes it again when it starts a container.';
-    const file = await openVersionedFile(path.join(options.dataDir, 'dns.json'), fileSchema, hint);
+    const file = await openReplaceableFile(path.join(options.dataDir, 'dns.json'), fileSchema, options.log);
     const discovery = new Discovery(options, file);
     try {
       await discovery.#start();
@@ -92,7 +91,10 @@ export class Discovery {
   async #tryToServe(): Promise<void> {
     // An agent that may not use nft ends here, having loaded and written nothing.
     await this.#options.run('nft', ['list', 'tables']);
-    if (!this.#file.initial?.servesContainers) await this.#file.write({ servesContainers: true });
+    if (!this.#file.initial?.servesContainers) {
+      // A full disk must not cost a container its DNS.
+      await this.#file.write({ servesContainers: true }).catch((error) => this.#options.log.warn(messageOf(error)));
+    }
     await (await this.#loadNameServer()).serveContainers();
   }
 

@@ -4,7 +4,7 @@ import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { type Answer, answerSchema } from '@roost/shared/lookup';
 import * as v from 'valibot';
-import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
+import { openReplaceableFile, openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
 
 const contentSchema = v.array(v.tuple([v.string(), answerSchema]));
 type Content = readonly (readonly [string, Answer])[];
@@ -22,6 +22,7 @@ export class AnswerCache {
   readonly #log: Logger;
   #written: string;
   #writing = Promise.resolve();
+  #hasFailed = false;
   #due: { readonly atMs: number; cancel(): void } | undefined;
 
   /** The server can say it all again, so a file that cannot be read stops nothing. */
@@ -29,8 +30,8 @@ export class AnswerCache {
     const open = (): Promise<VersionedFile<Content>> => openVersionedFile<Content>(path, contentSchema, 'Delete it.');
     const file = await open().catch(async (error: unknown) => {
       log.warn({ reason: messageOf(error) }, 'Dropped the cache of services and variables; the server will refill it');
-      await rm(path, { force: true });
-      return open();
+      await Promise.allSettled([rm(path, { recursive: true, force: true })]);
+      return openReplaceableFile<Content>(path, contentSchema);
     });
     return new AnswerCache(file, clock, log);
   }
@@ -83,8 +84,11 @@ export class AnswerCache {
     try {
       await this.#file.write(content);
       this.#written = text;
+      this.#hasFailed = false;
     } catch (error) {
-      this.#log.warn({ reason: messageOf(error) }, 'Could not store the cache of services and variables');
+      const level = this.#hasFailed ? 'debug' : 'warn';
+      this.#hasFailed = true;
+      this.#log[level]({ reason: messageOf(error) }, 'Could not store the cache of services and variables');
     }
   }
 }

@@ -5,7 +5,7 @@ import { messageOf } from '@roost/shared/errors';
 import { type Route, routeSchema } from '@roost/shared/frontend';
 import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
-import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
+import { openReplaceableFile, type VersionedFile } from '../state/versioned-file.ts';
 import { ForwardPermit } from './forward-permit.ts';
 import type { RunTool } from './host-tools.ts';
 import { KernelTable } from './kernel-table.ts';
@@ -46,8 +46,7 @@ export class Router {
 
   static async open(options: RouterOptions): Promise<Router> {
     const file = path.join(options.dataDir, 'routes.json');
-    const hint = 'Delete it. The server sends the routes again.';
-    return new Router(options, await openVersionedFile<readonly Route[]>(file, v.array(routeSchema), hint));
+    return new Router(options, await openReplaceableFile<readonly Route[]>(file, v.array(routeSchema), options.log));
   }
 
   private constructor(options: RouterOptions, file: VersionedFile<readonly Route[]>) {

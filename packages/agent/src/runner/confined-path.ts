@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, existsSync, type Stats } from 'node:fs';
 import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { diskFaultOf } from '@roost/shared/disk-fault';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Launch } from '../drivers/driver.ts';
 
@@ -126,6 +127,11 @@ export function writeConfined(
       await handle.close();
       await rm(draft, { force: true });
     }
+  }).catch(async (error) => {
+    // A task whose file is right already can start again on a full disk.
+    const wanted = Buffer.from(content);
+    const found = diskFaultOf(error) && (await readConfined(root, target, wanted.length).catch(() => undefined));
+    if (!found?.equals(wanted)) throw error;
   });
 }
 

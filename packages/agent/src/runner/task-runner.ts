@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { backoffMs } from '@roost/shared/clock';
+import { diskFaultOf } from '@roost/shared/disk-fault';
 import { messageOf } from '@roost/shared/errors';
 import {
   type Driver,
@@ -220,8 +221,9 @@ export class TaskRunner implements FilesOwner {
       await action();
     } catch (error) {
       if (error instanceof DriverUnavailable || this.#closing.signal.aborted) throw error;
-      if (error instanceof StartBlocked) {
-        this.#noteBlockage(hideValues(error.message, plan.variables));
+      // A task that has not run yet fails, so that it can move to a node with a sound disk.
+      if (error instanceof StartBlocked || (this.record.run && diskFaultOf(error))) {
+        this.#noteBlockage(hideValues(messageOf(error), plan.variables));
         return this.#wakeAfter(blockedRetryMs);
       }
       if (!this.#supplies.fetching?.signal.aborted) this.#recordFailure(kind, plan, error);

@@ -5,7 +5,7 @@ import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { readBootId } from '../drivers/raw-exec/processes.ts';
 import { type NodeState, nodeStateSchema } from '../runner/records.ts';
-import { openVersionedFile, type VersionedFile } from './versioned-file.ts';
+import { openReplaceableFile, type VersionedFile } from './versioned-file.ts';
 
 const retryDelayMs = 10_000;
 
@@ -18,11 +18,11 @@ export class StateFile {
   #newest: NodeState;
   #written: unknown;
   #writes = Promise.resolve();
+  #problem: string | undefined;
   #cancelRetry: (() => void) | undefined;
 
   static async open(dataDir: string, clock: Clock, log: Logger, bootId = currentBootId()): Promise<StateFile> {
-    const hint = 'Delete it and start the agent again. Tasks keep running, and the server says again what should run.';
-    const file = await openVersionedFile<NodeState>(path.join(dataDir, 'state.json'), nodeStateSchema, hint);
+    const file = await openReplaceableFile<NodeState>(path.join(dataDir, 'state.json'), nodeStateSchema, log);
     return new StateFile(file, clock, log, bootId);
   }
 
@@ -62,8 +62,14 @@ export class StateFile {
     try {
       await this.#file.write(this.#newest);
       this.#written = content;
+      if (this.#problem) this.#log.info("The agent's state is stored again");
+      this.#problem = undefined;
     } catch (error) {
-      this.#log.error(`Cannot store the agent's state, so a restart would forget recent changes: ${messageOf(error)}`);
+      const problem = messageOf(error);
+      if (problem !== this.#problem) {
+        this.#log.error(`Cannot store the agent's state, so a restart would forget recent changes. ${problem}`);
+      }
+      this.#problem = problem;
       this.#cancelRetry = this.#clock.after(retryDelayMs, () => this.#queueWrite());
     }
   }

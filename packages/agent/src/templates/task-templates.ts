@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '@roost/shared/errors';
 import * as v from 'valibot';
 import { allocationFolderOf } from '../runner/confined-path.ts';
-import { openVersionedFile, type VersionedFile } from '../state/versioned-file.ts';
+import { openReplaceableFile, type VersionedFile } from '../state/versioned-file.ts';
 import type { DueReactions, TemplateProblem, TemplateSetting } from './setting.ts';
 import { TemplateFile } from './template-file.ts';
 
@@ -48,7 +48,7 @@ export class TaskTemplates {
   static async open(setting: TemplateSetting): Promise<TaskTemplates> {
     const name = `.templates-${createHash('sha256').update(setting.task).digest('hex').slice(0, 12)}.json`;
     const file = path.join(allocationFolderOf(setting.folders), name);
-    const store = await openVersionedFile(file, memorySchema, 'Delete it, and the templates are rendered afresh.');
+    const store = await openReplaceableFile(file, memorySchema);
     const templates = new TaskTemplates(setting, store);
     await templates.#inTurn(() => templates.#begin());
     return templates;

@@ -7,7 +7,7 @@ import { daemonFlags, jobConsents, nodeFlags } from '../daemon/flags.ts';
 import { hostVolumesOf } from '../daemon/host-flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { count, type FlagValues, text } from '../flags.ts';
-import { print } from '../terminal/output.ts';
+import { print, tolerateLostOutput } from '../terminal/output.ts';
 
 const devFlags = {
   ...daemonFlags,
@@ -23,6 +23,7 @@ export const command = defineCommand({
   flags: devFlags,
   examples: ['roost dev'],
   async run(flags): Promise<number> {
+    tolerateLostOutput();
     const stopped = stopSignal(['SIGHUP']);
     const dataDir = path.resolve(flags.dataDir || (await mkdtemp(path.join(os.tmpdir(), 'roost-dev-'))));
     try {

@@ -7,7 +7,7 @@ import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { count, type FlagValues, repeated, text, toggle } from '../flags.ts';
-import { inform, print } from '../terminal/output.ts';
+import { inform, print, tolerateLostOutput } from '../terminal/output.ts';
 
 const defaultPingIntervalMs = 10_000;
 const defaultHeartbeatGraceMs = 20_000;
@@ -38,6 +38,7 @@ export const command = defineCommand({
   ],
   async run(flags): Promise<number> {
     const config = await configFrom(flags.config, 'server');
+    tolerateLostOutput();
     const stopping = new AbortController();
     const stopped = stopSignal().then(() => stopping.abort());
     const { startServer } = await import('@roost/control/server');

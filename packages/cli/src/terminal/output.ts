@@ -63,6 +63,11 @@ function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
+/** For a daemon, whose output may be a file on the very disk that is full. */
+export function tolerateLostOutput(): void {
+  process.stdout.removeAllListeners('error').on('error', () => {});
+}
+
 /** A reader that has seen enough, as in `roost … | head`, is no error, and must not change the exit code. */
 export function tolerateBrokenPipes(): void {
   process.stderr.on('error', () => {});

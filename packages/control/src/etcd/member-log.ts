@@ -1,3 +1,4 @@
+import { diskFaultIn } from '@roost/shared/disk-fault';
 import * as v from 'valibot';
 
 export interface MemberLine {
@@ -12,7 +13,7 @@ export interface MemberLine {
 const lineSchema = v.object({ level: v.string(), msg: v.string(), error: v.optional(v.string()) });
 
 const lostData =
-  /already been bootstrapped|tocommit\(\d+\) is out of range|crc mismatch|failed to find database snapshot|failed to recover v3 backend|database file .* missing|invalid database|wal: (file|snapshot) not found/;
+  /already been bootstrapped|tocommit\(\d+\) is out of range|crc mismatch|failed to find database snapshot|failed to recover v3 backend|database file .* missing|invalid database|wal: (file|snapshot) not found|(cannot|failed to) (read|open|repair) WAL|failed to (open database|load snapshot|list snapshots)|checksum error|freepages:|invalid freelist|unexpected fault address|fatal error: fault|is a directory|cannot use none as id|max entry size limit/i;
 const worthTelling = /slow fdatasync|disk|space|alarm|clock|corrupt/i;
 
 /** Reads one line of etcd's output: JSON, or plain text from a panic or a bad flag. */
@@ -27,7 +28,8 @@ export function readMemberLine(line: string): MemberLine {
 function signOf(text: string, isFatal: boolean): MemberLine['sign'] {
   if (text.startsWith('serving client traffic')) return 'serving';
   if (text.includes('the member has been permanently removed from the cluster')) return 'removed';
-  return isFatal && lostData.test(text) ? 'lost-data' : undefined;
+  // A disk that is full or read-only has lost nothing.
+  return isFatal && !diskFaultIn(text) && lostData.test(text) ? 'lost-data' : undefined;
 }
 
 function parse(line: string): v.InferOutput<typeof lineSchema> {

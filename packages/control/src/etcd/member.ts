@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
+import { diskFaultIn } from '@roost/shared/disk-fault';
 import { syncFolder } from '@roost/shared/durable-file';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
@@ -31,6 +32,12 @@ interface MemberEvents {
 const stopGraceMs = 200;
 const steadyAfterMs = 60_000;
 const repeatAfterMs = 60_000;
+const lostDataHint =
+  'If most voters are up, the leader replaces it and nothing is lost. If not, restore the data directory from a backup, or start another voter with --recover.';
+
+function crashHint(folder: string): string {
+  return `If its data is damaged and most voters are up, stop this server, move ${folder} aside, and start it again.`;
+}
 
 /** This server's etcd process, started again whenever it exits, until it is stopped or gone. */
 export class Member extends EventEmitter<MemberEvents> {
@@ -42,7 +49,8 @@ export class Member extends EventEmitter<MemberEvents> {
   #supervising: Promise<void> = Promise.resolve();
   #pid: number | undefined;
   #lastProblem: string | undefined;
-  #lastWarning = { text: '', atMs: 0 };
+  /** When each recent warning was passed on. A member that cannot start says the same few things at each try. */
+  readonly #warnedAtMs = new Map<string, number>();
 
   constructor(parts: MemberParts) {
     super();
@@ -117,8 +125,9 @@ export class Member extends EventEmitter<MemberEvents> {
   }
 
   async #supervise(first: MemberStart, signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.#parts;
+    const { clock, log, folder } = this.#parts;
     let start = first;
+    let toldProblem: string | undefined;
     for (let attempt = 0; !signal.aborted; attempt++) {
       const startedAtMs = clock.monotonicMs();
       const end = await this.#run(start, signal).catch((error) => {
@@ -126,16 +135,24 @@ export class Member extends EventEmitter<MemberEvents> {
       });
       if (signal.aborted) break;
       if (end) {
-        log.warn({ end, reason: this.#lastProblem }, "This server's etcd member cannot run again");
+        const hint = end === 'lost-data' ? lostDataHint : undefined;
+        log.warn({ end, folder, reason: this.#lastProblem, hint }, "This server's etcd member cannot run again");
         this.#enter(end);
         this.emit('gone', end);
         return;
       }
       // Founding or forcing a cluster a second time would split it.
       if (this.#state === 'serving') start = { kind: 'existing' };
-      if (clock.monotonicMs() - startedAtMs > steadyAfterMs) attempt = 0;
+      if (clock.monotonicMs() - startedAtMs > steadyAfterMs) [attempt, toldProblem] = [0, undefined];
       this.#enter('starting');
-      log.warn({ reason: this.#lastProblem }, 'etcd exited; starting it again');
+      const fault = diskFaultIn(this.#lastProblem ?? '');
+      const hint = fault ? `In ${folder}, ${fault.cause}. ${fault.fix}` : attempt > 0 ? crashHint(folder) : undefined;
+      const problem = hint ?? this.#lastProblem;
+      log[problem === toldProblem ? 'debug' : 'warn'](
+        { reason: this.#lastProblem, hint },
+        'etcd exited; starting it again',
+      );
+      toldProblem = problem;
       await Promise.allSettled([sleep(clock, backoffMs(attempt, 250, 10_000), signal)]);
     }
     this.#enter('stopped');
@@ -187,9 +204,11 @@ export class Member extends EventEmitter<MemberEvents> {
   #pass({ level, text }: MemberLine): void {
     const { clock, log } = this.#parts;
     const atMs = clock.monotonicMs();
-    const isRepeat = text === this.#lastWarning.text && atMs - this.#lastWarning.atMs < repeatAfterMs;
+    for (const [told, toldAtMs] of this.#warnedAtMs)
+      if (atMs - toldAtMs >= repeatAfterMs) this.#warnedAtMs.delete(told);
+    const isRepeat = this.#warnedAtMs.has(text);
     const isWarning = level === 'warn' && !isRepeat && !this.#stopping.signal.aborted;
-    if (isWarning) this.#lastWarning = { text, atMs };
+    if (isWarning) this.#warnedAtMs.set(text, atMs);
     log[isWarning ? 'warn' : 'debug']({ from: 'etcd' }, text);
   }
 

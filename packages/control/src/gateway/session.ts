@@ -4,7 +4,7 @@ import type { Logger } from '@roost/shared/log';
 import type { NodeFacts } from '@roost/shared/node';
 import { type AgentFrame, maxServerFrameBytes, parseAgentFrame, protocolVersion } from '@roost/shared/protocol';
 import * as v from 'valibot';
-import type { Cluster } from '../cluster.ts';
+import { type Cluster, ReadOnlyError } from '../cluster.ts';
 import { registerNode } from '../commands/nodes.ts';
 import { recordReports } from '../commands/reports.ts';
 import type { Answering } from '../lookups/answering.ts';
@@ -15,6 +15,9 @@ import type { Transaction } from '../transaction.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import { type Hello, purged } from './admission.ts';
 import type { AgentSocket } from './agent-socket.ts';
+import { Allowance } from './allowance.ts';
+import { withinEntitlement } from './entitlement.ts';
+import { Intake, type News } from './intake.ts';
 import type { Routing } from './routing.ts';
 import { Streams } from './streams.ts';
 
@@ -27,6 +30,8 @@ export interface SessionParts {
   readonly keyring: Keyring;
   readonly routing: Routing;
   readonly answering: Answering;
+  /** Throws if the node is another agent's. */
+  vet?(hello: Hello): Promise<void>;
   /** Registers the node, or throws. */
   admit(transaction: Transaction, hello: Hello): void;
   onRegistered(nodeId: string): void;
@@ -49,6 +54,8 @@ export class Session {
   readonly #socket: AgentSocket;
   readonly #parts: SessionParts;
   readonly #cancelHelloDeadline: () => void;
+  readonly #warnings: Allowance;
+  #intake: Intake | undefined;
   #stage: Stage = { kind: 'new' };
   #learnsServers = false;
   #pendingWrites = 0;
@@ -60,6 +67,7 @@ export class Session {
   constructor(socket: AgentSocket, parts: SessionParts) {
     this.#socket = socket;
     this.#parts = parts;
+    this.#warnings = new Allowance(parts.clock, { burst: 100, perSecond: 0.1 });
     this.#cancelHelloDeadline = parts.clock.after(helloDeadlineMs, () => {
       this.close(new RoostError('unavailable', `No hello came within ${helloDeadlineMs / 1000} s.`));
     });
@@ -77,12 +85,12 @@ export class Session {
     return this.#socket.isPaused;
   }
 
-  /** If the command is not stored, hangs up: an agent says everything again when it reconnects. */
+  /** If the command is not stored, hangs up, now or once the disk has room: an agent that reconnects says it again. */
   execute(command: (transaction: Transaction) => void): void {
     if (++this.#pendingWrites === maxPendingWrites) this.#socket.pause();
     void this.#parts.cluster
       .execute(command)
-      .catch((error) => this.#fail(error))
+      .catch((error) => error instanceof ReadOnlyError || this.#fail(error))
       .finally(() => {
         if (--this.#pendingWrites < maxPendingWrites && this.#socket.isPaused) this.#socket.resume();
       });
@@ -148,11 +156,7 @@ export class Session {
         throw new RoostError('invalid', `A "${frame.type}" frame came too early: send hello, and wait for welcome.`);
       }
       const { nodeId } = this.#stage;
-      if (frame.type === 'facts') this.execute((transaction) => updateFacts(transaction, nodeId, frame.facts));
-      else if (frame.type === 'reports')
-        this.execute((transaction) => recordReports(transaction, nodeId, frame.reports));
-      else if (frame.type === 'host-report')
-        this.execute((transaction) => recordHostReport(transaction, nodeId, frame.report));
+      if (frame.type === 'facts' || frame.type === 'reports' || frame.type === 'host-report') this.#take(nodeId, frame);
       else if (frame.type === 'routed') this.#parts.routing.confirm(this, frame.index);
       else if (frame.type === 'lookups') this.#parts.answering.follow(this.#socket, nodeId, frame.lookups);
       else if (frame.type === 'answered') this.#parts.answering.confirm(this.#socket, frame.index);
@@ -161,10 +165,26 @@ export class Session {
     }
   }
 
+  #take(nodeId: string, frame: News): void {
+    const { clock, cluster } = this.#parts;
+    this.#intake ??= new Intake({
+      clock,
+      isOwn: (id) => cluster.state.table('allocations').get(id)?.nodeId === nodeId,
+      store: (news) =>
+        this.execute((transaction) => {
+          if (news.type === 'facts') updateFacts(transaction, nodeId, news.facts);
+          else if (news.type === 'host-report') recordHostReport(transaction, nodeId, news.report);
+          else recordReports(transaction, nodeId, withinEntitlement(transaction.state, news.reports));
+        }),
+    });
+    this.#intake.take(frame);
+  }
+
   async #register(hello: Hello): Promise<void> {
     const { cluster, admit, onRegistered, pingIntervalMs } = this.#parts;
     this.#cancelHelloDeadline();
     this.#stage = { kind: 'registering' };
+    await this.#parts.vet?.(hello);
     await cluster.execute((transaction) => admit(transaction, hello));
     if (hello.streamKinds) this.streams.kinds = hello.streamKinds;
     onRegistered(hello.nodeId);
@@ -207,7 +227,7 @@ export class Session {
 
   #fail(error: unknown): void {
     if (this.#stage.kind === 'closed') return;
-    this.#warn(messageOf(error), "Closing an agent's socket");
+    if (!(error instanceof ReadOnlyError)) this.#warn(messageOf(error), "Closing an agent's socket");
     this.close(error instanceof RoostError ? error : new RoostError('unavailable', 'The server failed. See its log.'));
   }
 
@@ -216,12 +236,14 @@ export class Session {
     if (stage.kind === 'closed') return;
     this.#stage = { kind: 'closed' };
     this.#cancelHelloDeadline();
+    this.#intake?.close();
     this.#parts.routing.remove(this);
     this.#parts.answering.remove(this.#socket);
     this.#parts.onClosed(stage.kind === 'welcomed' ? stage.nodeId : undefined);
   }
 
   #warn(reason: string, message: string): void {
+    if (!this.#warnings.take()) return;
     const node = this.#stage.kind === 'welcomed' ? this.#parts.cluster.state.node(this.#stage.nodeId)?.name : undefined;
     this.#parts.log.warn({ node, reason: reason.slice(0, maxLoggedLength) }, message);
   }

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
 import { writeDurably } from '@roost/shared/durable-file';
-import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import { RoostError, systemCodeOf } from '@roost/shared/errors';
 
 export async function readKeyFile(file: string): Promise<string | undefined> {
   try {
@@ -20,8 +21,12 @@ export async function keepKeyFile(file: string, content: string, mode = 0o600): 
 }
 
 function unusable(verb: string, file: string, error: unknown): RoostError {
-  return new RoostError('unavailable', `Cannot ${verb} ${file}: ${messageOf(error)}.`, {
-    hint: 'Check that the disk has room, and that this user owns the data directory.',
+  const hint =
+    systemCodeOf(error) === 'EISDIR'
+      ? 'Move the folder away, and restore the file from a backup if there is one.'
+      : 'Check that this user owns the data directory.';
+  return new RoostError('unavailable', `Cannot ${verb} ${file}: ${fileProblemOf(error)}.`, {
+    hint: diskFaultOf(error)?.fix ?? hint,
     cause: error,
   });
 }

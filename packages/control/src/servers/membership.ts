@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { checksumOf } from '@roost/shared/checksum';
 import { type Data, portNumber, strings, wholeNumber } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import * as v from 'valibot';
@@ -48,7 +49,11 @@ export function pathsOf(dataDir: string): Readonly<Record<'membership' | 'store'
   };
 }
 
-const versionedSchema = v.pipe(v.string(), v.parseJson(), v.looseObject({ format: wholeNumber }));
+const versionedSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.looseObject({ format: wholeNumber, checksum: v.optional(v.string()) }),
+);
 
 export async function readMembership(dataDir: string): Promise<Membership | undefined> {
   const paths = pathsOf(dataDir);
@@ -69,13 +74,17 @@ export async function readMembership(dataDir: string): Promise<Membership | unde
     );
   }
   const membership = v.safeParse(membershipSchema, versioned.output);
-  if (membership.success) return membership.output;
+  if (versioned.success && membership.success) {
+    const { format: _, checksum, ...content } = versioned.output;
+    if (checksum === undefined || checksum === checksumOf(JSON.stringify(content))) return membership.output;
+  }
   throw unusable(paths.membership, 'is damaged');
 }
 
 export function writeMembership(dataDir: string, membership: Membership): Promise<void> {
   // Parsing puts the keys in one order, so that the same content is not written again.
-  const content = { format, ...v.parse(membershipSchema, membership) };
+  const parsed = v.parse(membershipSchema, membership);
+  const content = { format, checksum: checksumOf(JSON.stringify(parsed)), ...parsed };
   return keepKeyFile(pathsOf(dataDir).membership, `${JSON.stringify(content, null, 2)}\n`);
 }
 

@@ -57,20 +57,24 @@ test('the files stay small and private however much is written', async () => {
   const { folder, journal } = await written(60, 1000);
   expect(statSync(journal).size).toBeLessThanOrEqual(1000);
   expect(readdirSync(folder).map((name) => [name, statSync(path.join(folder, name)).mode & 0o777])).toEqual([
+    ['acknowledged', 0o600],
     ['journal', 0o600],
     ['snapshot.json', 0o600],
   ]);
   expect((await open(folder).load()).index).toBe(60);
 });
 
-test('a last record that is cut short or has a hole is dropped, and writing goes on', async () => {
-  const { folder, journal } = await written(3);
+test('an unacknowledged last record that is cut short or has a hole is dropped, and writing goes on', async () => {
+  const { folder, journal } = await written(2);
+  const acknowledged = readFileSync(path.join(folder, 'acknowledged'));
+  await writeTo(folder, 1);
   const whole = readFileSync(journal);
   const last = whole.lastIndexOf('\x1e');
   const cuts = [last + 1, last + 10, last + 40, whole.length - 1].map((end) => whole.subarray(0, end));
   const holes = [Buffer.from(whole).fill(0, last), Buffer.from(whole).fill(0, last, last + 30)];
   for (const torn of [...cuts, ...holes]) {
     writeFileSync(journal, torn);
+    writeFileSync(path.join(folder, 'acknowledged'), acknowledged);
     await writeTo(folder, 2);
     expect((await open(folder).load()).index).toBe(4);
   }

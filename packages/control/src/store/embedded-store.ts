@@ -1,19 +1,35 @@
 import { mkdir, stat } from 'node:fs/promises';
 import path from 'node:path';
+import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
 import { syncFolder } from '@roost/shared/durable-file';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
-import { damaged } from './format.ts';
-import { appendRecord, encodeRecord, type Journal, readJournal, settleJournal, startJournal } from './journal.ts';
+import { markAcknowledged, readAcknowledged } from './acknowledged.ts';
+import { damaged, restoreHint } from './format.ts';
+import {
+  appendRecord,
+  encodeRecord,
+  type Journal,
+  obstacleOf,
+  readJournal,
+  settleJournal,
+  startJournal,
+  tryRoom,
+} from './journal.ts';
 import { readSnapshot, writeSnapshot } from './snapshot.ts';
-import type { Commit, Entry, Outcome, Store } from './store.ts';
+import type { Commit, Entry, Obstacle, Outcome, Store } from './store.ts';
 import { type Group, WriteQueue } from './write-queue.ts';
+
+/** With less than this free, a server would only stop again at its agents' first reports. */
+const leastRoomBytes = 64 * 1024;
+const mostRoomBytes = 1024 * 1024;
 
 /** A snapshot, and a journal of the commits since, in a folder that the caller has locked. */
 export class EmbeddedStore implements Store {
   readonly #folder: string;
   readonly #snapshotFile: string;
   readonly #journalFile: string;
+  readonly #acknowledgedFile: string;
   readonly #log: Logger;
   readonly #compactionFloorBytes: number;
   /** What is committed, for the next snapshot. The values are the caller's own objects, not copies. */
@@ -21,6 +37,9 @@ export class EmbeddedStore implements Store {
   #index = 0;
   #journalBytes = 0;
   #compactAtBytes = 0;
+  /** The journal is known to end at `#journalBytes`, and to be synced. */
+  #isSettled = false;
+  #wantedRoomBytes = leastRoomBytes;
   readonly #queue = new WriteQueue({
     index: () => this.#index,
     append: (group) => this.#append(group),
@@ -32,6 +51,7 @@ export class EmbeddedStore implements Store {
     this.#folder = folder;
     this.#snapshotFile = path.join(folder, 'snapshot.json');
     this.#journalFile = path.join(folder, 'journal');
+    this.#acknowledgedFile = path.join(folder, 'acknowledged');
     this.#log = log;
     this.#compactionFloorBytes = compactionFloorBytes;
   }
@@ -40,8 +60,8 @@ export class EmbeddedStore implements Store {
     return this.#queue.load(async () => {
       await this.#readFiles().catch((error) => {
         if (!systemCodeOf(error) || error instanceof RoostError) throw error;
-        throw new RoostError('unavailable', `Cannot open the store in ${this.#folder}: ${messageOf(error)}.`, {
-          hint: 'Check that the disk has room, and that this user owns the folder.',
+        throw new RoostError('unavailable', `Cannot open the store in ${this.#folder}: ${fileProblemOf(error)}.`, {
+          hint: diskFaultOf(error)?.fix ?? 'Check that it is a folder, and that this user owns it.',
           cause: error,
         });
       });
@@ -53,24 +73,54 @@ export class EmbeddedStore implements Store {
     return this.#queue.write(commit);
   }
 
+  findObstacle(): Promise<Obstacle | undefined> {
+    return this.#queue.inTurn(async () => {
+      try {
+        await this.#settle();
+        this.#isSettled = false;
+        await tryRoom(this.#journalFile, this.#journalBytes, this.#wantedRoomBytes);
+        this.#isSettled = true;
+        return undefined;
+      } catch (error) {
+        return obstacleOf(this.#journalFile, error);
+      }
+    });
+  }
+
   close(): Promise<void> {
     return this.#queue.close();
   }
 
   async #readFiles(): Promise<void> {
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-    await syncFolder(path.dirname(this.#folder));
+    const acknowledged = await readAcknowledged(this.#acknowledgedFile);
     const snapshot = await readSnapshot(this.#snapshotFile);
     const found = await readJournal(this.#journalFile);
-    if (!found && snapshot.index > 0) throw damaged(this.#journalFile, 'it is missing');
+    if (!found && (snapshot.index > 0 || acknowledged > 0)) throw damaged(this.#journalFile, 'it is missing');
     const journal = found ?? (await startJournal(this.#journalFile, 0));
     this.#replay(snapshot, journal);
-    await settleJournal(this.#journalFile, journal);
+    if (this.#index < acknowledged) {
+      const reason = `it is cut short or damaged after change ${this.#index}, and changes up to ${acknowledged} were acknowledged`;
+      const salvage = `Or delete ${this.#acknowledgedFile} to go on without the later changes.`;
+      throw damaged(this.#journalFile, reason, `${restoreHint} ${salvage}`);
+    }
+    this.#journalBytes = journal.intactBytes;
+    this.#isSettled = false;
+    await this.#settle().catch((error) => {
+      // A disk that takes no writes can still be read.
+      if (!diskFaultOf(error)) throw error;
+    });
     if (journal.tornBytes > 0) {
       this.#log.warn({ file: this.#journalFile, bytes: journal.tornBytes }, 'Dropped a half-written last record');
     }
-    this.#journalBytes = journal.intactBytes;
     this.#compactAtBytes = await this.#compactionThreshold(snapshot);
+  }
+
+  async #settle(): Promise<void> {
+    if (this.#isSettled) return;
+    await settleJournal(this.#journalFile, this.#journalBytes);
+    await syncFolder(path.dirname(this.#folder));
+    this.#isSettled = true;
   }
 
   #replay(snapshot: Commit, journal: Journal): void {
@@ -89,12 +139,18 @@ export class EmbeddedStore implements Store {
   }
 
   async #append({ firstIndex, index: lastIndex, entries }: Group): Promise<Outcome> {
+    try {
+      await this.#settle();
+    } catch (error) {
+      return { kind: 'refused', ...obstacleOf(this.#journalFile, error) };
+    }
     const record = encodeRecord({ firstIndex, lastIndex, entries });
     const outcome = await appendRecord(this.#journalFile, this.#journalBytes, record);
     if (outcome.kind === 'committed') {
       this.#journalBytes += Buffer.byteLength(record);
       this.#apply({ index: lastIndex, entries });
-    }
+      await markAcknowledged(this.#acknowledgedFile, lastIndex);
+    } else this.#wantedRoomBytes = Math.min(leastRoomBytes + Buffer.byteLength(record), mostRoomBytes);
     return outcome;
   }
 

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { checksumOf } from '@roost/shared/checksum';
 import { describe, expect, test } from 'vitest';
 import type { EtcdClient } from '../etcd/client.ts';
 import { Image } from '../etcd/image.ts';
@@ -8,7 +9,6 @@ import { prefixRange } from '../etcd/messages.ts';
 import { hasEtcd } from '../etcd/testing/has-etcd.ts';
 import { follow, lead, ownEtcd, sharedEtcd, storeParts, writeUnfenced } from '../etcd/testing/local-etcd.ts';
 import { EtcdError } from '../etcd/transport.ts';
-import { checksumOf } from './checksum.ts';
 import { DeposedError, EtcdStore } from './etcd-store.ts';
 import type { Commit } from './store.ts';
 import { contentOf, put, testStoreContract } from './testing/contract.ts';

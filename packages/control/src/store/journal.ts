@@ -1,13 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import { constants } from 'node:fs';
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import path from 'node:path';
+import { checksumLength, checksumOf } from '@roost/shared/checksum';
 import { type Data, wholeNumber } from '@roost/shared/data';
+import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
 import { syncFolder, writeDurably } from '@roost/shared/durable-file';
-import { messageOf, systemCodeOf } from '@roost/shared/errors';
+import { systemCodeOf } from '@roost/shared/errors';
 import * as v from 'valibot';
-import { checksumLength, checksumOf } from './checksum.ts';
 import { damaged, entriesSchema, refuseNewerFormat, restoreHint, storeFormat } from './format.ts';
-import type { Outcome } from './store.ts';
+import type { Obstacle, Outcome } from './store.ts';
 
 /** A header and then batches, each a record: a separator, a checksum, a space, JSON and a newline. */
 export interface Journal {
@@ -33,6 +35,7 @@ export async function readJournal(file: string): Promise<Journal | undefined> {
     return parseJournal(file, await readFile(file));
   } catch (error) {
     if (systemCodeOf(error) === 'ENOENT') return undefined;
+    if (systemCodeOf(error) === 'EISDIR') throw damaged(file, fileProblemOf(error));
     throw error;
   }
 }
@@ -45,8 +48,8 @@ export async function startJournal(file: string, afterIndex: number): Promise<Jo
 }
 
 /** Drops a torn tail, and makes the rest durable: a process that was killed may not have synced what it wrote. */
-export async function settleJournal(file: string, journal: Journal): Promise<void> {
-  await withJournal(file, (handle) => cut(handle, journal.intactBytes));
+export async function settleJournal(file: string, intactBytes: number): Promise<void> {
+  await withJournal(file, (handle) => cut(handle, intactBytes));
   await syncFolder(path.dirname(file));
 }
 
@@ -61,13 +64,33 @@ export async function appendRecord(file: string, sizeBytes: number, record: stri
     });
     return { kind: 'committed' };
   } catch (error) {
-    const reason = `cannot write to ${file} (${messageOf(error)})`;
-    if (!isTouched) return { kind: 'refused', reason };
+    const obstacle = obstacleOf(file, error);
+    if (!isTouched) return { kind: 'refused', ...obstacle };
     return withJournal(file, (handle) => cut(handle, sizeBytes)).then(
-      () => ({ kind: 'refused', reason }),
-      () => ({ kind: 'unknown', reason }),
+      () => ({ kind: 'refused', ...obstacle }),
+      () => ({ kind: 'unknown', ...obstacle }),
     );
   }
+}
+
+/** Adds filler and takes it back. A crash in between leaves what reads as a torn record. Throws if there is no room. */
+export function tryRoom(file: string, sizeBytes: number, roomBytes: number): Promise<void> {
+  return withJournal(file, async (handle) => {
+    try {
+      await handle.appendFile(randomBytes(Math.ceil(roomBytes / 2)).toString('hex'));
+      await handle.datasync();
+    } finally {
+      await cut(handle, sizeBytes);
+    }
+  });
+}
+
+export function obstacleOf(file: string, error: unknown): Obstacle {
+  const fix = diskFaultOf(error)?.fix;
+  return {
+    reason: `cannot write to ${file} (${fileProblemOf(error)})`,
+    fix: fix && `${fix} Tasks keep running, and the server takes changes again by itself.`,
+  };
 }
 
 export function encodeRecord(content: Batch | Data<typeof headerSchema>): string {
@@ -92,7 +115,7 @@ function parseJournal(file: string, bytes: Buffer): Journal {
   }
   const tail = bytes.subarray(offset);
   if (tail.includes(separator, 1) || tail.subarray(0, -1).includes(newline)) {
-    const salvage = `Or keep a copy of the file and cut it to ${offset} bytes, which loses every later change.`;
+    const salvage = `Or keep a copy of the file, cut it to ${offset} bytes and delete "acknowledged" beside it, which loses every later change.`;
     throw damaged(file, `the record at byte ${offset} is damaged, and more follows it`, `${restoreHint} ${salvage}`);
   }
   return { afterIndex: header.content.afterIndex, batches, intactBytes: offset, tornBytes: tail.length };

@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
+import { checksumOf } from '@roost/shared/checksum';
 import { wholeNumber } from '@roost/shared/data';
 import { durableJson } from '@roost/shared/durable-json';
 import { Low } from 'lowdb';
 import * as v from 'valibot';
-import { checksumOf } from './checksum.ts';
 import { damaged, entriesSchema, refuseNewerFormat, restoreHint, storeFormat } from './format.ts';
 import type { Commit } from './store.ts';
 

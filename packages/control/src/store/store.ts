@@ -7,6 +7,8 @@ export interface Store {
    * overlap share one trip to the disk. Once one has not committed, none does until the next `load`. Never rejects.
    */
   write(commit: Commit): Promise<Outcome>;
+  /** For a store on a local disk, once it is loaded: why a write like the last that failed would fail again. */
+  findObstacle?(): Promise<Obstacle | undefined>;
   /** Waits for the writes under way. */
   close(): Promise<void>;
 }
@@ -28,6 +30,12 @@ export interface Entry {
 
 export type Outcome =
   | { readonly kind: 'committed' }
-  | { readonly kind: 'refused'; readonly reason: string }
+  | ({ readonly kind: 'refused' } & Obstacle)
   /** It may or may not be there after the next `load`. */
-  | { readonly kind: 'unknown'; readonly reason: string };
+  | ({ readonly kind: 'unknown' } & Obstacle);
+
+export interface Obstacle {
+  readonly reason: string;
+  /** What the operator can do about it, as a sentence. */
+  readonly fix?: string;
+}

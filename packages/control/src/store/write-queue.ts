@@ -23,6 +23,8 @@ interface Waiting {
 export class WriteQueue {
   /** Why nothing commits until the next `load`. */
   failure: string | undefined = 'the store is not loaded';
+  /** What to do about the write that failed, for the writes behind it. */
+  #fix: string | undefined;
   readonly #backing: Backing;
   #waiting: Waiting[] = [];
   /** The last piece of work. Each waits for the one before. */
@@ -36,7 +38,7 @@ export class WriteQueue {
     return this.inTurn(async () => {
       this.failure = 'the store is not loaded';
       const everything = await read();
-      this.failure = undefined;
+      this.failure = this.#fix = undefined;
       return everything;
     });
   }
@@ -66,13 +68,13 @@ export class WriteQueue {
     const outcome = await this.#append(waiting.map(({ commit }) => commit)).catch(
       (error): Outcome => ({ kind: 'refused', reason: messageOf(error) }),
     );
-    if (outcome.kind !== 'committed') this.failure = outcome.reason;
+    if (outcome.kind !== 'committed') [this.failure, this.#fix] = [outcome.reason, outcome.fix];
     for (const { answer } of waiting) answer(outcome);
     if (!this.failure) await this.#backing.tidy();
   }
 
   async #append(commits: readonly Commit[]): Promise<Outcome> {
-    if (this.failure) return { kind: 'refused', reason: this.failure };
+    if (this.failure) return { kind: 'refused', reason: this.failure, fix: this.#fix };
     const firstIndex = this.#backing.index() + 1;
     let index = firstIndex - 1;
     for (const commit of commits) {

@@ -3,7 +3,7 @@ import { type Data, strings } from '@roost/shared/data';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import * as v from 'valibot';
-import { openVersionedFile, type VersionedFile } from '../../state/versioned-file.ts';
+import { openReplaceableFile, type VersionedFile } from '../../state/versioned-file.ts';
 import { DriverUnavailable } from '../driver.ts';
 import { slowDeadlineMs } from './containers.ts';
 import { type Engine, isRefusal } from './engine.ts';
@@ -53,7 +53,7 @@ export class ImageCollector {
     const { imagesFile, policy, log } = this.#options;
     if (!imagesFile || policy?.collectsImages === false) return;
     try {
-      this.#file = await openVersionedFile<Pulled>(imagesFile, pulledSchema, '');
+      this.#file = await openReplaceableFile<Pulled>(imagesFile, pulledSchema, log);
     } catch (error) {
       return log.warn(`No image will be collected until this is mended or deleted: ${messageOf(error)}`);
     }

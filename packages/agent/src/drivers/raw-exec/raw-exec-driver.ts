@@ -1,14 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { FSWatcher } from 'node:fs';
-import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import type { Clock } from '@roost/shared/clock';
 import type { RawExecConfig } from '@roost/shared/driver-config';
-import { writeDurably } from '@roost/shared/durable-file';
 import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
-import * as v from 'valibot';
 import type {
   Driver,
   DriverFingerprint,
@@ -21,15 +19,18 @@ import type {
   TaskRef,
 } from '../driver.ts';
 import { notRunning, signalNamed } from '../kill-signal.ts';
-import { unlessMissing } from '../missing-file.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { findTool, resolveCommand, toolPath } from './command.ts';
 import { execBeside } from './exec.ts';
 import { changesIn, watchFolder } from './folder-watch.ts';
+import { supervisorArguments } from './live-runs.ts';
 import { LogFiles, logsFolderName } from './log-files.ts';
 import { identify, isAlive, readBootId, signalGroup } from './processes.ts';
-import { beginRun, describeExit, isRunning, type Run, readRun } from './run-file.ts';
+import { describeExit, isRunning, type Run } from './run-file.ts';
+import { Runs } from './runs.ts';
+import { spareFolderOf } from './spare-folder.ts';
 import { supervisorScript } from './supervisor.ts';
+import { keepTaskFile, readTaskFile } from './task-file.ts';
 
 export interface RawExecOptions {
   /** A folder for this driver alone. */
@@ -38,8 +39,6 @@ export interface RawExecOptions {
   readonly log: Logger;
 }
 
-const taskFileName = 'task.json';
-const taskFileSchema = v.object({ allocationId: v.string(), task: v.string() });
 /** The net under the watches, for a task whose supervisor was killed. */
 const sweepIntervalMs = 30_000;
 
@@ -48,8 +47,9 @@ export class RawExecDriver implements Driver<RawExecConfig> {
   readonly #stateDir: string;
   readonly #clock: Clock;
   readonly #log: Logger;
+  readonly #runs: Runs;
   /** Both by folder. */
-  readonly #watchers = new Map<string, FSWatcher | undefined>();
+  readonly #watchers = new Map<string, readonly (FSWatcher | undefined)[]>();
   readonly #starts = new Map<string, Promise<void>>();
   #listener: DriverListener | undefined;
   #cancelSweep: (() => void) | undefined;
@@ -60,6 +60,7 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     this.#stateDir = path.resolve(stateDir);
     this.#clock = clock;
     this.#log = log;
+    this.#runs = new Runs(log);
   }
 
   async open(listener: DriverListener): Promise<void> {
@@ -68,6 +69,7 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     try {
       this.#bootId = readBootId();
       await findTool('setsid');
+      await this.#runs.recover(this.#stateDir, this.#bootId);
     } catch (error) {
       this.#problem = process.platform === 'linux' ? messageOf(error) : 'raw_exec runs on Linux only.';
     }
@@ -78,8 +80,7 @@ export class RawExecDriver implements Driver<RawExecConfig> {
   async close(): Promise<void> {
     this.#listener = undefined;
     this.#cancelSweep?.();
-    for (const watcher of this.#watchers.values()) watcher?.close();
-    this.#watchers.clear();
+    for (const folder of this.#watchers.keys()) this.#unwatch(folder);
   }
 
   fingerprint(): DriverFingerprint {
@@ -116,11 +117,13 @@ export class RawExecDriver implements Driver<RawExecConfig> {
 
   async inspect(task: TaskRef): Promise<Observation> {
     const folder = this.#folderOf(task);
-    const run = await readRun(folder);
+    const run = await this.#runs.read(folder);
     if (!run) return { state: (await readTaskFile(folder)) ? 'created' : 'missing' };
+    // Its task file is damaged, or it would have been listed.
+    if (this.#listener && !this.#watchers.has(folder)) await Promise.allSettled([this.#makeFolder(task)]);
     if (isRunning(run, this.#bootId)) return { state: 'running', startedAtMs: run.startedAtMs };
     // The supervisor may have recorded the exit, and gone, since the first reading.
-    const final = (await readRun(folder)) ?? run;
+    const final = (await this.#runs.read(folder)) ?? run;
     return final.startedAtMs === run.startedAtMs ? describeExit(final, this.#bootId) : this.inspect(task);
   }
 
@@ -131,8 +134,8 @@ export class RawExecDriver implements Driver<RawExecConfig> {
   async remove(task: TaskRef, signal: AbortSignal): Promise<void> {
     await this.#end(task, 'SIGKILL', signal);
     const folder = this.#folderOf(task);
-    this.#watchers.get(folder)?.close();
-    this.#watchers.delete(folder);
+    this.#unwatch(folder);
+    await this.#runs.forget(folder);
     // The task file goes last, so that what a crash leaves of the folder is still listed.
     await rm(path.join(folder, logsFolderName), { recursive: true, force: true, maxRetries: 3 });
     await rm(folder, { recursive: true, force: true });
@@ -171,7 +174,7 @@ export class RawExecDriver implements Driver<RawExecConfig> {
 
   async #start(launch: Launch<RawExecConfig>, signal: AbortSignal): Promise<void> {
     const folder = this.#folderOf(launch);
-    const previous = await readRun(folder);
+    const previous = await this.#runs.read(folder);
     if (previous && isRunning(previous, this.#bootId)) return;
     const killSignal = killSignalOf(launch);
     const command = await resolveCommand(launch);
@@ -180,8 +183,10 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     const stderrIndex = await new LogFiles(folder, 'stderr').newestIndex();
     signal.throwIfAborted();
 
+    const startedAtMs = Math.max(this.#clock.nowMs(), (previous?.startedAtMs ?? 0) + 1);
+    const terms = { startedAtMs, killSignal, killTimeoutMs: launch.killTimeoutMs };
     // The shell gets its script only once it is on record. If the agent dies before that, it exits having run nothing.
-    const shell = spawn('/bin/sh', ['-s', 'roost-task', taskKeyOf(launch)], {
+    const shell = spawn('/bin/sh', supervisorArguments(taskKeyOf(launch), terms), {
       cwd: folder,
       env: { PATH: toolPath() },
       detached: true,
@@ -194,10 +199,10 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     try {
       const supervisor = shell.pid === undefined ? undefined : identify(shell.pid);
       if (!supervisor) throw new Error("The task's supervisor, /bin/sh, exited at once.");
-      const startedAtMs = Math.max(this.#clock.nowMs(), (previous?.startedAtMs ?? 0) + 1);
-      const { killTimeoutMs } = launch;
-      await beginRun(folder, { format: 1, bootId: this.#bootId, supervisor, startedAtMs, killSignal, killTimeoutMs });
-      shell.stdin.write(supervisorScript(command, { ...launch.logs, stdoutIndex, stderrIndex }));
+      const home = await this.#runs.begin(folder, { format: 1, bootId: this.#bootId, supervisor, ...terms });
+      const spareFolder = home === folder ? undefined : home;
+      if (spareFolder) this.#watch(refOf(launch));
+      shell.stdin.write(supervisorScript(command, { ...launch.logs, stdoutIndex, stderrIndex, spareFolder }));
     } finally {
       shell.stdin.end();
     }
@@ -213,7 +218,7 @@ export class RawExecDriver implements Driver<RawExecConfig> {
     signalGroup(main, killSignal ?? run.killSignal);
     const cancel = this.#clock.after(run.killTimeoutMs, () => this.#kill(run));
     try {
-      for await (const _ of changesIn([folder], this.#clock, signal)) {
+      for await (const _ of changesIn([folder, spareFolderOf(folder)], this.#clock, signal)) {
         if ((await this.#liveRun(folder))?.startedAtMs !== run.startedAtMs) break;
       }
     } finally {
@@ -232,14 +237,14 @@ export class RawExecDriver implements Driver<RawExecConfig> {
   }
 
   async #liveRun(folder: string): Promise<Run | undefined> {
-    const run = await readRun(folder);
+    const run = await this.#runs.read(folder);
     return run && isRunning(run, this.#bootId) ? run : undefined;
   }
 
   /** The live run, once its supervisor has recorded the task's process. */
   async #spawnedRun(folder: string, signal: AbortSignal): Promise<Run | undefined> {
     let run: Run | undefined;
-    for await (const _ of changesIn([folder], this.#clock, signal)) {
+    for await (const _ of changesIn([folder, spareFolderOf(folder)], this.#clock, signal)) {
       run = await this.#liveRun(folder);
       if (!run || run.main) break;
     }
@@ -249,18 +254,21 @@ export class RawExecDriver implements Driver<RawExecConfig> {
   async #makeFolder(task: TaskRef): Promise<void> {
     const folder = this.#folderOf(task);
     await mkdir(path.join(folder, logsFolderName), { recursive: true, mode: 0o700 });
-    if (!(await readTaskFile(folder))) await writeDurably(path.join(folder, taskFileName), JSON.stringify(refOf(task)));
     this.#watch(refOf(task));
+    await keepTaskFile(folder, task);
   }
 
   #watch(task: TaskRef): void {
     const folder = this.#folderOf(task);
     if (!this.#listener) return;
-    this.#watchers.get(folder)?.close();
-    this.#watchers.set(
-      folder,
-      watchFolder(folder, () => this.#listener?.onTaskChange(task)),
-    );
+    this.#unwatch(folder);
+    const watch = (each: string): FSWatcher | undefined => watchFolder(each, () => this.#listener?.onTaskChange(task));
+    this.#watchers.set(folder, [folder, spareFolderOf(folder)].map(watch));
+  }
+
+  #unwatch(folder: string): void {
+    for (const watcher of this.#watchers.get(folder) ?? []) watcher?.close();
+    this.#watchers.delete(folder);
   }
 
   #sweepLater(): void {
@@ -282,9 +290,4 @@ function refOf({ allocationId, task }: TaskRef): TaskRef {
 /** SIGINT is Nomad's default for plain processes. */
 function killSignalOf(launch: Launch): string {
   return signalNamed(launch.killSignal || 'SIGINT');
-}
-
-async function readTaskFile(folder: string): Promise<TaskRef | undefined> {
-  const text = await unlessMissing(readFile(path.join(folder, taskFileName), 'utf8'));
-  return text === undefined ? undefined : v.parse(taskFileSchema, JSON.parse(text));
 }

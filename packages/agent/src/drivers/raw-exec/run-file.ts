@@ -1,7 +1,8 @@
-import { open } from 'node:fs/promises';
+import { mkdir, open, rmdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { type Data, milliseconds, wholeNumber } from '@roost/shared/data';
 import { writeDurably } from '@roost/shared/durable-file';
+import { systemCodeOf } from '@roost/shared/errors';
 import * as v from 'valibot';
 import type { Observation } from '../driver.ts';
 import { unlessMissing } from '../missing-file.ts';
@@ -27,25 +28,47 @@ const headerSchema = v.object({
   killSignal: v.string(),
   killTimeoutMs: milliseconds,
 });
-type RunHeader = Data<typeof headerSchema>;
+export type RunHeader = Data<typeof headerSchema>;
 
-export function beginRun(folder: string, header: RunHeader): Promise<void> {
-  return writeDurably(path.join(folder, runFileName), `${JSON.stringify(header)}\n`);
+const headerLineSchema = v.pipe(v.string(), v.parseJson(), headerSchema);
+
+export async function beginRun(folder: string, header: RunHeader): Promise<void> {
+  const file = path.join(folder, runFileName);
+  await clearFolderAt(file);
+  await writeDurably(file, `${JSON.stringify(header)}\n`);
 }
 
+/** In place, since the supervisor has the file open to add the exit code. */
+export async function rewriteRun(folder: string, header: RunHeader, mainStat: string): Promise<void> {
+  const file = path.join(folder, runFileName);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await clearFolderAt(file);
+  await writeFile(file, `${JSON.stringify(header)}\npid ${mainStat}\n`, { mode: 0o600 });
+}
+
+async function clearFolderAt(file: string): Promise<void> {
+  await Promise.allSettled([rmdir(file)]);
+}
+
+/** Nothing if the file is missing or damaged. */
 export async function readRun(folder: string): Promise<Run | undefined> {
   const file = await unlessMissing(open(path.join(folder, runFileName)));
   if (!file) return undefined;
   try {
     const text = await file.readFile('utf8');
+    const header = v.safeParse(headerLineSchema, text.slice(0, text.indexOf('\n')));
+    if (!header.success) return undefined;
     const stat = /\npid (.+)\n/.exec(text)?.[1];
     const exitCode = /\nexit (\d+)\n/.exec(text)?.[1];
     return {
-      ...v.parse(headerSchema, JSON.parse(text.slice(0, text.indexOf('\n')))),
+      ...header.output,
       main: stat === undefined ? undefined : parseStat(stat),
       exitCode: exitCode === undefined ? undefined : Number(exitCode),
       changedAtMs: (await file.stat()).mtimeMs,
     };
+  } catch (error) {
+    if (systemCodeOf(error) === 'EISDIR' || systemCodeOf(error) === 'EIO') return undefined;
+    throw error;
   } finally {
     await file.close();
   }

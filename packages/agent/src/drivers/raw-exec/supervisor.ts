@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Task } from '@roost/shared/job';
 import type { Command } from './command.ts';
 import { logsFolderName } from './log-files.ts';
@@ -7,6 +8,8 @@ export interface LogPlan extends Readonly<Task['logs']> {
   /** The numbers of the files to append to. */
   readonly stdoutIndex: number;
   readonly stderrIndex: number;
+  /** Holds the run file and the pipes, if the task's state folder cannot. */
+  readonly spareFolder?: string;
 }
 
 /**
@@ -18,9 +21,10 @@ export interface LogPlan extends Readonly<Task['logs']> {
  * the logs are complete, or after two seconds if a daemon that left the group still holds their pipes.
  */
 export function supervisorScript(command: Command, logs: LogPlan): string {
-  const [stdout, stderr] = logs.isEnabled ? [pipeOf('stdout'), pipeOf('stderr')] : ['/dev/null', '/dev/null'];
+  const [stdout, stderr] = logs.isEnabled ? pipesOf(logs) : ['/dev/null', '/dev/null'];
+  const runFile = quote(path.join(logs.spareFolder ?? '.', runFileName));
   return `{
-exec </dev/null 3>>${runFileName}
+exec </dev/null 3>>${runFile}
 ${logs.isEnabled ? logKeepers(logs) : ''}
 (
   exec >${stdout} 2>${stderr}
@@ -33,7 +37,7 @@ ${logs.isEnabled ? logKeepers(logs) : ''}
 code=$?
 while read -r word pid rest; do
   if [ "$word" = pid ]; then kill -s KILL -- "-$pid"; fi
-done <${runFileName}
+done <${runFile}
 finish() { echo "exit $code" >&3; kill -s KILL 0; }
 ${logs.isEnabled ? '(sleep 2; finish) & wait $keepers' : ''}
 finish
@@ -49,6 +53,7 @@ const blockBytes = 4096;
  * The pipes are open to all so that a task under another user can open /dev/stdout; their folder is not.
  */
 function logKeepers(logs: LogPlan): string {
+  const [stdout, stderr] = pipesOf(logs);
   const limitBytes = Math.max(1, logs.maxFileSizeMiB) * 1024 * 1024;
   return `keep() {
   index=$2 size=-1
@@ -65,14 +70,14 @@ function logKeepers(logs: LogPlan): string {
     fi
   done
 }
-rm -f ${pipeOf('stdout')} ${pipeOf('stderr')}
-mkfifo -m 666 ${pipeOf('stdout')} ${pipeOf('stderr')} || { echo 'exit 126' >&3; exit; }
-keep stdout ${logs.stdoutIndex} <${pipeOf('stdout')} & keepers=$!
-keep stderr ${logs.stderrIndex} <${pipeOf('stderr')} & keepers="$keepers $!"`;
+rm -f ${stdout} ${stderr}
+mkfifo -m 666 ${stdout} ${stderr} || { echo 'exit 126' >&3; exit; }
+keep stdout ${logs.stdoutIndex} <${stdout} & keepers=$!
+keep stderr ${logs.stderrIndex} <${stderr} & keepers="$keepers $!"`;
 }
 
-function pipeOf(source: string): string {
-  return `${logsFolderName}/${source}.pipe`;
+function pipesOf({ spareFolder = logsFolderName }: LogPlan): string[] {
+  return ['stdout', 'stderr'].map((source) => quote(`${spareFolder}/${source}.pipe`));
 }
 
 /** Names that some shell keeps for itself, or that would hide `env`. */

@@ -1,0 +1,26 @@
+import { constants } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { checksumOf } from '@roost/shared/checksum';
+
+/**
+ * The index of the last change that was acknowledged, or 0 if that is not known. Without it, a journal that has lost
+ * its end looks just like one whose last write never finished.
+ */
+export async function readAcknowledged(file: string): Promise<number> {
+  const text = await readFile(file, 'latin1').catch(() => '');
+  const index = Number.parseInt(text, 10);
+  return text.startsWith(lineOf(index)) ? index : 0;
+}
+
+/**
+ * Call once the journal is synced. This write is not synced and may fail, since a mark that is behind, torn or absent
+ * only proves less. It is in place and of one length, so that it needs no room.
+ */
+export async function markAcknowledged(file: string, index: number): Promise<void> {
+  await writeFile(file, lineOf(index), { flag: constants.O_WRONLY | constants.O_CREAT, mode: 0o600 }).catch(() => {});
+}
+
+function lineOf(index: number): string {
+  const digits = String(index).padStart(16, '0');
+  return `${digits} ${checksumOf(digits)}\n`;
+}
