@@ -1,5 +1,6 @@
-const secretPart = /pas+w|passphrase|secret|token|credential|authorization|cookie|(api|access|private|auth)key/;
-const secretWord = /(^|_)(pass|pwd?|psk|keys?|salt)(_|$)|(^|_)auth$/;
+const secretPart =
+  /pas+w|passphrase|secret|token|credential|authorization|cookie|signature|(api|access|private|auth|ssh)key/;
+const secretWord = /(^|_)(pass|pwd?|psk|keys?|salt|sig)(_|$)|(^|_)auth$/;
 
 /** Goes by the words in a name, so `apiKey` and `DB_PASS` count, and `KEYBOARD` and `BYPASS` do not. */
 export function isSecretName(name: string): boolean {

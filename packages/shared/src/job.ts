@@ -37,6 +37,8 @@ export interface Job {
   readonly idempotencyToken?: string;
   /** How many revisions to keep besides the current one. Absent for the server's default. */
   readonly revisionHistoryLimit?: number;
+  /** Secrets that were filled in, to be hidden wherever they stand in it. */
+  readonly sensitive?: readonly string[];
   readonly groups: readonly Group[];
   readonly keptFields: readonly KeptField[];
 }

@@ -28,7 +28,7 @@ export interface Caller {
 
 export type Holder =
   /** Of admin.token, or anyone on a dev server. */
-  | { readonly kind: 'owner' }
+  | { readonly kind: 'owner'; readonly isSession?: boolean }
   | { readonly kind: 'nobody' }
   | { readonly kind: 'named'; readonly key: string; readonly token: TokenRecord }
   | { readonly kind: 'task'; readonly allocation: Allocation; readonly task: string };

@@ -15,6 +15,13 @@ export interface TokenRecord extends Rights, Stamped {
   readonly expiresAtMs?: number;
 }
 
+/** The browser sessions of one token that were ended early, under that token's hash. */
+export interface SignOutRecord extends Stamped {
+  readonly sessions: readonly { readonly id: string; readonly endsAtMs: number }[];
+  /** Every session that would have ended by then is ended too. */
+  readonly allUpToMs: number;
+}
+
 /** What a job's tasks may do beyond the usual, under the job's key. The job need not exist yet. */
 export interface GrantRecord extends Stamped {
   readonly jobKey: string;

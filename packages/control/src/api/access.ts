@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { tokenBehind } from '../access/browser-session.ts';
+import { isSession, tokenBehind } from '../access/browser-session.ts';
 import { type Caller, callerOf, type Holder, holderOf, unauthenticated } from '../access/caller.ts';
 import type { AccessLevel } from '../access/levels.ts';
 import { looksIssued } from '../access/tokens.ts';
@@ -45,12 +45,15 @@ export async function whenRefused(
   check: () => unknown,
   signal: AbortSignal,
 ): Promise<unknown> {
-  if (holder.kind === 'owner' || holder.kind === 'nobody') return undefined;
+  if (holder.kind === 'nobody' || (holder.kind === 'owner' && !holder.isSession)) return undefined;
   const { clock } = parts;
   const isNamed = holder.kind === 'named';
-  const watched = isNamed
-    ? [topics.one('tokens', holder.key)]
-    : [topics.one('allocations', holder.allocation.id), topics.all('grants')];
+  const watched = [
+    topics.all('signOuts'),
+    ...(isNamed ? [topics.one('tokens', holder.key)] : []),
+    ...(holder.kind === 'task' ? [topics.one('allocations', holder.allocation.id), topics.all('grants')] : []),
+    ...(holder.kind === 'owner' ? [topics.all('cluster')] : []),
+  ];
   const expiresAtMs = (isNamed ? holder.token.expiresAtMs : undefined) ?? Infinity;
   while (!signal.aborted) {
     try {
@@ -75,8 +78,10 @@ export function watcherOf({ cluster, clock }: AccessParts): Watcher {
 
 /** A dev server lets anyone do anything, but holds named and tasks' tokens to their rights, so that they can be tried. */
 function holderIn({ access, cluster, keyring, clock, freshness }: AccessParts, given: string | undefined): Holder {
-  const token = tokenBehind(keyring, given, clock.nowMs());
-  if (access.isDev ? !token || !looksIssued(token) : token && access.isAdmin(token)) return { kind: 'owner' };
+  const token = tokenBehind(cluster.state, keyring, given, clock.nowMs());
+  if (access.isDev ? !token || !looksIssued(token) : token && access.isAdmin(token)) {
+    return { kind: 'owner', isSession: isSession(given ?? '') };
+  }
   if (!token) throw unauthenticated('the request has no token');
   if (freshness && cluster.state.index === 0 && looksIssued(token)) {
     throw new RoostError('unavailable', "This server cannot check the token, since it lacks the cluster's state.", {

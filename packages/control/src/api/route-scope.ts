@@ -1,3 +1,4 @@
+import { RoostError } from '@roost/shared/errors';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { Caller } from '../access/caller.ts';
 import { type AccessLevel, levelOf } from '../access/levels.ts';
@@ -31,7 +32,7 @@ const scopes: readonly (readonly [RegExp, Scope])[] = [
     / \/v1\/(nodes|host-configs|namespaces|search|validate\/job|jobs\/parse|acl\/token\/self|client\/(stats|metadata))$/,
     'shared',
   ],
-  [/^PUT \/v1\/acl\/token\/onetime$/, 'shared'],
+  [/^(PUT \/v1\/acl\/token\/onetime|DELETE \/v1\/acl\/session)$/, 'shared'],
   [/ \/v1\/(node|agent|operator)\//, 'shared'],
 ];
 
@@ -45,8 +46,16 @@ export interface Asking {
 /** Throws unless the caller may make this request, as far as that can be told without its body. */
 export function checkScope(caller: Caller, state: State, { route, level, id, query }: Asking): void {
   const [, scope] = scopes.find(([pattern]) => pattern.test(`${route.method} ${route.path}`)) ?? [];
-  if (scope && scope !== 'shared') caller.require(level, namespaceOf(state, scope, id, query));
-  else if (!levelOf(level).isReading) caller.require('operator');
+  if (scope && scope !== 'shared') {
+    const namespace = namespaceOf(state, scope, id, query);
+    // The usual refusal names the namespace, which a caller who gave only an id does not know.
+    const isUnknown =
+      namespace !== undefined && scope !== 'query' && scope !== 'namespaces' && !caller.mayRead(namespace);
+    if (isUnknown && !caller.may(level, namespace)) {
+      throw caller.refusal(level) ?? new RoostError('forbidden', 'Permission denied: this is in another namespace.');
+    }
+    caller.require(level, namespace);
+  } else if (!levelOf(level).isReading) caller.require('operator');
   else caller.require(level, scope === 'shared' ? undefined : '*');
 }
 

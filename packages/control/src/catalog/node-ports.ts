@@ -43,6 +43,8 @@ export function settleNodePorts(state: State, frontend: Frontend, known: Fronten
 /** By "80/tcp". A frontend may take over the host ports of its own pods, since it leads to them. */
 function holdersBesides(state: State, frontend: Frontend): Map<string, string> {
   const holders = new Map<string, string>();
+  // Whoever applies it may not be allowed to know of other namespaces.
+  const isOwn = (namespace: string): boolean => namespace === frontend.namespace;
   for (const allocation of state.table('allocations').values()) {
     if (allocation.intent !== 'run' || !isLive(allocation)) continue;
     const { namespace, jobId } = partsOfJobKey(allocation.jobKey);
@@ -51,12 +53,14 @@ function holdersBesides(state: State, frontend: Frontend): Map<string, string> {
     for (const { hostPort, label } of allocation.ports) {
       const only = group?.ports.find((port) => port.label === label)?.protocol;
       for (const protocol of only ? [only] : ['tcp', 'udp'])
-        holders.set(`${hostPort}/${protocol}`, `the job "${jobId}"`);
+        holders.set(`${hostPort}/${protocol}`, isOwn(namespace) ? `the job "${jobId}"` : 'a job in another namespace');
     }
   }
   for (const { namespace, name, ports } of state.table('frontends').values()) {
     if (namespace === frontend.namespace && name === frontend.name) continue;
-    const holder = `the Service "${name}" in the namespace "${namespace}"`;
+    const holder = isOwn(namespace)
+      ? `the Service "${name}" in the namespace "${namespace}"`
+      : 'a Service in another namespace';
     for (const port of ports) for (const each of portsOnNodesOf(port)) holders.set(`${each}/${port.protocol}`, holder);
   }
   return holders;

@@ -11,9 +11,19 @@ import type { Transaction } from '../transaction.ts';
 /** Records an agent that has proved who it is, and marks its node ready. Stores nothing if nothing is new. */
 export function registerNode(transaction: Transaction, id: string, credentialHash: string, facts: NodeFacts): void {
   const known = transaction.state.node(id);
+  if (known && known.name !== facts.name) checkIsFree(transaction, known, facts.name);
   const statusSinceMs = known?.status === 'ready' ? known.statusSinceMs : transaction.context.nowMs;
   const node = { isEligible: true, ...known, ...facts, id, credentialHash, status: 'ready', statusSinceMs } as const;
   if (!isSameData(known, node)) transaction.apply([putNode(withMembership(transaction.state, node))]);
+}
+
+/** Jobs are tied to a node by its name, so one that took another's would be sent that one's work and secrets. */
+function checkIsFree({ state }: Transaction, node: Node, name: string): void {
+  if (![...state.table('nodes').values()].some((each) => each.name === name)) return;
+  const message = `The node ${JSON.stringify(node.name)} cannot be renamed ${JSON.stringify(name)}: another has that name.`;
+  throw new RoostError('forbidden', message, {
+    hint: `Choose another --name, or forget that node first: roost node purge ${shellWord(name)}`,
+  });
 }
 
 export function setNodeStatus(transaction: Transaction, id: string, status: Node['status']): void {

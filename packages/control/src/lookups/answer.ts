@@ -1,4 +1,5 @@
 import type { Answer, Lookup, VariableEntry } from '@roost/shared/lookup';
+import { groupOf } from '../catalog/instances.ts';
 import { findInstances, nodeEntryOf } from '../catalog/registrations.ts';
 import { findVariable } from '../commands/variables.ts';
 import { compareText } from '../state/canonical.ts';
@@ -43,6 +44,10 @@ function readVariables(lookup: VariablesLookup, nodeId: string, state: State, ke
   const allocation = state.table('allocations').get(lookup.allocationId);
   if (allocation?.nodeId !== nodeId || !isOccupying(allocation)) {
     return { kind: 'refused', message: 'The allocation does not run on this node.' };
+  }
+  // The task's name is part of a path that it may read.
+  if (!groupOf(state, allocation)?.tasks.some(({ name }) => name === task)) {
+    return { kind: 'refused', message: 'The allocation has no such task.' };
   }
   const mayRead = (path: string): boolean => mayTaskRead(state, allocation, task, namespace, path);
   if (!isPrefix && !mayRead(lookup.path)) {

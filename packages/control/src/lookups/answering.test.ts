@@ -10,6 +10,8 @@ import { systemJob } from '../testing/samples.ts';
 type Agent = Awaited<ReturnType<typeof connect>>;
 const onA = { constraints: [{ attribute: `$\{node.unique.name}`, operator: '=', value: 'a' } as const] };
 const web = { name: 'web', address: '192.0.2.1', port: 80, tags: ['v1'], meta: {}, isHealthy: true };
+const block = { port: '', addressMode: 'auto', checks: [], tags: ['v1'] } as const;
+const services = ['web', 'other'].map((name) => ({ ...block, name }));
 const reportOf = (id: string, services: object[], phase = 'running') => ({
   type: 'reports',
   reports: [{ id, phase, digests: {}, isPassing: phase === 'running', tasks: [], checks: [], services }],
@@ -29,7 +31,9 @@ async function watched() {
   const gateway = await testGateway();
   const { cluster, keyring, join } = gateway;
   const [a, b] = [await join('a'), await join('b')];
-  await cluster.execute((transaction) => submitJob(transaction, { job: systemJob('web', { job: onA }) }));
+  await cluster.execute((transaction) =>
+    submitJob(transaction, { job: systemJob('web', { job: onA, group: { services } }) }),
+  );
   const [{ id, group }] = (await a.next()).set.assignments;
   await a.ask(reportOf(id, [], 'prepared'));
   expect(answersIn(await b.ask(asking(ofWeb)))).toEqual([{ kind: 'instances', instances: [] }]);

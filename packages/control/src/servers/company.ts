@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import * as v from 'valibot';
 import { identityOf } from '../security/identity.ts';
 import type { ClusterIdentity } from '../state/records.ts';
 import { EmbeddedStore } from '../store/embedded-store.ts';
@@ -13,6 +14,10 @@ import { type Membership, pathsOf } from './membership.ts';
 import { type Moved, moveToEtcd, setOldStoreAside } from './move.ts';
 import { answerPeer, readMessage, verbOf } from './peer-http.ts';
 import { factsSchema, type Meeting, pingSchema, stampSchema } from './peer-protocol.ts';
+
+/** For a server that has no keys yet. Each has a proof of its own. */
+export const strangersVerbs = ['join', 'meet'] as const;
+export const membersVerbs = ['ping', 'resign', 'announce', 'outlook', 'keys'] as const;
 
 /** A server's dealings with other servers. A lone one loads this when the first of them calls. */
 export class Company {
@@ -33,8 +38,8 @@ export class Company {
   answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     return answerPeer(response, () => {
       const verb = verbOf(request);
-      if (verb === 'join') return this.#welcome(request);
-      return verb === 'meet' ? this.#meet(request, response) : this.#answerMember(verb, request);
+      if (!v.is(v.picklist(strangersVerbs), verb)) return this.#answerMember(verb, request);
+      return verb === 'meet' ? this.#meet(request, response) : this.#welcome(request);
     });
   }
 
@@ -50,6 +55,9 @@ export class Company {
     if (!group || !seat.peers?.isPeer(request.headers)) {
       throw new RoostError('forbidden', "Permission denied: this is only for the cluster's own servers.");
     }
+    if (!v.is(v.picklist(membersVerbs), verb)) {
+      throw new RoostError('unsupported', 'This server is too old to know that request.');
+    }
     switch (verb) {
       case 'ping':
         return group.hear(await readMessage(request, pingSchema));
@@ -62,8 +70,6 @@ export class Company {
         return group.outlook;
       case 'keys':
         return readClusterKeys(plan.dataDir);
-      default:
-        throw new RoostError('unsupported', 'This server is too old to know that request.');
     }
   }
 

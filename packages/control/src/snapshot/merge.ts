@@ -17,8 +17,8 @@ export function mergeStates(today: State, saved: State, identity: ClusterIdentit
     (head) => isSameCluster && isUnchanged(today, saved, head),
   );
   const unchangedKeys = new Set(unchanged.map(({ key }) => key));
-  // A token or a grant that was revoked must not come back. Another cluster's jobs do need their grants.
-  const keptTables: readonly Table[] = isSameCluster ? ['servers', 'tokens', 'grants'] : ['servers', 'tokens'];
+  // A token, a session or a grant that was revoked must not come back. Another cluster's jobs do need their grants.
+  const keptTables: readonly Table[] = ['servers', 'tokens', 'signOuts', ...(isSameCluster ? ['grants' as const] : [])];
   const staysAsToday = (entry: Applied): boolean =>
     keptTables.includes(entry.table) ||
     unchangedKeys.has(jobOf(entry) ?? '') ||

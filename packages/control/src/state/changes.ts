@@ -47,5 +47,6 @@ export function amendDeployment(deployment: Deployment, patch: Partial<Deploymen
 }
 
 export function remove(table: Table, key: string): Change {
-  return { table, key, value: undefined };
+  // TypeScript gives up on matching a union of more than 25 tables.
+  return { table, key, value: undefined } as Change;
 }

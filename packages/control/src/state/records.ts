@@ -2,9 +2,10 @@ import type { AllocationReport, AssignedPort } from '@roost/shared/allocation';
 import type { Ingress } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { NodeFacts, Resources } from '@roost/shared/node';
-import type { GrantRecord, TokenRecord } from '../access/records.ts';
+import type { GrantRecord, SignOutRecord, TokenRecord } from '../access/records.ts';
 import type { AutopilotRecord } from '../autopilot/records.ts';
 import type { WebhookRecord } from '../events/webhooks.ts';
+import type { Attendance } from '../gateway/records.ts';
 import type { LaunchRecord } from '../launch/records.ts';
 import type { HostConfigRecord, HostContentRecord, PoolCourse, PoolMember, PoolRecord } from '../pools/records.ts';
 import type { AnchorRecord } from '../scheduler/anchors/records.ts';
@@ -43,6 +44,7 @@ export interface Records {
   readonly hostConfigs: HostConfigRecord;
   readonly hostContents: HostContentRecord;
   readonly tokens: TokenRecord;
+  readonly signOuts: SignOutRecord;
   readonly grants: GrantRecord;
   readonly anchors: AnchorRecord;
 }
@@ -62,9 +64,11 @@ export interface ClusterIdentity extends Stamped {
   readonly tokenHashes: { readonly admin: string; readonly agent: string; readonly server: string };
   /** From the first frontend on, agents are sent routes, even when there are none. */
   readonly hasHadFrontends?: boolean;
+  /** A moment that has surely passed, for a server that starts without knowing the date. */
+  readonly passedMs?: number;
 }
 
-export interface Node extends NodeFacts, PoolMember, Stamped {
+export interface Node extends NodeFacts, PoolMember, Attendance, Stamped {
   readonly id: string;
   readonly credentialHash: string;
   readonly status: 'ready' | 'down';
@@ -167,6 +171,8 @@ export interface Allocation extends Stamped {
   readonly healthReason?: string;
   readonly judgedAtMs?: number;
   readonly report: Omit<AllocationReport, 'id'>;
+  /** The server's substitutes for those times in the report that its agent's clock got wrong. */
+  readonly agentTimes?: Readonly<Record<string, number>>;
   /** Instances in its report that an operator has taken out of the catalog. */
   readonly deletedServiceIds?: readonly string[];
   readonly createdAtMs: number;

@@ -34,6 +34,7 @@ export class State {
     hostConfigs: new Map(),
     hostContents: new Map(),
     tokens: new Map(),
+    signOuts: new Map(),
     grants: new Map(),
     anchors: new Map(),
   };

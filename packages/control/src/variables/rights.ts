@@ -58,7 +58,7 @@ function grantsCovering(state: State, allocation: Reader, namespace: string, pat
 }
 
 /** Taking each piece at its first place leaves the most room for the rest, so nothing is tried twice. */
-function matchesPattern(pattern: string, path: string): boolean {
+export function matchesPattern(pattern: string, path: string): boolean {
   const [first = '', ...pieces] = pattern.split('*');
   const last = pieces.pop();
   if (last === undefined) return path === pattern;

@@ -1,5 +1,7 @@
 import type { Range } from '../hcl/syntax.ts';
+import { minSensitiveLength } from '../hide-in-job.ts';
 import { quote } from '../nomad/model/wording.ts';
+import { isSecretName } from '../secrets.ts';
 import { limits } from './limits.ts';
 import type { Reading } from './reading.ts';
 import { changeEntries, type Value } from './value.ts';
@@ -59,14 +61,14 @@ function closingBrace(text: string, from: number): number {
 }
 
 function evaluate(expression: string, at: Range, scope: Scope, depth: number): string {
-  const { reading, lookup } = scope;
+  const { reading } = scope;
   const [, name, colon, operator, rest = ''] = /^([A-Za-z_]\w*)(?:(:?)([-+?])(.*))?$/s.exec(expression) ?? [];
   if (name === undefined) return reading.problem(at, 'What stands in this ${…} is not a variable.', escapeHint) ?? '';
   if (depth > limits.nesting) {
     throw reading.refusal(at, `Variables are nested more than ${limits.nesting} deep.`, undefined, 'too-large');
   }
   if (operator === undefined) return variable(name, at, scope);
-  const value = colon ? lookup(name) || undefined : lookup(name);
+  const value = colon ? lookUp(name, scope) || undefined : lookUp(name, scope);
   const other = (): string => interpolate(rest, at, scope, depth + 1);
   if (operator === '-') return value ?? other();
   if (operator === '+') return value === undefined ? '' : other();
@@ -75,8 +77,15 @@ function evaluate(expression: string, at: Range, scope: Scope, depth: number): s
   return reading.problem(at, message, 'Set it in .env or in the environment.') ?? '';
 }
 
-function variable(name: string, at: Range, { lookup, reading, isPrivate }: Scope): string {
+function lookUp(name: string, { lookup, reading }: Scope): string | undefined {
   const value = lookup(name);
+  if (value && value.length >= minSensitiveLength && isSecretName(name)) reading.secrets.add(value);
+  return value;
+}
+
+function variable(name: string, at: Range, scope: Scope): string {
+  const { reading, isPrivate } = scope;
+  const value = lookUp(name, scope);
   if (value !== undefined) return value;
   if (isPrivate) {
     const where = `Line ${reading.placeOf(at).line} of ${at.source.file}`;

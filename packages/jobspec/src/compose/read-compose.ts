@@ -1,5 +1,6 @@
 import type { Group, JobSource } from '@roost/shared/job';
 import type { Bundle, Resource } from '../bundle.ts';
+import { quotingNone } from '../hide-in-job.ts';
 import { quote } from '../nomad/model/wording.ts';
 import { type BindUse, planBinds } from './binds.ts';
 import { readDeclarations, readGrants, secretResource } from './grants.ts';
@@ -23,6 +24,14 @@ export interface ComposeBundle extends Bundle {
 /** Reads a project whole or not at all: a job with a group for each service, one for each global service, and secrets. */
 export function readCompose(request: ComposeRequest): ComposeBundle {
   const reading = new Reading(request);
+  return quotingNone(
+    () => [...reading.secrets],
+    () => translate(reading),
+  );
+}
+
+function translate(reading: Reading): ComposeBundle {
+  const { request } = reading;
   const project = readProject(reading);
   const { name: projectName } = project;
   const anchor = `project/${projectName}`;
@@ -122,5 +131,8 @@ function jobResource(name: string, groups: readonly Group[], { reading, at }: Se
   const type = groups[0]?.anchors ? 'service' : 'system';
   const anywhere = { datacenters: ['*'], nodePool: 'all', constraints: [] };
   const job = { namespace, id: name, name, type, priority: 50, ...anywhere, meta: {}, groups, keptFields: [] } as const;
-  return { type: 'job', kind: 'Job', namespace, name, place: reading.placeOf(at), job, source };
+  const written = JSON.stringify(groups);
+  const sensitive = [...reading.secrets].filter((value) => written.includes(JSON.stringify(value).slice(1, -1)));
+  const marked = sensitive.length > 0 ? { ...job, sensitive } : job;
+  return { type: 'job', kind: 'Job', namespace, name, place: reading.placeOf(at), job: marked, source };
 }

@@ -13,6 +13,8 @@ export class Reading {
   readonly findings: Findings;
   /** The YAML files, in the order in which they were read. */
   readonly documents: Source[] = [];
+  /** What the variables with a secret's name were filled in with. */
+  readonly secrets = new Set<string>();
   readonly #fileNames: string[] = [];
   readonly #envSources = new Set<Source>();
   readonly #said = new Set<string>();

@@ -15,7 +15,7 @@ export interface ConvertedJob {
 }
 
 /** Writes a job file, and reads it back, so that whatever it could not hold is named. */
-export function convertJob(given: Job): ConvertedJob {
+export function convertJob({ sensitive: _, ...given }: Job): ConvertedJob {
   // A translation may spell out a false or an empty list, which runs the same as none.
   const { job } = jobFromNomad(jobToNomad(given));
   const text = jobToHcl(job);

@@ -13,6 +13,10 @@ test.each([
   ['DB = "postgres://me:hunter2@db/x"', 'DB = "postgres://**********@db/x"'],
   ['args = ["--token=hunter2"]', 'args = ["--token=*******"]'],
   ['- name: DB_PASSWORD\n  value: 1234', '  value: ****'],
+  ['  DB_PASSWORD: [hunter2]', '  DB_PASSWORD: [*******]'],
+  ["env: { A: b, API_TOKEN: 'hunter2' }", "env: { A: b, API_TOKEN: '*******' }"],
+  ['password = var.pasword', 'password = var.pasword'],
+  ['headers {\n  X-Custom = "hunter2"', '  X-Custom = "*******"'],
   ['- name: PORT\n  value: 1234', '  value: 1234'],
 ])('the last line of %j is quoted as %j', (text, expected) => {
   const start = text.length - 1;

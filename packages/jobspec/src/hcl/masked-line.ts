@@ -11,6 +11,11 @@ const maxSearchedLength = 65_536;
 const literal = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)("?)/g;
 const assignment = /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))/g;
 const variableHeader = /\bvariable[ \t]+"?([\w-]+)"?[ \t]*\{/g;
+/** Whatever is in these may be a secret, under any name. `content` is that of a host's file. */
+const secretPlace = /\b(?:(?:auth|(?:Getter)?[Hh]eaders?)"?[ \t]*[=:]?[ \t]*\{|content[ \t]*=)/;
+/** A value without double quotes, as in YAML or by mistake, that is no block, reference or call. */
+const bareValue =
+  /(?<![\w.-])([\w.-]+)"?[ \t]*(?:=|:(?=\s))[ \t]*(?![\s"{|>]|\[\s*"|<<|\$\{|(?:var|local)\.|\w+\(|(?:true|false|\d{1,3})\b)([^\s,}"]+)/g;
 /** A variable or header in a manifest, whose name may be on the line above. */
 const namedValue = /\bname"?:[ \t]*["']?([\w.-]+)["']?,?\s+"?value"?:/g;
 
@@ -39,12 +44,21 @@ function mask(text: string, start: number, end: number): string {
     const isKey = /^ ?[:=]/.test(line.slice(at + whole.length, at + whole.length + 2));
     return at < from || isKey ? whole : `"${stars(content)}${close}`;
   });
-  return hideCredentials(masked, stars);
+  return hideCredentials(masked, stars).replace(bareValue, (whole, name: string, value: string) =>
+    isSecretName(name) ? whole.slice(0, -value.length) + value.replace(/[^\s[\]']/gu, '*') : whole,
+  );
+}
+
+/** A message without what it quotes from the hidden parts of its line. */
+export function maskedMessage(message: string, written: string, shown: string): string {
+  return message.replace(/(?<=")[^"…]{4,}(?=…?")/g, (quoted) =>
+    written.includes(quoted) && !shown.includes(quoted) ? stars(quoted) : quoted,
+  );
 }
 
 function secretsStartIn(line: string): number {
   const starts = [assignment, variableHeader].map((pattern) => endOfSecretName(line, pattern) ?? Infinity);
-  return Math.min(...starts, /\bauth[ \t]*\{/.exec(line)?.index ?? Infinity);
+  return Math.min(...starts, secretPlace.exec(line)?.index ?? Infinity);
 }
 
 /** Within `auth { }`, `variable "db_password" { }` or `tokens = [ ]`, as far as text that may not parse can tell. */

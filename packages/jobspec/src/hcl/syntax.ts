@@ -1,5 +1,5 @@
 import { type ErrorCode, type Place, RoostError } from '@roost/shared/errors';
-import { maskedLine } from './masked-line.ts';
+import { maskedLine, maskedMessage } from './masked-line.ts';
 import type { Value } from './value.ts';
 
 export interface Body {
@@ -138,7 +138,9 @@ function countCharacters(text: string): number {
 }
 
 export function errorAt(range: Range, message: string, hint?: string, code: ErrorCode = 'invalid'): RoostError {
-  return new RoostError(code, message, { place: placeOf(range), hint });
+  const place = placeOf(range);
+  const written = textOf(range).split('\n', 1)[0] ?? '';
+  return new RoostError(code, maskedMessage(message, written, place.sourceLine ?? ''), { place, hint });
 }
 
 /** Runs `action`, and gives this place to a RoostError that has none. */

@@ -1,6 +1,6 @@
 import type { WireOneTimeToken } from '@roost/shared/wire/sign-in';
 import type { WireToken } from '@roost/shared/wire/token';
-import { type ApiError, asApiError, get, put, refusal, token, tokenKey } from './api.ts';
+import { ApiError, asApiError, get, put, refusal, remove, token, tokenKey } from './api.ts';
 import { createStore } from './store.ts';
 
 export type Session =
@@ -45,6 +45,19 @@ export async function signIn(secret: string): Promise<void> {
 export function signOut(error?: ApiError): void {
   localStorage.removeItem(tokenKey);
   session.set({ kind: 'signed-out', error });
+}
+
+/** Has the server end the session too, so that no copy of it works. The browser forgets it without waiting for that. */
+export async function endSession(): Promise<void> {
+  const ending = remove('/acl/session');
+  signOut();
+  await ending.catch((thrown) => {
+    const error = asApiError(thrown);
+    if (error.status === 403 || token()) return;
+    const Message = 'This browser has signed out, but the server could not be told.';
+    const Hint = 'If its session may have been copied, revoke the token.';
+    signOut(new ApiError({ Code: 'unavailable', Message, Hint, Others: [] }));
+  });
 }
 
 async function exchange(OneTimeSecretID: string): Promise<undefined> {

@@ -4,7 +4,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
 import { token } from '../data/api.ts';
 import { connection, followEvents, reconnectNow } from '../data/events.ts';
-import { signOut } from '../data/session.ts';
+import { endSession } from '../data/session.ts';
 import { useStore } from '../data/store.ts';
 import { Badge, Icon, ToneIcon } from '../parts/badge.tsx';
 import { paths } from '../parts/paths.ts';
@@ -98,7 +98,7 @@ export function Frame({ self }: { readonly self: WireToken }): JSX.Element {
 /** The editor's unsent text survives a token that has expired, but not a person who leaves. */
 function leave(): void {
   sessionStorage.clear();
-  signOut();
+  void endSession();
 }
 
 function ConnectionBadge(): JSX.Element {

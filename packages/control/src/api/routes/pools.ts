@@ -1,4 +1,3 @@
-import { stringMap } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import { defaultPool, type Pool, poolNameOf } from '@roost/shared/pool';
 import * as v from 'valibot';
@@ -13,7 +12,7 @@ import type { Transaction } from '../../transaction.ts';
 import type { World } from '../../world.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { readBody } from '../body.ts';
+import { metaSchema, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { wireWarnings } from '../wire/notice.ts';
 import { poolOfAll, type Scene, wireHostConfig, wirePool, wirePoolPlan, wireProgress } from '../wire/pool.ts';
@@ -69,7 +68,7 @@ async function jobs(call: Call): Promise<Reply> {
 const poolSchema = v.object({
   Name: v.nullish(v.string(), ''),
   Description: v.nullish(v.pipe(v.string(), v.maxLength(256)), ''),
-  Meta: v.nullish(stringMap, {}),
+  Meta: v.nullish(metaSchema, {}),
   SchedulerConfiguration: v.nullish(v.unknown()),
   NodeIdentityTTL: v.nullish(v.unknown()),
 });
@@ -168,8 +167,8 @@ function poolIn(state: State, name: string): Pool {
   return name === 'all' ? poolOfAll : (findPool(state, name) ?? requirePool(state, poolNameOf(name)));
 }
 
-function sceneOf({ servers, clock }: Call, world: World): Scene {
-  return { world, servers: servers.list(), nowMs: clock.nowMs() };
+function sceneOf({ servers, clock, caller }: Call, world: World): Scene {
+  return { world, servers: servers.list(), nowMs: clock.nowMs(), caller };
 }
 
 function indexAfter(transaction: Transaction): number {

@@ -65,7 +65,7 @@ test("read-only sees neither registry passwords nor a job's variables", async ()
   ]) {
     expect((await as('owner', `/v1/${path}`)).text, path).toContain('hunter');
     const { text, status } = await as(secret, `/v1/${path}`);
-    expect([status, text.includes('hunter')], path).toEqual([path === 'job/app/source' ? 403 : 200, false]);
+    expect([status, text.includes('hunter')], path).toEqual([200, false]);
   }
 });
 

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { maxSignOuts } from '../../access/browser-session.ts';
+import { open } from '../testing/call.ts';
 import { guardedApi } from '../testing/guarded-api.ts';
 
 async function signInApi() {
@@ -9,7 +11,8 @@ async function signInApi() {
     api.send('/v1/acl/token/onetime/exchange', { body: { OneTimeSecretID } });
   const signIn = async (token: string): Promise<string> => (await exchange(await link(token))).body.Token.SecretID;
   const statusOf = async (token: string, path = '/v1/nodes') => (await api.as(token, path)).status;
-  return { ...api, link, exchange, signIn, statusOf };
+  const signOut = (token: string) => api.as(token, '/v1/acl/session', { method: 'DELETE' });
+  return { ...api, link, exchange, signIn, signOut, statusOf };
 }
 
 test('a link works once, for five minutes, and is not a token itself', async () => {
@@ -60,4 +63,40 @@ test("a token's many links push out only its own, and a stranger's long body is 
   for (let count = 0; count < 21; count++) links.push(await api.link(token));
   const answers = await Promise.all([...links.slice(0, 3), 'x'.repeat(2000)].map(api.exchange));
   expect(answers.map(({ status }) => status)).toEqual([200, 403, 200, 413]);
+});
+
+test('signing out ends every copy and spelling of a session, its streams and its links, and no other', async () => {
+  const api = await signInApi();
+  const [session, other] = [await api.signIn('owner'), await api.signIn('owner')];
+  const link = await api.link(session);
+  const stream = await open(`${api.url}/v1/event/stream`, { headers: { 'X-Nomad-Token': session } });
+  const cut = new Promise((resolve) => stream.on('error', resolve).resume());
+  const copies = [session, `${session}=`, `${session}.more`];
+  expect(await Promise.all(copies.map((each) => api.statusOf(each)))).toEqual([200, 200, 200]);
+
+  expect((await api.signOut(session)).status).toBe(200);
+  expect(await Promise.all(copies.map((each) => api.statusOf(each)))).toEqual([403, 403, 403]);
+  expect((await api.exchange(link)).status).toBe(403);
+  await cut;
+  await api.signOut('owner');
+  expect([await api.statusOf(other), await api.statusOf('owner')]).toEqual([200, 200]);
+});
+
+test('what is stored of sign-outs stays small, and no ended session comes back', async () => {
+  const api = await signInApi();
+  const token = await api.token('tv', 'read-only');
+  const [first, owners] = [await api.signIn(token), await api.signIn('owner')];
+  await api.signOut(first);
+  for (let count = 0; count <= maxSignOuts; count++) {
+    await api.clock.advance(1);
+    await api.signOut(await api.signIn(token));
+  }
+  const stored = () => [...api.cluster.state.table('signOuts').values()].map(({ sessions }) => sessions.length);
+  expect(stored()).toEqual([maxSignOuts]);
+  const statuses = [first, owners, await api.signIn(token)].map((each) => api.statusOf(each));
+  expect(await Promise.all(statuses)).toEqual([403, 200, 200]);
+
+  await api.clock.advance(30 * 86_400_000);
+  await api.signOut(await api.signIn('owner'));
+  expect(stored()).toEqual([1]);
 });

@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import type { WireOneTimeToken } from '@roost/shared/wire/sign-in';
 import * as v from 'valibot';
-import { sessionFor } from '../../access/browser-session.ts';
+import { endSession, isSession, sessionFor } from '../../access/browser-session.ts';
 import { nameOfHolder } from '../../access/caller.ts';
 import { hashOf, newSecret } from '../../security/secrets.ts';
 import { authorize, tokenIn } from '../access.ts';
@@ -24,6 +24,7 @@ export const signInRoutes: readonly Route[] = [
     summary: 'Trade that secret for a session',
     handle: exchange,
   },
+  { method: 'DELETE', path: '/v1/acl/session', access: 'self', summary: "End the caller's session", handle: signOut },
 ];
 
 interface Offer {
@@ -60,6 +61,13 @@ async function offer(call: Call): Promise<Reply> {
   const { AccessorID } = wireSelf(caller);
   const OneTimeToken = { OneTimeSecretID: secret, AccessorID, ExpiresAt: new Date(expiresAtMs).toISOString() };
   return json({ Index: cluster.state.index, OneTimeToken } satisfies WireOneTimeToken, cluster.state.index);
+}
+
+/** A browser that was given a token while there was no leader holds no session, and has nothing to end. */
+async function signOut({ cluster, keyring, request }: Call): Promise<Reply> {
+  const given = tokenIn(request.headers) ?? '';
+  if (isSession(given)) await cluster.execute((transaction) => endSession(transaction, keyring, given));
+  return json({});
 }
 
 async function exchange(call: Call): Promise<Reply> {

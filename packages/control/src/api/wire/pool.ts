@@ -8,6 +8,7 @@ import type {
   WirePoolProgress,
   WirePoolStatus,
 } from '@roost/shared/wire/pool';
+import type { Caller } from '../../access/caller.ts';
 import type { ObservedServer } from '../../autopilot/observe.ts';
 import type { diffContents } from '../../pools/diff.ts';
 import { atOnceIn, medianMsOf, type Note } from '../../pools/holds.ts';
@@ -26,6 +27,7 @@ export interface Scene {
   readonly world: World;
   readonly servers: readonly ObservedServer[];
   readonly nowMs: number;
+  readonly caller: Caller;
 }
 
 export const poolOfAll: Pool = { ...defaultPool('all'), description: 'Every node, whatever its pool.' };
@@ -66,7 +68,7 @@ export function wireProgress(scene: Scene, pool: Pool): WirePoolProgress {
   const history = scene.world.state.table('poolCourses').get(pool.name)?.history ?? [];
   return {
     Pool: wirePool(scene, pool, standing),
-    Nodes: standing.nodes.map(wirePoolNode),
+    Nodes: standing.nodes.map((each) => wirePoolNode(scene, each)),
     History: history.map((each) => ({
       Name: renderedName(pool.name, each.hash),
       Sources: each.sources,
@@ -97,7 +99,7 @@ export function wirePoolPlan(scene: Scene, pool: Pool, diff: typeof diffContents
       return { From: renderedName(pool.name, hash), NodeCount, Diff };
     }),
     To: renderedName(pool.name, targetHash),
-    Nodes: due.map(wirePoolNode),
+    Nodes: due.map((each) => wirePoolNode(scene, each)),
     AtOnce: work.atOnce,
     TimePerNodeMs: work.perNodeMs,
     IsMeasured: medianMs !== undefined,
@@ -119,8 +121,13 @@ export function wireHostConfig(state: State, config: HostConfigRecord): WireHost
   };
 }
 
-function standingIn({ world, servers, nowMs }: Scene, pool: Pool): PoolStanding {
-  return standingOf(world, pool, servers, nowMs);
+/** What holds a node up is often a job, which may be in any namespace. */
+function standingIn({ world, servers, nowMs, caller }: Scene, pool: Pool): PoolStanding {
+  const standing = standingOf(world, pool, servers, nowMs);
+  if (caller.may('read', '*')) return standing;
+  const note = { message: 'Its notes take a token for all namespaces.', needsOperator: false };
+  const nodes = standing.nodes.map(({ node, state }) => ({ node, state }));
+  return { ...standing, nodes, notes: standing.notes.length > 0 ? [note] : [] };
 }
 
 function wireStatus({ world: { state }, nowMs }: Scene, pool: Pool, standing: PoolStanding): WirePoolStatus {
@@ -142,7 +149,8 @@ function wireStatus({ world: { state }, nowMs }: Scene, pool: Pool, standing: Po
   };
 }
 
-function wirePoolNode({ node, state, reason }: NodeStanding): WirePoolNode {
+/** A command's output may quote the files of a host config, which only an operator may see. */
+function wirePoolNode({ caller }: Scene, { node, state, reason }: NodeStanding): WirePoolNode {
   return {
     ID: node.id,
     Name: node.name,
@@ -152,7 +160,7 @@ function wirePoolNode({ node, state, reason }: NodeStanding): WirePoolNode {
     Step: node.update?.step ?? '',
     SinceMs: node.update?.stepSinceMs ?? 0,
     Reason: reason ?? '',
-    Output: node.update?.failure?.output ?? node.update?.output ?? '',
+    Output: caller.may('operator') ? (node.update?.failure?.output ?? node.update?.output ?? '') : '',
   };
 }
 

@@ -1,4 +1,4 @@
-import { type Group, partsOfJobKey } from '@roost/shared/job';
+import { type Job, partsOfJobKey } from '@roost/shared/job';
 import type { WirePod, WirePodContainer } from '@roost/shared/wire/rollout';
 import { shortId } from '@roost/shared/words';
 import { describeTrouble } from '../../scheduler/placement.ts';
@@ -31,7 +31,7 @@ export function wirePod(state: State, allocation: Allocation, showsEvents: boole
   const job = state.version(allocation.jobKey, allocation.jobVersion)?.job;
   const group = job?.groups.find(({ name }) => name === allocation.group);
   const node = state.node(allocation.nodeId);
-  const containers = wireContainers(allocation, group, isReachable(state, allocation));
+  const containers = wireContainers(allocation, job, isReachable(state, allocation));
   const status =
     isReachable(state, allocation) || !isOccupying(allocation) ? statusOf(allocation, containers) : 'Unknown';
   const isFine = isAvailable(allocation) || status === 'Completed' || status === 'Terminating';
@@ -55,13 +55,16 @@ function isReachable(state: State, { nodeId }: Allocation): boolean {
   return state.node(nodeId)?.status === 'ready';
 }
 
-function wireContainers({ report }: Allocation, group: Group | undefined, isNodeUp: boolean): WirePodContainer[] {
+function wireContainers(allocation: Allocation, job: Job | undefined, isNodeUp: boolean): WirePodContainer[] {
+  if (!job) return [];
+  const { report } = allocation;
+  const group = job.groups.find(({ name }) => name === allocation.group);
   return (group?.tasks ?? []).map((task) => {
     const reported = report.tasks.find(({ name }) => name === task.name);
     const checks = report.checks.filter((check) => (check.task ?? task.name) === task.name);
     const isPassing = report.isPassing || checks.every(({ status }) => status === 'passing');
     return {
-      ...wireContainer(task),
+      ...wireContainer(task, job),
       State: reported?.state ?? 'pending',
       IsReady: isNodeUp && reported?.state === 'running' && isPassing,
       Restarts: reported?.restarts ?? 0,

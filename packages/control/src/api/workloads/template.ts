@@ -1,4 +1,5 @@
 import { limitsOf } from '@roost/jobspec/edit/update-settings';
+import { hideInJob } from '@roost/jobspec/hide-in-job';
 import { formatDuration } from '@roost/shared/duration';
 import type { EnvSource, Group, Job, Task, UpdatePolicy } from '@roost/shared/job';
 import type { Probe } from '@roost/shared/service';
@@ -19,7 +20,7 @@ export function wireTemplates(job: Job): WireTemplate[] {
       MinReadySeconds: update.minHealthyTimeMs / 1000,
       ProgressDeadlineSeconds: update.progressDeadlineMs / 1000,
       Ports: group.ports.map((port) => `${port.to ?? port.static ?? 'dynamic'} (${port.label})`),
-      Containers: group.tasks.map(wireContainer),
+      Containers: group.tasks.map((task) => wireContainer(task, job)),
     };
   });
 }
@@ -29,14 +30,15 @@ export function labelsOf(job: Job, group: Group): WireTemplate['Labels'] {
   return group.labels ?? { ...job.meta, ...group.meta };
 }
 
-export function wireContainer(task: Task): WireContainer {
+export function wireContainer(task: Task, { sensitive = [] }: Job): WireContainer {
+  const hide = (text: string): string => hideInJob('', text, sensitive);
   const { config, lifecycle } = task;
   const isDocker = config.driver === 'docker';
   const entrypoint = isDocker ? (config.entrypoint ?? []) : [];
   return {
     Name: task.name,
     Image: isDocker ? config.image : '',
-    Command: [...entrypoint, ...(config.command ? [config.command] : []), ...(config.args ?? [])],
+    Command: [...entrypoint, ...(config.command ? [config.command] : []), ...(config.args ?? [])].map(hide),
     IsHook: lifecycle !== undefined && !lifecycle.isSidecar,
     CPU: task.resources.cpuMhz,
     MemoryMB: task.resources.memoryMiB,
@@ -45,7 +47,7 @@ export function wireContainer(task: Task): WireContainer {
       ...(task.envSources ?? []).flatMap(wireEnv),
     ],
     Probes: Object.entries(task.probes ?? {}).flatMap(([Name, probe]) =>
-      probe ? [{ Name, Description: describeProbe(probe) }] : [],
+      probe ? [{ Name, Description: hide(describeProbe(probe)) }] : [],
     ),
   };
 }

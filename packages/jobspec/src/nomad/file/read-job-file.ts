@@ -5,6 +5,7 @@ import { createLibrary, type FileAccess } from '../../hcl/functions/library.ts';
 import { Budget } from '../../hcl/scope.ts';
 import { sourceOf } from '../../hcl/source.ts';
 import { placeOf } from '../../hcl/syntax.ts';
+import { quotingNone } from '../../hide-in-job.ts';
 import type { Reading } from './draft.ts';
 import { Findings } from './findings.ts';
 import { type HclJob, readHclJob } from './hcl-job.ts';
@@ -36,11 +37,25 @@ export interface JobFile {
 
 /** Reads a job file, in HCL or in Nomad's JSON form, as the job that `nomad job run -output` prints for it. */
 export function readJobFile(input: JobFileInput): JobFile {
+  const secrets = { marked: new Set<string>(), named: new Set<string>() };
+  return quotingNone(
+    () => [...secrets.marked, ...secrets.named],
+    () => read({ ...input, secrets }),
+    // Until the file has parsed, nothing tells which of its lines, or a variable file's, holds such a value.
+    { quotesNoLine: /\bsensitive[ \t]*=/.test(input.text) },
+  );
+}
+
+function read(input: JobFileInput): JobFile {
   const reading: Reading = { findings: new Findings(), places: new Places(), budget: new Budget() };
   const format = input.format ?? (looksLikeJson(input.text) ? 'json' : 'hcl2');
   const { job, fromEnv } =
     format === 'json' ? readJson(input, reading) : readHclJob(input, input, createLibrary(input.files), reading);
   reading.findings.throwErrors();
+
+  // Nomad refuses the mark, so any job that it takes still reads the same here.
+  const marked = [...(input.secrets?.marked ?? [])];
+  if (marked.length > 0) Object.assign(job, { Sensitive: [...marked, ...[job.Sensitive ?? []].flat()] });
 
   const variables = (input.variableFiles ?? []).map(({ text }) => text).join('\n');
   return {

@@ -3,7 +3,7 @@ import { evaluate } from '../../hcl/evaluate.ts';
 import type { HclFunction, Scope } from '../../hcl/scope.ts';
 import { at, type Block, type Expression, placeOf, type Range } from '../../hcl/syntax.ts';
 import { convert, parseType, type Type, typeOf } from '../../hcl/types.ts';
-import { asString, type Value } from '../../hcl/value.ts';
+import { asBool, asString, type Value } from '../../hcl/value.ts';
 import { attributeNamed, checkLabels, checkNames, type Vocabulary } from './body-check.ts';
 import type { Findings } from './findings.ts';
 import { naming } from './naming.ts';
@@ -16,6 +16,7 @@ export interface Variable {
   readonly isTypeFromDefault: boolean;
   readonly defaultValue: Value | undefined;
   readonly validations: readonly Validation[];
+  readonly isSensitive?: boolean;
 }
 
 export interface Validation {
@@ -65,10 +66,8 @@ export function constantScope({ functions, budget }: Scope): Scope {
 
 const VARIABLE: Vocabulary = {
   where: 'in this variable block',
-  attributes: ['type', 'default', 'description'],
+  attributes: ['type', 'default', 'description', 'sensitive'],
   blocks: ['validation'],
-  hintFor: (name) =>
-    name === 'sensitive' ? 'The values of variables are stored with the job, so keep secrets out of them.' : undefined,
 };
 const VALIDATION: Vocabulary = {
   where: 'in this validation block',
@@ -94,13 +93,15 @@ function readVariable(block: Block, scope: Scope, findings: Findings): Variable 
     each.type === 'validation' ? readValidation(each, scope, findings) : [],
   );
 
+  const mark = attributeNamed(body, 'sensitive')?.expression;
+  const isSensitive = mark && at(mark.range, () => asBool(evaluate(mark, scope)));
   const typeExpression = attributeNamed(body, 'type')?.expression;
   const type = typeExpression && parseType(typeExpression);
   const given = attributeNamed(body, 'default')?.expression;
-  if (given && !type) return { ...variableLike(name, range, evaluate(given, scope)), validations };
+  if (given && !type) return { ...variableLike(name, range, evaluate(given, scope)), validations, isSensitive };
   const defaultValue =
     given && type && at(given.range, () => naming(`var.${name}`, () => convert(evaluate(given, scope), type)));
-  return { name, range, type, isTypeFromDefault: false, defaultValue, validations };
+  return { name, range, type, isTypeFromDefault: false, defaultValue, validations, isSensitive };
 }
 
 function readVariables(block: Block, scope: Scope, findings: Findings): Variable[] {

@@ -8,6 +8,8 @@ import { sourceOf } from '../../hcl/source.ts';
 import { at, errorAt } from '../../hcl/syntax.ts';
 import { convert } from '../../hcl/types.ts';
 import { asBool, isMapping, isSequence, objectValue, stringValue, type Value } from '../../hcl/value.ts';
+import { minSensitiveLength } from '../../hide-in-job.ts';
+import { isSecretName } from '../../secrets.ts';
 import type { Findings } from './findings.ts';
 import { type Entry, entriesOf, looksLikeJson, parseJson } from './json-syntax.ts';
 import { naming } from './naming.ts';
@@ -24,6 +26,8 @@ export interface VariableInputs {
   readonly isStrict?: boolean;
   /** For a survey of many files: these names are collected and not reported, and an unset variable gets a stand-in. */
   readonly variableGaps?: { readonly unset: Set<string>; readonly undeclared: Set<string> };
+  /** Collects the texts in the variables that are marked sensitive, or that only have a secret's name. */
+  readonly secrets?: { readonly marked: Set<string>; readonly named: Set<string> };
 }
 
 export interface VariableFile {
@@ -50,7 +54,7 @@ export function assignVariables(
   for (const assignment of assignmentsOf(declared, inputs, findings)) {
     const variable = declared.get(assignment.name);
     if (variable) {
-      const value = findings.attempt(() => assignedValue(assignment, variable, constants, findings));
+      const value = findings.attempt(() => assignedValue(assignment, variable, constants, findings, inputs));
       winners.set(variable.name, { assignment, value });
     } else if (inputs.variableGaps) inputs.variableGaps.undeclared.add(assignment.name);
     else noteUndeclared(assignment, declared, inputs.isStrict ?? true, scope, findings);
@@ -60,7 +64,7 @@ export function assignVariables(
   for (const variable of declared.values()) {
     const winner = winners.get(variable.name);
     const value = winner ? winner.value : variable.defaultValue;
-    if (value) values.set(variable.name, value);
+    if (value) values.set(variable.name, noted(value, variable, inputs));
     if (value) validate(variable, value, winner?.assignment.origin ?? 'its default', scope, findings);
     else if (!winner && inputs.variableGaps) {
       inputs.variableGaps.unset.add(variable.name);
@@ -119,7 +123,13 @@ function readVariableFile({ file, text }: VariableFile, findings: Findings): Ent
   return body.attributes.map(({ name, range, expression }) => ({ key: name, range, value: expression }));
 }
 
-function assignedValue(assignment: Assignment, variable: Variable, scope: Scope, findings: Findings): Value {
+function assignedValue(
+  assignment: Assignment,
+  variable: Variable,
+  scope: Scope,
+  findings: Findings,
+  inputs: VariableInputs,
+): Value {
   const { name, type, isTypeFromDefault } = variable;
   const subject = `var.${name} from ${assignment.origin}`;
   const range = assignment.kind === 'file' ? assignment.entry.value.range : variable.range;
@@ -128,6 +138,7 @@ function assignedValue(assignment: Assignment, variable: Variable, scope: Scope,
       assignment.kind === 'file' ? evaluate(assignment.entry.value, scope) : readText(assignment.text, variable, scope),
     ),
   );
+  noted(given, variable, inputs);
   if (!type) return given;
   const typeHint = isTypeFromDefault
     ? 'This variable has the exact type of its default. Give it a type, such as list(string).'
@@ -136,6 +147,16 @@ function assignedValue(assignment: Assignment, variable: Variable, scope: Scope,
   const lost = lostKey(given, value);
   if (lost !== undefined)
     findings.notice(range, `The type of var.${name} has no "${lost}", so it has no effect.`, typeHint);
+  return value;
+}
+
+function noted(value: Value, variable: Variable, inputs: VariableInputs): Value {
+  if (isMapping(value)) for (const each of value.entries.values()) noted(each, variable, inputs);
+  else if (isSequence(value)) for (const each of value.items) noted(each, variable, inputs);
+  else if (value.kind === 'string' && value.value.length >= minSensitiveLength) {
+    if (variable.isSensitive) inputs.secrets?.marked.add(value.value);
+    else if (isSecretName(variable.name)) inputs.secrets?.named.add(value.value);
+  }
   return value;
 }
 

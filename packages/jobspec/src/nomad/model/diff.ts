@@ -1,7 +1,8 @@
 import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
 import type { Job } from '@roost/shared/job';
 import type { DiffType, FieldDiff, GroupDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
-import { endOfSecretName, hideCredentials, isSecretName } from '../../secrets.ts';
+import { hideInJob, redacted } from '../../hide-in-job.ts';
+import { isSecretName } from '../../secrets.ts';
 import { isList, isObject } from './json-values.ts';
 import { jobToNomad } from './to-nomad.ts';
 
@@ -10,8 +11,11 @@ export interface DiffOptions {
   readonly isContextual?: boolean;
 }
 
+type Showing = DiffOptions & { readonly sensitive: readonly string[] };
+
 /** Compares two versions of a job in the words of Nomad's plan. A secret shows only as having changed. */
-export function diffJobs(before: Job | undefined, after: Job | undefined, options: DiffOptions = {}): JobDiff {
+export function diffJobs(before: Job | undefined, after: Job | undefined, given: DiffOptions = {}): JobDiff {
+  const options = { ...given, sensitive: [...(before?.sensitive ?? []), ...(after?.sensitive ?? [])] };
   const jobs = mapPair([before, after], comparableJob);
   const groups = pairUp(partsOf(jobs, 'TaskGroups')).map((pair) => diffGroup(pair, options));
   const { Type, Fields, Objects } = diffLevel(jobs, ['ID', 'TaskGroups'], groups, options);
@@ -32,10 +36,10 @@ interface Outline {
 /** The job's update block only repeats its groups', apart from what was kept of it. */
 function comparableJob(job: Job): JsonObject {
   const kept = job.keptFields.filter(({ path }) => path[0] === 'Update').map(({ path, value }) => [path[1], value]);
-  return { ...jobToNomad(job), Update: kept.length > 0 ? Object.fromEntries(kept) : null };
+  return { ...jobToNomad(job), Sensitive: null, Update: kept.length > 0 ? Object.fromEntries(kept) : null };
 }
 
-function diffGroup(groups: Pair<JsonObject>, options: DiffOptions): GroupDiff {
+function diffGroup(groups: Pair<JsonObject>, options: Showing): GroupDiff {
   const tasks = pairUp(partsOf(groups, 'Tasks')).map((pair) => diffLevel(pair, ['Name'], [], options));
   // Each task shows the restart policy that applies to it.
   const restart = mapPair(groups, (group) => ({ ...group, RestartPolicy: keptRestartOf(group) }));
@@ -51,7 +55,7 @@ function diffLevel(
   pair: Pair<JsonObject>,
   skipped: readonly string[],
   parts: readonly ObjectDiff[],
-  options: DiffOptions,
+  options: Showing,
 ): ObjectDiff {
   const outlines = mapPair(pair, (object) =>
     outlineOf(nameOf(object), Object.fromEntries(Object.entries(object).filter(([key]) => !skipped.includes(key)))),
@@ -60,10 +64,10 @@ function diffLevel(
   return diff.Type === 'None' && parts.some(isChange) ? { ...diff, Type: 'Edited' } : diff;
 }
 
-function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
+function diffOutlines(pair: Pair<Outline>, options: Showing): ObjectDiff {
   const [before, after] = pair;
   const names = new Set([...(before?.fields.keys() ?? []), ...(after?.fields.keys() ?? [])]);
-  const fields = [...names].sort().map((name) => diffField(name, pair));
+  const fields = [...names].sort().map((name) => diffField(name, pair, options));
   const objects = pairBy(
     mapPair(pair, (outline) => outline.objects),
     (outline) => outline.identity,
@@ -79,36 +83,23 @@ function diffOutlines(pair: Pair<Outline>, options: DiffOptions): ObjectDiff {
   return { Type: type, Name: (after ?? before)?.name ?? '', Fields: shown, Objects: objects };
 }
 
-function diffField(name: string, outlines: Pair<Outline>): FieldDiff {
+function diffField(name: string, outlines: Pair<Outline>, { sensitive }: Showing): FieldDiff {
   const pair = mapPair(outlines, (outline) => outline.fields.get(name));
   const isSecret = outlines.some((outline) => outline && holdsSecret(name, outline));
   const isContent = outlines.some((outline) => outline?.name === 'File') && name.startsWith('Data');
   const [Old = '', New = ''] = mapPair(pair, (value) => {
     if (isContent) return `<${Buffer.byteLength(value, name === 'Data' ? 'utf8' : 'base64')} bytes>`;
-    return isSecret ? redacted : withoutSecrets(name, value);
+    return isSecret ? redacted : hideInJob(name.split('\0', 1)[0] ?? name, value, sensitive);
   });
   // A member of a set is filed under its own value, after the null character.
   return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
 }
 
-const redacted = '<redacted>';
-
-function withoutSecrets(field: string, value: string): string {
-  const lines = field === 'EmbeddedTmpl' ? value.split('\n').map(withoutSetting) : [value];
-  return hideCredentials(lines.join('\n'), () => redacted);
-}
-
-/** A line of a config file, such as `password: x`. A template's action is no secret itself. */
-function withoutSetting(line: string): string {
-  const start = endOfSecretName(line, /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?![\s"']*(?:\{\{|$))/g);
-  return start === undefined ? line : line.slice(0, start) + redacted;
-}
-
-/** Goes by the name that the user gave: a key of a map, a variable's name, or the flag before an argument. */
+/** Goes by the name that the user gave: a variable's name, or the flag before an argument. */
 function holdsSecret(field: string, { name, fields }: Outline): boolean {
   if (name === 'EnvSource') return field === 'Value' && isSecretName(fields.get('Name') ?? '');
   const [, list, position] = /^(args|entrypoint|Args|healthchecks\[0\]\[test\])\[(\d+)\]$/.exec(field) ?? [];
-  if (list === undefined) return field.includes('[') && isSecretName(field.slice(field.indexOf('[')));
+  if (list === undefined) return false;
   const flag = fields.get(`${list}[${Number(position) - 1}]`) ?? '';
   return /^-[\w.-]+$/.test(flag) && isSecretName(flag);
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from '@roost/shared/data';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { type Job, jobTypeSchema } from '@roost/shared/job';
+import { maxSensitiveValues, quotingNone } from '../../hide-in-job.ts';
 import { Block } from './block.ts';
 import { checkCarriedSize } from './carried-files.ts';
 import { readConstraints } from './constraints.ts';
@@ -29,8 +30,13 @@ export interface FromNomadOptions {
  */
 export function jobFromNomad(json: unknown, options: FromNomadOptions = {}): { job: Job; notices: Notice[] } {
   const { job, findings } = examineJob(json, options);
-  findings.throwProblems();
-  return { job, notices: findings.notices() };
+  return quotingNone(
+    () => job.sensitive ?? [],
+    () => {
+      findings.throwProblems();
+      return { job, notices: findings.notices() };
+    },
+  );
 }
 
 /** A job with problems has stand-ins for what is wrong, and is only fit to be described. */
@@ -76,6 +82,7 @@ function readJob(block: Block, defaultNamespace: string): Omit<Job, 'keptFields'
     spreads: readSpreads(block, type),
     ...readLaunching(block, type),
     revisionHistoryLimit: block.integer('RevisionHistoryLimit', 0),
+    sensitive: readSensitive(block),
     groups: groupBlocks.map((group) => readGroup(group, context)),
   };
   if (job.groups.length === 0)
@@ -99,6 +106,13 @@ function readNamespace(block: Block, fallback: string): string {
   const namespace = block.text('Namespace') ?? fallback;
   if (!/^[a-zA-Z0-9-]{1,128}$/.test(namespace)) block.expected('Namespace', 'up to 128 letters, digits and hyphens');
   return namespace;
+}
+
+function readSensitive(block: Block): string[] | undefined {
+  const values = block.texts('Sensitive');
+  if (values.length <= maxSensitiveValues) return values.length > 0 ? values : undefined;
+  block.invalid('Sensitive', `has more than ${maxSensitiveValues} values.`, 'Keep secrets in variables: roost var put');
+  return undefined;
 }
 
 function readNodePool(block: Block): string {

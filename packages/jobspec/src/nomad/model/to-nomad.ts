@@ -58,6 +58,7 @@ export function jobToNomad(job: Job): JsonObject {
     ConsulNamespace: '',
     VaultNamespace: '',
     NomadTokenID: '',
+    ...(job.sensitive && { Sensitive: job.sensitive }),
     ...(job.revisionHistoryLimit !== undefined && { RevisionHistoryLimit: job.revisionHistoryLimit }),
   };
   return job.keptFields.reduce((json, { path, value }) => withField(json, path, value), modelled);

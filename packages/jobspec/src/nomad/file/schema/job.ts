@@ -110,6 +110,7 @@ export const job = struct(
     ModifyIndex: jsonOnly(UINT),
     JobModifyIndex: jsonOnly(UINT),
     VersionTag: jsonOnly(versionTag),
+    Sensitive: extension('sensitive', STRINGS),
     RevisionHistoryLimit: extension('revision_history_limit', INT),
   },
   {
