@@ -1,18 +1,21 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import path from 'node:path';
-import { systemClock as clock } from '@roost/shared/clock';
+import { systemClock } from '@roost/shared/clock';
 import { lockDataDir } from '@roost/shared/data-dir-lock';
-import { writeDurably } from '@roost/shared/durable-file';
+import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import type { ApiParts } from './api/route.ts';
 import { loneServerSet } from './autopilot/server-set.ts';
-import { urlOf } from './listener/addresses.ts';
+import { addressesOf, urlOf } from './listener/addresses.ts';
 import { type Listener, listen } from './listener/listen.ts';
 import { Front } from './relay/front.ts';
 import { type Certificates, ensureCertificates } from './security/certificates.ts';
 import { identityOf, recordIdentity } from './security/identity.ts';
+import { keepKeyFile } from './security/key-files.ts';
 import { matchesHash } from './security/secrets.ts';
 import { ensureTokens, type Tokens } from './security/tokens.ts';
+import { keepCertificatesFit } from './security/upkeep.ts';
+import { AddressWatch } from './servers/address-watch.ts';
 import type { Company } from './servers/company.ts';
 import type { Host } from './servers/host.ts';
 import { peerPath } from './servers/leadership.ts';
@@ -21,6 +24,8 @@ import { readMembership } from './servers/membership.ts';
 import { Seat } from './servers/seat.ts';
 import { type Plan, planOf, type ServerSettings } from './servers/settings.ts';
 import { settleIn } from './servers/settle-in.ts';
+import { refuseNewerData } from './stored-formats.ts';
+import { ServerClock } from './time/server-clock.ts';
 
 export interface RunningServer {
   /** For other hosts. */
@@ -39,6 +44,14 @@ export interface RunningServer {
 
 type Release = () => void | Promise<void>;
 
+/** What outlasts a change of address. */
+interface Surroundings {
+  readonly clock: ServerClock;
+  readonly log: Logger;
+  readonly stop: AbortSignal;
+  readonly watch: AddressWatch;
+}
+
 interface Secrets {
   readonly tls: Certificates | undefined;
   readonly tokens: Tokens;
@@ -52,15 +65,23 @@ export async function startServer(
 ): Promise<RunningServer> {
   // Bad settings are refused before the data directory is made.
   const { dataDir } = planOf(settings, undefined);
-  const releases: Release[] = [lockDataDir(dataDir)];
+  await refuseNewerData(dataDir);
+  const unlock = lockDataDir(dataDir);
+  const clock = new ServerClock(systemClock);
+  const releases: Release[] = [];
+  const start = async (port = settings.port): Promise<Omit<RunningServer, 'close'>> => {
+    await releaseInReverse(releases.splice(0));
+    const plan = planOf({ ...settings, port }, (await readMembership(dataDir))?.settings);
+    return assemble(plan, { clock, log, stop, watch }, releases);
+  };
+  const watch = new AddressWatch(clock, log, start);
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
-    closing ??= releaseInReverse(releases);
+    closing ??= watch.close().then(() => releaseInReverse([unlock, ...releases]));
     return closing;
   };
   try {
-    const plan = planOf(settings, (await readMembership(dataDir))?.settings);
-    return { ...(await assemble(plan, log, stop, releases)), close };
+    return { ...(await start()), close };
   } catch (error) {
     await close();
     throw error;
@@ -69,21 +90,21 @@ export async function startServer(
 
 async function assemble(
   plan: Plan,
-  log: Logger,
-  stop: AbortSignal,
+  { clock, log, stop, watch }: Surroundings,
   releases: Release[],
 ): Promise<Omit<RunningServer, 'close'>> {
   const membership = await settleIn(plan, log, stop);
   const seat = new Seat(plan, clock, log);
   releases.push(() => seat.resign());
-  const { tls, tokens } = await ensureSecrets(plan);
+  const { tls, tokens } = await ensureSecrets(plan, clock.nowMs());
   const clusterId = membership ? undefined : await leadAlone(plan, seat, tokens.hashes, log);
 
   const listener = await listen(plan.bind, plan.port, tls, log);
   releases.push(listener.close);
   const { port, server } = listener;
   const scheme = plan.isDev ? 'http' : 'https';
-  const host: Host = { plan, port, url: urlOf(scheme, plan.addresses.public, port), seat, clock, log };
+  const url = urlOf(scheme, plan.addresses.public, port);
+  const host: Host = { plan, port, url, seat, clock, log, renewals: new Set() };
   if (clusterId) seat.serverSet = loneServerSet({ ...selfOf(host), id: clusterId }, clock);
 
   let company: Promise<Company> | undefined;
@@ -97,6 +118,8 @@ async function assemble(
     () => front.close(),
     async () => (await company)?.close(),
   );
+  // A token is judged by the clock as it is now, even in the first request after it was set.
+  server.on('upgrade', clock.catchUp).on('request', clock.catchUp);
   server.on('upgrade', front.upgrade);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     if (!request.url?.startsWith(peerPath)) return front.request(request, response);
@@ -105,15 +128,34 @@ async function assemble(
       .catch((error) => response.destroy(error));
   });
   if (membership) await (await loadCompany()).resume(membership);
+  if (tls) releases.push(startUpkeep(host, listener, watch));
 
   const localUrl = urlOf(scheme, plan.addresses.local, port);
-  await writeDurably(path.join(plan.dataDir, 'address'), `${localUrl}\n`, 0o644);
+  // A server on a full disk must still answer.
+  await keepKeyFile(path.join(plan.dataDir, 'address'), `${localUrl}\n`, 0o644).catch((error) =>
+    log.warn({ reason: messageOf(error) }, 'The CLI on this host will need ROOST_ADDR'),
+  );
   const { agent: joinToken, server: serverToken, admin: adminToken } = tokens;
-  return { url: host.url, localUrl, joinToken, serverToken, adminToken, caFile: tls?.caFile };
+  return { url, localUrl, joinToken, serverToken, adminToken, caFile: tls?.caFile };
 }
 
-async function ensureSecrets({ dataDir, addresses, isDev }: Plan): Promise<Secrets> {
-  const tls = isDev ? undefined : await ensureCertificates(dataDir, addresses.certified, clock.nowMs());
+function startUpkeep(host: Host, listener: Listener, watch: AddressWatch): Release {
+  const { plan, clock, log, renewals } = host;
+  const renew = async (names: readonly string[]): Promise<void> => {
+    listener.present(await ensureCertificates(plan.dataDir, names, clock.nowMs()));
+    for (const renewal of renewals) await renewal(names);
+  };
+  const parts = { server: listener.server, clock, log, renew, onLooked: () => watch.look(host) };
+  return keepCertificatesFit({ ...parts, names: () => namesNow(plan) }, plan.addresses.certified);
+}
+
+function namesNow({ bind, advertise, isDev }: Plan): readonly string[] {
+  return addressesOf(bind, advertise, isDev).certified;
+}
+
+async function ensureSecrets(plan: Plan, nowMs: number): Promise<Secrets> {
+  const { dataDir, isDev } = plan;
+  const tls = isDev ? undefined : await ensureCertificates(dataDir, namesNow(plan), nowMs);
   return { tls, tokens: await ensureTokens(dataDir, tls?.caFingerprint ?? '') };
 }
 
@@ -123,12 +165,12 @@ function selfOf({ plan, port }: Host): ApiParts['self'] & Pick<Plan, 'upgradeVer
 }
 
 function apiPartsOf(host: Host, listener: Listener, tokens: Tokens): Omit<ApiParts, 'cluster' | 'gateway'> {
-  const { plan, seat, log } = host;
+  const { plan, seat, clock, log } = host;
   // With no quorum there may be no state, and the operator must still get in to see why.
   const isAdmin = (token: string): boolean =>
     matchesHash(token, (seat.state ? identityOf(seat.state).tokenHashes : tokens.hashes).admin);
   const reload = async (): Promise<void> => {
-    const fresh = await ensureSecrets(plan);
+    const fresh = await ensureSecrets(plan, clock.nowMs());
     if (fresh.tls) listener.present(fresh.tls);
     const { leader } = seat;
     if (leader.kind !== 'self') return;

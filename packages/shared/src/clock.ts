@@ -8,6 +8,9 @@ export interface Clock {
   after(delayMs: number, callback: () => void): () => void;
 }
 
+/** A host whose clock says less than this has no battery, and has not been told the date yet. */
+export const earliestPlausibleMs = Date.UTC(2026, 0, 1);
+
 /** setTimeout fires at once when given more than this. */
 const longestTimeoutMs = 2 ** 31 - 1;
 

@@ -48,7 +48,20 @@ const problem = {
   message: v.string(),
 };
 
-const agentFrameSchema = v.variant('type', [
+const mark = v.pipe(v.string(), v.maxLength(64));
+
+/** What tells two agents apart when one has a copy of the other's data directory. */
+const presenceSchema = v.object({
+  /** New with each start of the agent. */
+  runId: mark,
+  /** The same for agents on one host, until it reboots. */
+  boot: mark,
+  /** How often its data directory has woken up on another board, or under another path. */
+  moves: wholeNumber,
+});
+export type Presence = Data<typeof presenceSchema>;
+
+export const agentFrameSchema = v.variant('type', [
   v.object({
     type: v.literal('hello'),
     protocol: wholeNumber,
@@ -63,6 +76,9 @@ const agentFrameSchema = v.variant('type', [
     learnsServers: v.optional(v.boolean()),
     /** The kinds of stream that it serves. Only logs, if absent. */
     streamKinds: v.optional(strings),
+    presence: v.optional(presenceSchema),
+    /** No server has welcomed it since it started. */
+    isFresh: v.optional(v.boolean()),
     facts: nodeFactsSchema,
   }),
   v.object({ type: v.literal('facts'), facts: nodeFactsSchema }),
@@ -87,6 +103,8 @@ export type AgentFrame = Data<typeof agentFrameSchema>;
 const serverFrameSchema = v.variant('type', [
   v.object({ type: v.literal('welcome'), protocol: wholeNumber, clusterId: uuid, pingIntervalMs: milliseconds }),
   v.object({ type: v.literal('desired'), set: desiredSetSchema }),
+  /** Another agent is this node, and stays it. Only for an agent whose hello had a `presence`. */
+  v.object({ type: v.literal('copy'), nodeName: v.string(), isSameHost: v.boolean() }),
   /** Where else to connect, and how long a pong may take if there is to be time for that before the node is down. */
   v.object({ type: v.literal('servers'), urls: strings, pongDeadlineMs: milliseconds }),
   /** Every route in the cluster. Answered by `routed`. */

@@ -14,6 +14,7 @@ import type { Router } from '../network/router.ts';
 import type { ServerAccess } from '../runner/context.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
+import { CopyFound } from './copy-found.ts';
 import { dial } from './dial.ts';
 import { firstToAnswer } from './first-to-answer.ts';
 import { Session } from './session.ts';
@@ -30,6 +31,8 @@ export interface LinkOptions {
   readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
+  /** From 0 up to 1. */
+  readonly random?: () => number;
   facts(): NodeFacts;
 }
 
@@ -42,6 +45,8 @@ interface Opened {
 const firstDelayMs = 100;
 /** Well under the 30 s that a restarted server waits before it calls a node down. */
 const longestDelayMs = 5000;
+const unreachableHint =
+  'If the server has a new address, start this agent with --server NEW_ADDRESS. It needs no token, and keeps its tasks.';
 
 /** Keeps one socket open to one of the servers, for as long as the agent runs. */
 export class Link {
@@ -53,6 +58,7 @@ export class Link {
   readonly #closing = new AbortController();
   #onConnected!: () => void;
   #onFailed!: (error: unknown) => void;
+  #isFresh = true;
   #running: Promise<void> | undefined;
   #session: Session | undefined;
   #reports: readonly AllocationReport[] = [];
@@ -99,7 +105,7 @@ export class Link {
   }
 
   async #stayConnected(): Promise<void> {
-    const { clock, identity } = this.#options;
+    const { clock, identity, random = Math.random } = this.#options;
     const { signal } = this.#closing;
     for (let round = 0; ; round++) {
       const { opened, failures } = await firstToAnswer(this.#servers(), this.#open, clock, signal);
@@ -109,6 +115,7 @@ export class Link {
       }
       signal.throwIfAborted();
       for (const [server, error] of failures) {
+        if (error instanceof CopyFound) throw error;
         const isRefusal = error instanceof RoostError && error.code !== 'unavailable';
         if (isRefusal && !identity.current().membership) throw error;
         this.#complain(server, error);
@@ -117,7 +124,7 @@ export class Link {
       if (this.#session && this.#session.welcomedForMs > longestDelayMs) round = 0;
       this.#session = undefined;
       // A leader's agents all lose it at once, and must not all reach the next one at once.
-      await sleep(clock, backoffMs(round, firstDelayMs, longestDelayMs) * (0.5 + Math.random() / 2), signal);
+      await sleep(clock, backoffMs(round, firstDelayMs, longestDelayMs) * (0.5 + random() / 2), signal);
     }
   }
 
@@ -141,6 +148,7 @@ export class Link {
     let isWelcomed = false;
     this.#session = new Session(socket, {
       ...this.#options,
+      isFresh: this.#isFresh,
       reports: () => this.#reports,
       hostReport: () => this.#hostReport,
       onWelcome: async (clusterId) => {
@@ -149,6 +157,7 @@ export class Link {
         await identity.join({ clusterId, caPem, servers: configured, learnedServers, address: facts().address });
         log.info({ nodeId: identity.current().nodeId }, `Connected to ${server.origin}`);
         isWelcomed = true;
+        this.#isFresh = false;
         this.server = { url: server, caPem };
         this.#lastComplaints.clear();
         runner.setConnected(true);
@@ -198,7 +207,7 @@ export class Link {
   #complain(server: URL, error: unknown): void {
     const { log } = this.#options;
     const problem = messageOf(error);
-    const hint = error instanceof RoostError ? error.hint : undefined;
+    const hint = error instanceof RoostError ? error.hint : unreachableHint;
     const level = problem === this.#lastComplaints.get(server.origin) ? 'debug' : 'warn';
     this.#lastComplaints.set(server.origin, problem);
     log[level]({ hint }, `Not connected to ${server.origin}, and trying again; tasks keep running: ${problem}`);

@@ -23,7 +23,11 @@ export function inFrames(reports: readonly AllocationReport[]): AgentFrame[] {
 function fitted(report: AllocationReport): AllocationReport {
   if (sizeOf(report) < budgetBytes) return report;
   const terse = { ...report, checks: [], tasks: report.tasks.map((task) => ({ ...task, events: [] })) };
-  return sizeOf(terse) < budgetBytes ? terse : { ...terse, tasks: [] };
+  if (sizeOf(terse) < budgetBytes) return terse;
+  const bare = { ...terse, tasks: [] };
+  if (sizeOf(bare) < budgetBytes) return bare;
+  const reason = report.reason ?? 'its services are too large to report; give them fewer tags and less meta';
+  return { ...bare, services: [], digests: {}, reason };
 }
 
 function sizeOf(data: AgentFrame | AllocationReport): number {

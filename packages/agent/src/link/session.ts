@@ -12,6 +12,7 @@ import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
+import { CopyFound } from './copy-found.ts';
 import { afterReading } from './deadline.ts';
 import { inFrames } from './report-frames.ts';
 import { type ServeRequest, Streams } from './streams.ts';
@@ -25,6 +26,8 @@ export interface SessionOptions {
   readonly hostOrders: Pick<HostOrders, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
+  /** No server has welcomed this agent since it started. */
+  readonly isFresh: boolean;
   facts(): NodeFacts;
   reports(): readonly AllocationReport[];
   hostReport(): HostReport | undefined;
@@ -80,6 +83,8 @@ export class Session {
       stamp: options.runner.stamp,
       learnsServers: true,
       streamKinds,
+      presence: options.identity.presence,
+      isFresh: options.isFresh,
       facts,
     });
     this.#setDeadline(welcomeDeadlineMs, 'the server did not answer the hello');
@@ -132,6 +137,7 @@ export class Session {
 
   async #handle(frame: ServerFrame): Promise<void> {
     if (frame.type === 'welcome') return this.#welcome(frame);
+    if (frame.type === 'copy') return this.#end(new CopyFound(frame));
     if (frame.type === 'error') return this.#hearError(frame);
     if (this.#welcomedAtMs === undefined) throw new RoostError('invalid', `A ${frame.type} frame came before welcome.`);
     switch (frame.type) {

@@ -1,3 +1,4 @@
+import { earliestPlausibleMs } from '@roost/shared/clock';
 import { formatDuration } from '@roost/shared/duration';
 import { isBatch } from '@roost/shared/job';
 import { type AllocationView, isEnding, isWorkDone } from './lifecycle.ts';
@@ -38,7 +39,8 @@ function outageLimitMsOf(view: AllocationView): number | undefined {
   return isBatch(job.type) && isEnding(view) ? undefined : group.disconnect?.stopOnAgentAfterMs;
 }
 
-/** The wall clock may have gone back since the moment was stored. */
+/** The wall clock may have gone back since the moment was stored, or have been set for the first time. */
 function since(storedMs: number | undefined, steadyMs: number): number {
-  return Math.min(storedMs ?? steadyMs, steadyMs);
+  if (storedMs === undefined || (storedMs < earliestPlausibleMs && steadyMs >= earliestPlausibleMs)) return steadyMs;
+  return Math.min(storedMs, steadyMs);
 }

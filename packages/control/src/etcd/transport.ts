@@ -50,9 +50,12 @@ const longestStreamedLineBytes = 64 * 1024 * 1024;
 /** Talks to etcd's JSON gateway over mutual TLS, on connections that stay open. */
 export class Transport {
   readonly #agent: Agent;
+  readonly #tls: EtcdTls;
 
-  constructor({ ca, cert, key }: EtcdTls) {
-    this.#agent = new Agent({ ca, cert, key, keepAlive: true, keepAliveMsecs: 30_000, maxFreeSockets: 2 });
+  /** `tls` is read for each request, since its certificate may be renewed. */
+  constructor(tls: EtcdTls) {
+    this.#tls = tls;
+    this.#agent = new Agent({ keepAlive: true, keepAliveMsecs: 30_000, maxFreeSockets: 2 });
   }
 
   async call(exchange: Exchange): Promise<unknown> {
@@ -85,7 +88,9 @@ export class Transport {
   async *#send(exchange: Exchange, headers: Record<string, string>): AsyncGenerator<Buffer> {
     const { endpoint, path, body, signal, timeoutMs } = exchange;
     signal?.throwIfAborted();
-    const outgoing = request(new URL(`/v3/${path}`, endpoint), { method: 'POST', agent: this.#agent, headers });
+    const { ca, cert, key } = this.#tls;
+    const options = { method: 'POST', agent: this.#agent, headers, ca, cert, key };
+    const outgoing = request(new URL(`/v3/${path}`, endpoint), options);
     let isConnected = false;
     outgoing.once('socket', (socket) => {
       isConnected = outgoing.reusedSocket;

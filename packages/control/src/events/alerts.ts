@@ -47,6 +47,10 @@ function needsPromotion({ status, groups }: Deployment): boolean {
   return status === 'running' && waiting.length > 0 && waiting.every(isPromotable);
 }
 
+function isGone({ status, awaited }: Node): boolean {
+  return status === 'down' || awaited !== undefined;
+}
+
 function nodeAlerts(before: Node, node: Node): Alert[] {
   if (node.update?.failure && !before.update?.failure) {
     const message = `The host update of ${node.name} failed, which halts its pool. See why: roost pool status ${poolOf(node)}`;
@@ -54,8 +58,12 @@ function nodeAlerts(before: Node, node: Node): Alert[] {
   }
   // A host update may reboot it, and has an alert of its own if it does not return.
   const isExpected = node.update?.step === 'apply' || node.update?.step === 'reboot';
-  if (node.status !== 'down' || before.status === 'down' || isExpected) return [];
+  if (!isGone(node) || isGone(before) || isExpected) return [];
+  const state = node.awaited ? 'disconnected' : 'down';
   return [
-    { kind: 'node-down', message: `The node ${node.name} is down. See it: roost node status ${shellWord(node.name)}` },
+    {
+      kind: 'node-down',
+      message: `The node ${node.name} is ${state}. See it: roost node status ${shellWord(node.name)}`,
+    },
   ];
 }

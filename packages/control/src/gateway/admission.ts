@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { RoostError } from '@roost/shared/errors';
 import { type AgentFrame, agentSocketPath } from '@roost/shared/protocol';
 import { registerNode } from '../commands/nodes.ts';
+import { requireRoomFor } from '../commands/quotas.ts';
 import { isLoopbackHost } from '../listener/addresses.ts';
 import { identityOf } from '../security/identity.ts';
 import { hashOf, matchesHash } from '../security/secrets.ts';
@@ -55,6 +56,10 @@ export class Admission {
     return refusal(401, `The server does not know this token: it may be rotated, or its node purged. ${advice}`);
   }
 
+  hasCredentialOfNode({ nodeId, credential }: Hello): boolean {
+    return this.#nodeIdsByCredential.get(hashOf(credential)) === nodeId;
+  }
+
   /** Runs in the transaction, since a node may have been purged or joined since its socket was opened. */
   admit(transaction: Transaction, caller: Caller, hello: Hello): void {
     const { clusterId } = identityOf(transaction.state);
@@ -80,6 +85,7 @@ export class Admission {
         'Purge that node first, or give this agent an empty data directory to join as a new node.',
       );
     }
+    requireRoomFor(transaction.state, 'nodes', hello.nodeId);
     registerNode(transaction, hello.nodeId, credentialHash, hello.facts);
   }
 }

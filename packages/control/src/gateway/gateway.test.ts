@@ -169,21 +169,22 @@ describe('frames', () => {
 });
 
 describe('heartbeats', () => {
-  test('silent nodes go down together after 30 s, and one that is heard again is ready', async () => {
-    const { store, clock, gateway, statuses, join } = await testGateway();
-    const [a, b, c] = [await join('a'), await join('b'), await join('c')];
+  test('silent nodes go down together after 30 s and lose their sockets, and one that returns is ready', async () => {
+    const { url, store, clock, gateway, statuses, join: joinNew } = await testGateway();
+    const [a, b, c, d] = [await joinNew('a'), await joinNew('b'), await joinNew('c'), await joinNew('d')];
     const writes = store.writes;
     c.socket.close();
     await expect.poll(() => gateway.isConnected(c.id)).toBe(false);
     await clock.advance(29_000);
     clock.jump(3_600_000);
-    await a.ping();
-    expect([statuses(), store.writes]).toEqual([{ a: 'ready', b: 'ready', c: 'ready' }, writes]);
+    await Promise.all([a.ping(), d.ping()]);
+    expect([statuses(), store.writes]).toEqual([{ a: 'ready', b: 'ready', c: 'ready', d: 'ready' }, writes]);
 
     await clock.advance(1000);
-    expect([statuses(), store.writes]).toEqual([{ a: 'ready', b: 'down', c: 'down' }, writes + 1]);
+    expect([statuses(), store.writes]).toEqual([{ a: 'ready', b: 'down', c: 'down', d: 'ready' }, writes + 1]);
     expect(gateway.isConnected(b.id)).toBe(false);
-    await b.ping();
+    await b.closed;
+    await join(url, b.hello.credential, b.hello);
     expect([statuses().b, gateway.isConnected(b.id)]).toEqual(['ready', true]);
   });
 

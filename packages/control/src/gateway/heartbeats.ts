@@ -39,6 +39,10 @@ export class Heartbeats {
     this.#heardAtMs.set(nodeId, this.#nowMs());
   }
 
+  hasHeardWithin(nodeId: string, spanMs: number): boolean {
+    return this.#nowMs() - (this.#heardAtMs.get(nodeId) ?? -Infinity) < spanMs;
+  }
+
   close(): void {
     this.#cancelTick();
   }

@@ -12,6 +12,8 @@ export interface Addresses {
   readonly certified: readonly string[];
 }
 
+const bridgeName = /^(docker|br-|veth|virbr|cni)/;
+
 export function addressesOf(bindAsGiven: string, advertise: readonly string[], isDev: boolean): Addresses {
   const bind = checkBind(bindAsGiven, isDev);
   const advertised = advertise.map(checkAdvertised);
@@ -24,6 +26,20 @@ export function addressesOf(bindAsGiven: string, advertise: readonly string[], i
     public: advertised[0] ?? own.find((address) => !isLoopback(address)) ?? (isWildcard ? '127.0.0.1' : bind),
     certified: [...new Set([...own, ...names, ...advertised])],
   };
+}
+
+/** Whether a server that goes by one address should go by another, which it would choose if it started now. */
+export function hasMoved(from: string, to: string): boolean {
+  if (from === to) return false;
+  const usable = Object.entries(os.networkInterfaces())
+    .filter(([name]) => !bridgeName.test(name))
+    .flatMap(([, addresses = []]) => addresses.map(({ address }) => address))
+    .filter((address) => !isLoopback(address));
+  return usable.includes(to) && !usable.includes(from);
+}
+
+export function isOwnAddress(address: string): boolean {
+  return ['0.0.0.0', '::'].includes(address) || isLoopback(address) || interfaceAddresses().includes(address);
 }
 
 export function urlOf(scheme: string, host: string, port: number): string {
@@ -76,7 +92,7 @@ function hostNameOf(text: string): string | undefined {
 /** The likeliest to be reachable come first: the default route's, rather than those of Docker's bridges. */
 function interfaceAddresses(): string[] {
   const preferred = defaultInterface();
-  const rankOf = (name: string): number => (name === preferred ? 0 : /^(docker|br-|veth|virbr|cni)/.test(name) ? 2 : 1);
+  const rankOf = (name: string): number => (name === preferred ? 0 : bridgeName.test(name) ? 2 : 1);
   return Object.entries(os.networkInterfaces())
     .sort(([a], [b]) => rankOf(a) - rankOf(b))
     .flatMap(([, addresses = []]) => addresses.filter(({ scopeid }) => !scopeid).map(({ address }) => address));

@@ -1,4 +1,5 @@
 import { formatDuration } from '@roost/shared/duration';
+import { awaitedAllocationOf } from '../gateway/attendance.ts';
 import { schedulerOf } from '../scheduler/schedulers.ts';
 import { onlyAwaited } from '../scheduler/service/start-order.ts';
 import { isSameData } from '../state/canonical.ts';
@@ -71,6 +72,8 @@ function judgeDeadlines(outlook: Outlook, { deployment, targets }: Rollout, cont
     const { progressDeadlineMs } = group.update;
     const deadlineAtMs = Math.max(progress.deadlineAtMs, context.leadingSinceMs + progressDeadlineMs);
     if (deadlineAtMs <= context.nowMs) {
+      // The deadline starts again when the wait for that node ends.
+      if (awaitedAllocationOf(outlook.state, deployment.jobKey)) continue;
       const what = progress.desiredTotal === 0 ? 'found no node to run on' : 'made no progress';
       const reason = `group "${group.name}" ${what} within its progress_deadline of ${formatDuration(progressDeadlineMs)}`;
       return { changes: failDeployment(outlook.state, deployment, { reason, group: group.name }, context.nowMs) };

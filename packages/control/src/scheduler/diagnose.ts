@@ -1,5 +1,6 @@
 import { isSystem, partsOfJobKey } from '@roost/shared/job';
 import { counted, jobWords, shortId } from '@roost/shared/words';
+import { awaitedAllocationOf, describeAttendance } from '../gateway/attendance.ts';
 import type { Outlook } from '../rollout/decision.ts';
 import { isPromotable } from '../rollout/progress.ts';
 import type { Target } from '../rollout/target.ts';
@@ -33,7 +34,7 @@ export function diagnoseDeployment(outlook: Outlook, deployment: Deployment): Di
     case 'failed':
       return diagnoseFailure(outlook, deployment);
     case 'running':
-      return diagnoseRunning(outlook, deployment);
+      return diagnoseOutage(outlook, deployment.jobKey) ?? diagnoseRunning(outlook, deployment);
   }
 }
 
@@ -43,7 +44,8 @@ export function diagnoseJob(outlook: Outlook, jobKey: string): Diagnosis | undef
   if (deployment && deployment.status !== 'successful') return diagnoseDeployment(outlook, deployment);
   const failing = explainJob(outlook, jobKey, 'failing');
   const first = failing.find(({ hasGivenUp }) => hasGivenUp) ?? failing[0];
-  if (!first) return diagnoseLack(outlook, jobKey) ?? diagnoseStartOrder(outlook, jobKey);
+  if (!first)
+    return diagnoseOutage(outlook, jobKey) ?? diagnoseLack(outlook, jobKey) ?? diagnoseStartOrder(outlook, jobKey);
   const look = `See why: roost alloc status ${shortId(first.allocationId ?? '')}`;
   const others = failing.length > 1 ? ` and ${failing.length - 1} more` : '';
   return {
@@ -168,6 +170,14 @@ function diagnoseStartOrder(outlook: Outlook, jobKey: string): Diagnosis | undef
 
 function diagnoseLack(outlook: Outlook, jobKey: string): Diagnosis | undefined {
   return diagnoseShortfall(outlook, jobKey) ?? diagnoseAbsence(outlook, jobKey);
+}
+
+function diagnoseOutage({ state }: Outlook, jobKey: string): Diagnosis | undefined {
+  const allocation = awaitedAllocationOf(state, jobKey);
+  const node = allocation && state.node(allocation.nodeId);
+  if (!node) return undefined;
+  const summary = `Group "${allocation.group}" has an allocation on ${node.name}, which is disconnected`;
+  return { summary, hint: describeAttendance(node), needsOperator: false };
 }
 
 function diagnoseAbsence(outlook: Outlook, jobKey: string): Diagnosis | undefined {

@@ -42,12 +42,14 @@ export function mismatchOf(node: Node, job: Job, group: Group, index?: number): 
 /** Why a node takes no new work of any kind. */
 export function whyClosed(node: Node): Obstacle | undefined {
   if (node.status === 'down') return down;
+  if (node.awaited) return awaited;
   if (isCordoned(node)) return cordoned;
   if (node.isEligible) return undefined;
   return isDraining(node) ? draining : ineligible;
 }
 
 const down: Obstacle = { kind: 'down', reason: 'it is down' };
+const awaited: Obstacle = { kind: 'down', reason: 'it is disconnected' };
 const cordoned: Obstacle = { kind: 'ineligible', reason: 'it is cordoned for a host update' };
 const draining: Obstacle = { kind: 'ineligible', reason: 'it is being drained' };
 const ineligible: Obstacle = { kind: 'ineligible', reason: 'it is marked ineligible for new work' };

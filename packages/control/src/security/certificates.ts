@@ -1,9 +1,11 @@
 import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import path from 'node:path';
+import { earliestPlausibleMs } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { CertificateUse, Certified } from './issue.ts';
 import { keepKeyFile, readKeyFile } from './key-files.ts';
+import { isWhole } from './key-proof.ts';
 
 export interface Certificates {
   readonly key: string;
@@ -15,8 +17,6 @@ export interface Certificates {
 
 const yearMs = 365 * 24 * 3_600_000;
 const lifetimeMs = 10 * yearMs;
-/** A board with no battery starts in 1970, and must not issue a certificate that the world sees as expired. */
-const earliestPlausibleMs = Date.UTC(2026, 0, 1);
 
 /** Loads the CA and the server's certificate, and makes whichever is missing or no longer fits `names`. */
 export async function ensureCertificates(
@@ -55,6 +55,7 @@ export async function keepCertificate(
   nowMs: number,
   use: CertificateUse,
 ): Promise<Certified> {
+  // A board that starts in 1970 must not issue a certificate that the world sees as expired.
   const plausibleNowMs = Math.max(nowMs, earliestPlausibleMs);
   const known = parsePem(await readKeyFile(file));
   if (known && isFit(known.certificate, ca, names, plausibleNowMs)) return known;
@@ -67,7 +68,7 @@ export async function keepCertificate(
 async function ensureCa(keyFile: string, caFile: string): Promise<Certified> {
   const text = await readKeyFile(keyFile);
   const known = parsePem(text);
-  if (known) return known;
+  if (known?.certificate.verify(known.certificate.publicKey)) return known;
   // A new CA would lock out every agent, so it is never made in the place of an old one unasked.
   if (text !== undefined || (await readKeyFile(caFile)) !== undefined) {
     throw new RoostError(
@@ -106,7 +107,7 @@ export function parsePem(text: string | undefined): Certified | undefined {
   if (text === undefined) return undefined;
   try {
     const [key, certificate] = [createPrivateKey(text), new X509Certificate(text)];
-    return certificate.checkPrivateKey(key) ? { key, certificate } : undefined;
+    return isWhole(key, certificate) ? { key, certificate } : undefined;
   } catch {
     // The caller knows whether a damaged file can be replaced, and OpenSSL's words would not help the user.
     return undefined;

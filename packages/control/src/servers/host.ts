@@ -1,5 +1,5 @@
-import type { Clock } from '@roost/shared/clock';
 import type { Logger } from '@roost/shared/log';
+import type { ServerClock } from '../time/server-clock.ts';
 import type { Seat } from './seat.ts';
 import type { Plan } from './settings.ts';
 
@@ -10,6 +10,8 @@ export interface Host {
   readonly port: number;
   readonly url: string;
   readonly seat: Seat;
-  readonly clock: Clock;
+  readonly clock: ServerClock;
   readonly log: Logger;
+  /** What else has a certificate to renew, for these names, along with the server's own. */
+  readonly renewals: Set<(names: readonly string[]) => Promise<void>>;
 }

@@ -26,6 +26,10 @@ export async function prepareLocalEtcd(host: Host, id: string, remembered: Membe
   const binary = await findEtcd(etcd);
   const [clientPort, peerPort] = await portsOf(host, remembered);
   const credentials = await ensureEtcdCredentials(dataDir, addresses.certified, clock.nowMs());
+  // etcd reads its file for each new connection, and so do our clients this object.
+  host.renewals.add(async (names) => {
+    Object.assign(credentials, await ensureEtcdCredentials(dataDir, names, clock.nowMs()));
+  });
   const place = { folder: pathsOf(dataDir).etcd, bindAddress: plan.bind, advertiseHost: addresses.public };
   const ports = { port, etcdClientPort: clientPort, etcdPeerPort: peerPort };
   return {

@@ -43,6 +43,10 @@ export class RollCall {
     this.#hearOwn = hearOwn;
     this.raftTerm = start.raftTerm;
     this.members = start.members;
+    cluster.once(
+      'closed',
+      parts.clock.onStep((stepMs) => this.#noteClockStep(stepMs)),
+    );
   }
 
   /** One Raft term has one leading process, so its own clock orders its pings. */
@@ -126,6 +130,20 @@ export class RollCall {
       watch.health = observe(watch.health, { kind: 'silence' }, config, clock.nowMs());
     } finally {
       watch.isAwaited = false;
+    }
+  }
+
+  /** Neither a server's silence nor its health has lasted any longer because the clock was set. */
+  #noteClockStep(stepMs: number): void {
+    const moved = (atMs: number | undefined): number | undefined => atMs && atMs + stepMs;
+    for (const watch of this.#watches.values()) {
+      const { lastContactAtMs, healthySinceMs, memberDownSinceMs } = watch.health;
+      watch.health = {
+        ...watch.health,
+        lastContactAtMs: lastContactAtMs + stepMs,
+        healthySinceMs: moved(healthySinceMs),
+        memberDownSinceMs: moved(memberDownSinceMs),
+      };
     }
   }
 

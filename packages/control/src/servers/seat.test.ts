@@ -3,13 +3,14 @@ import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { expect, test } from 'vitest';
 import { recordIdentity } from '../security/identity.ts';
 import { MemoryStore } from '../testing/memory-store.ts';
+import { ServerClock } from '../time/server-clock.ts';
 import { lastChangesMs, Seat } from './seat.ts';
 import { planOf } from './settings.ts';
 
 async function leadingSeat() {
   const clock = new FakeClock();
   const plan = planOf({ dataDir: 'unused', bind: '127.0.0.1' }, undefined);
-  const seat = new Seat(plan, clock, createLogger('test', 'silent'));
+  const seat = new Seat(plan, new ServerClock(clock), createLogger('test', 'silent'));
   const cluster = await seat.openCluster(new MemoryStore());
   await cluster.execute((transaction) => recordIdentity(transaction, { admin: 'a', agent: 'b', server: 'c' }));
   seat.lead(cluster);

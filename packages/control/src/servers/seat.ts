@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Clock } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import type { ServerSet } from '../autopilot/server-set.ts';
@@ -8,6 +7,8 @@ import { Notifier } from '../events/notifier.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import type { State } from '../state/state.ts';
 import type { Store } from '../store/store.ts';
+import { keepTime } from '../time/keep-time.ts';
+import type { ServerClock } from '../time/server-clock.ts';
 import { ensureKeyring } from '../variables/key-file.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import type { Lead, Leader, Leadership, PeerAccess, ReplicaView } from './leadership.ts';
@@ -23,7 +24,7 @@ export class Seat implements Leadership {
   peers: PeerAccess | undefined;
   serverSet: ServerSet | undefined;
   readonly #plan: Plan;
-  readonly #clock: Clock;
+  readonly #clock: ServerClock;
   readonly #log: Logger;
   readonly #listeners = new Set<() => void>();
   readonly #changesUnderWay = new Set<Promise<unknown>>();
@@ -32,7 +33,7 @@ export class Seat implements Leadership {
   #keyring: Keyring | undefined;
   #notifier: Notifier | undefined;
 
-  constructor(plan: Plan, clock: Clock, log: Logger) {
+  constructor(plan: Plan, clock: ServerClock, log: Logger) {
     this.#plan = plan;
     this.#clock = clock;
     this.#log = log;
@@ -90,9 +91,11 @@ export class Seat implements Leadership {
     this.#keyring = await ensureKeyring(this.#plan.dataDir, state);
   }
 
-  openCluster(store: Store): Promise<Cluster> {
+  async openCluster(store: Store): Promise<Cluster> {
     const servers: ServerSet['list'] = () => this.serverSet?.list() ?? [];
-    return Cluster.open({ store, clock: this.#clock, log: this.#log, newId: randomUUID, servers });
+    const cluster = await Cluster.open({ store, clock: this.#clock, log: this.#log, newId: randomUUID, servers });
+    keepTime(cluster, this.#clock, this.#log);
+    return cluster;
   }
 
   /** Starts to take agents and requests. The keyring must be loaded. */

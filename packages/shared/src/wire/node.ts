@@ -19,7 +19,8 @@ export interface WireNodeStub extends Indexed {
   readonly Drain: boolean;
   readonly LastDrain: WireLastDrain | null;
   readonly SchedulingEligibility: WireEligibility;
-  readonly Status: 'ready' | 'down';
+  /** A disconnected node fell silent along with most others, and is still waited for. */
+  readonly Status: 'ready' | 'disconnected' | 'down';
   readonly StatusDescription: string;
   readonly Drivers: Readonly<Record<string, WireDriver>>;
   readonly NodeResources: WireNodeResources;

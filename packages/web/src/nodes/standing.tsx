@@ -17,7 +17,7 @@ export function standingOf({
   Drain,
   SchedulingEligibility,
 }: WireNodeStub): readonly [Tone, string] {
-  if (Status === 'down') return ['bad', 'down'];
+  if (Status !== 'ready') return ['bad', Status];
   if (HostUpdate) return HostUpdate.IsDegraded ? ['bad', 'degraded'] : ['busy', 'updating'];
   if (Drain) return ['busy', 'draining'];
   return SchedulingEligibility === 'eligible' ? ['good', 'ready'] : ['warn', 'ineligible'];

@@ -59,6 +59,7 @@ function describeNode(
     Drain: describeDrain(node),
     'Drain Note': node.LastDrain?.Meta.message,
     Status: status(node.Status),
+    Note: node.Status === 'ready' ? node.StatusDescription || undefined : undefined,
   });
   const awaited = holdouts.map(({ AllocID, Name, Reason }) => [shortId(AllocID, isVerbose), Name, Reason]);
   const drivers = Object.entries(node.Drivers).map(([name, driver]) => [
@@ -115,6 +116,7 @@ function adviceOn(node: WireNode, update: WirePoolNode | undefined): Line[] {
       `Check the host, its network and its agent's log. If it is gone for good: roost node purge ${name}`,
     ];
   }
+  if (node.Status === 'disconnected') return [styled('yellow', node.StatusDescription)];
   if (usableDrivers(node).length === 0) {
     return [
       styled('yellow', 'It has no working driver, so it can run nothing.'),

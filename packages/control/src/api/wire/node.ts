@@ -1,5 +1,6 @@
 import type { WireDrainStrategy, WireDriver, WireLastDrain, WireNode, WireNodeStub } from '@roost/shared/wire/node';
 import type { WireDrainProgress } from '@roost/shared/wire/operations';
+import { describeAttendance } from '../../gateway/attendance.ts';
 import { hashOn, isCordoned, labelsOf, poolOf } from '../../pools/member.ts';
 import { renderedName } from '../../pools/render.ts';
 import { explainDrain } from '../../scheduler/drain.ts';
@@ -27,8 +28,8 @@ export function wireNodeStub(node: Node): WireNodeStub {
     Drain: node.drain?.status === 'draining',
     LastDrain: wireLastDrain(node),
     SchedulingEligibility: node.isEligible && !isCordoned(node) ? 'eligible' : 'ineligible',
-    Status: node.status,
-    StatusDescription: node.status === 'down' ? 'Its agent has stopped sending heartbeats.' : '',
+    Status: node.awaited ? 'disconnected' : node.status,
+    StatusDescription: describeAttendance(node),
     Drivers: wireDrivers(node),
     NodeResources: {
       Cpu: { CpuShares: node.total.cpuMhz },
