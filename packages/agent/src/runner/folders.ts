@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -20,6 +20,8 @@ export interface Folders {
   parkDisk(allocationId: string, seat: string, tasks: readonly string[]): Promise<void>;
   /** Moves what is parked for the seat into an allocation none of whose tasks runs. Safe to repeat. */
   claimDisk(allocationId: string, seat: string, tasks: readonly string[]): Promise<void>;
+  /** Marks a seat's parked disk as nobody's, and deletes the oldest such disks beyond those that are kept. */
+  abandonDisk(seat: string, takenSeats: readonly string[]): Promise<void>;
   remove(allocationId: string): Promise<void>;
   /** The allocations that have folders. */
   list(): Promise<readonly string[]>;
@@ -39,6 +41,10 @@ export interface Payload {
 }
 
 const draftSuffix = '.new';
+/** So that a job that is purged and soon run again still finds its data. */
+export const keptAbandonedDisks = 10;
+/** No task's folder has a name that begins with a dot. */
+const abandonedMark = '.abandoned';
 
 /**
  * The inner folders are open to all, since an image may run as any user and sees them through a mount. The folders
@@ -59,14 +65,29 @@ export function diskFolders(root: string): Folders {
     },
     makeBindSources,
     async parkDisk(allocationId, seat, tasks): Promise<void> {
+      await erase(path.join(lotOf(root, seat), abandonedMark));
       for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) await moveFolder(inUse, parked);
     },
     async claimDisk(allocationId, seat, tasks): Promise<void> {
+      await erase(path.join(lotOf(root, seat), abandonedMark));
       for (const { inUse, parked } of stickyParts(root, allocationId, seat, tasks)) {
         // The artifacts and templates that it was prepared with replace those of its predecessor.
         await overlay(inUse, parked);
         await moveFolder(parked, inUse);
       }
+    },
+    async abandonDisk(seat, takenSeats): Promise<void> {
+      if (takenSeats.includes(seat) || !existsSync(lotOf(root, seat))) return;
+      await writeFile(path.join(lotOf(root, seat), abandonedMark), '');
+      const taken = takenSeats.map((each) => lotOf(root, each));
+      const abandoned = (await readdir(path.join(root, 'sticky')))
+        .map((name) => path.join(root, 'sticky', name))
+        .filter((lot) => !taken.includes(lot))
+        .flatMap((lot) => {
+          const mark = statSync(path.join(lot, abandonedMark), { throwIfNoEntry: false });
+          return mark ? [{ lot, sinceMs: mark.mtimeMs }] : [];
+        });
+      for (const { lot } of abandoned.sort((a, b) => b.sinceMs - a.sinceMs).slice(keptAbandonedDisks)) await erase(lot);
     },
     async remove(allocationId): Promise<void> {
       await erase(path.join(root, allocationId + draftSuffix));
@@ -92,9 +113,13 @@ function stickyParts(
   seat: string,
   tasks: readonly string[],
 ): { readonly inUse: string; readonly parked: string }[] {
-  const lot = path.join(root, 'sticky', folderNameOf(seat));
+  const lot = lotOf(root, seat);
   const parts = [path.join('alloc', 'data'), ...tasks.map((task) => layout('', task).local)];
   return parts.map((part) => ({ inUse: path.join(root, allocationId, part), parked: path.join(lot, part) }));
+}
+
+function lotOf(root: string, seat: string): string {
+  return path.join(root, 'sticky', folderNameOf(seat));
 }
 
 /** Does nothing once the source is gone, or if a task has put a link in its place. */

@@ -25,6 +25,7 @@ export async function fakeNode(realFolders?: Folders) {
 class FakeNode {
   readonly clock = new FakeClock();
   readonly docker = new FakeDriver(this.clock);
+  readonly abandonedSeats: string[] = [];
   readonly folders = new Set<string>();
   /** Every report, in order, leaving out repeats as the link does. */
   readonly sent: AllocationReport[] = [];
@@ -61,6 +62,7 @@ class FakeNode {
         makeBindSources: async () => {},
         parkDisk: (id) => this.#moveDisk(`park ${id}`),
         claimDisk: (id) => this.#moveDisk(`claim ${id}`),
+        abandonDisk: async (seat, taken) => void (taken.includes(seat) || this.abandonedSeats.push(seat)),
         remove: async (id) => void this.folders.delete(id),
         list: async () => [...this.folders],
       },

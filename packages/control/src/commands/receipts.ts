@@ -2,6 +2,7 @@ import { type Job, jobKeyOf } from '@roost/shared/job';
 import { shortfallsOf } from '../scheduler/explain.ts';
 import { collectEvaluations } from '../state/collect.ts';
 import { collectHistory } from '../state/collect-history.ts';
+import { collectJobs } from '../state/collect-jobs.ts';
 import { isActive } from '../state/lifecycle.ts';
 import type { Evaluation, Shortfall } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
@@ -27,5 +28,6 @@ export function issueReceipt(transaction: Transaction, job: Job, trigger: Evalua
   const value = { id, ...subject, trigger, deploymentId, shortfalls, createdAtMs: context.nowMs };
   transaction.apply([{ table: 'evaluations', key: id, value }]);
   transaction.apply([...collectEvaluations(state), ...collectHistory(state, jobKey)]);
+  if (state.job(jobKey)?.createIndex === index) transaction.apply(collectJobs(transaction.world));
   return { evaluationId: id, index, deploymentId, shortfalls };
 }

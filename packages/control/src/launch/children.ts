@@ -54,6 +54,6 @@ function descendantsOf(state: State, head: JobHead): JobHead[] {
   return isPattern(job) ? childrenOf(state, job) : [];
 }
 
-function lastIndexOf(state: State, head: JobHead): number {
+export function lastIndexOf(state: State, head: JobHead): number {
   return [...state.allocationsOf(head.key)].reduce((last, each) => Math.max(last, each.modifyIndex), head.modifyIndex);
 }

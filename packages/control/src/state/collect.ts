@@ -6,6 +6,7 @@ import type { State } from './state.ts';
 export const kept = {
   finishedPerGroupOnNode: 3,
   finishedPerNode: 100,
+  endedJobs: 100,
   versions: 10,
   deployments: 20,
   evaluations: 1000,

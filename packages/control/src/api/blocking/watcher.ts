@@ -8,7 +8,8 @@ export type Wakening = 'changed' | 'reset' | 'gave-up';
 type Waiter = (why: Wakening) => void;
 
 /** Past this many, the older half is forgotten, which costs a client that waits on one of them one early answer. */
-const maxRememberedTopics = 100_000;
+const remembered = { atLeast: 5000, forEachRecord: 4 };
+const largeTables = ['nodes', 'jobs', 'versions', 'allocations', 'deployments', 'evaluations', 'variables'] as const;
 
 /** Knows the index at which each topic last changed, deletions included, and wakes those who wait on it. */
 export class Watcher {
@@ -61,7 +62,8 @@ export class Watcher {
       this.#indexes.set(topic, index);
       for (const waiter of this.#waiters.get(topic) ?? []) waiter('changed');
     }
-    if (this.#indexes.size > maxRememberedTopics) this.#forgetOlderHalf();
+    const records = largeTables.reduce((sum, table) => sum + this.#cluster.state.table(table).size, 0);
+    if (this.#indexes.size > Math.max(remembered.atLeast, records * remembered.forEachRecord)) this.#forgetOlderHalf();
   }
 
   #forgetOlderHalf(): void {
