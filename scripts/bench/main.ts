@@ -1,6 +1,8 @@
 import os from 'node:os';
 import { benchmarkFailover } from './failover.ts';
+import { benchmarkKills } from './kills.ts';
 import { benchmarkServices } from './services.ts';
+import { soak } from './soak/soak.ts';
 import { benchmarkSystemJobs } from './system-jobs.ts';
 import { benchmarkUi } from './ui.ts';
 
@@ -10,13 +12,22 @@ const benchmarks: Readonly<Record<string, () => Promise<void>>> = {
   failover: benchmarkFailover,
   ui: benchmarkUi,
 };
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+/** These take long, so each runs only when it is named, and takes the words after its name. */
+const longRuns: Readonly<Record<string, (...args: string[]) => Promise<void>>> = {
+  soak,
+  kills: benchmarkKills,
+};
+const words = process.argv.slice(2);
+const longRun = longRuns[words[0] ?? ''];
 
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores of ${os.cpus()[0]?.model}`);
-for (const name of names) {
-  const benchmark = benchmarks[name];
-  if (!benchmark)
-    throw new Error(`There is no benchmark "${name}". Choose from: ${Object.keys(benchmarks).join(', ')}`);
-  console.log(`\n${name}`);
-  await benchmark();
+if (longRun) await longRun(...words.slice(1));
+else {
+  for (const name of words.length > 0 ? words : Object.keys(benchmarks)) {
+    const benchmark = benchmarks[name];
+    const choices = `${Object.keys(benchmarks).join(', ')}; or, each by itself, ${Object.keys(longRuns).join(', ')}`;
+    if (!benchmark) throw new Error(`There is no benchmark "${name}". Choose from: ${choices}`);
+    console.log(`\n${name}`);
+    await benchmark();
+  }
 }
