@@ -10,7 +10,7 @@ import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { World } from '../world.ts';
-import { imageOf, type SimulatedAgent } from './simulated-agent.ts';
+import { imageOf } from './simulated-agent.ts';
 
 /** What a server that had just loaded this state would have. */
 export function reload(state: State): World {
@@ -33,7 +33,7 @@ export function checkNothingLeftToDo(state: State, context: Context) {
   }
 }
 
-export function checkHost(agent: SimulatedAgent, memoryMiB: number) {
+export function checkHost(agent: { running(): readonly { readonly assignment: Assignment }[] }, memoryMiB: number) {
   const running = agent.running().map(({ assignment }) => assignment);
   const groups = running.filter(({ job }) => job.type === 'system').map(({ job, group }) => `${job.id}/${group.name}`);
   assert.equal(new Set(groups).size, groups.length, 'no node runs two allocations of one system group');

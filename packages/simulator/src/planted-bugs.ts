@@ -1,0 +1,47 @@
+/** A slip of one line in the product, which the simulator must catch. */
+export interface PlantedBug {
+  readonly name: string;
+  readonly story: string;
+  /** Under packages/. */
+  readonly file: string;
+  readonly sound: string;
+  readonly faulty: string;
+}
+
+export const plantedBugs: readonly PlantedBug[] = [
+  {
+    name: 'stale-set',
+    story: 'The agent obeys a desired set that is older than the one it holds',
+    file: 'agent/src/runner/node-runner.ts',
+    sound: 'if (this.#desired && isOlder(set.stamp, this.#desired.stamp)) return;',
+    faulty: '',
+  },
+  {
+    name: 'unknown-outcome',
+    story: 'The server acknowledges a write whose outcome is unknown',
+    file: 'control/src/cluster.ts',
+    sound: "if (outcome.kind === 'unknown') {",
+    faulty: 'if (false) {',
+  },
+  {
+    name: 'silent-welcome',
+    story: 'The gateway sends no desired set to an agent that has reconnected',
+    file: 'control/src/gateway/session.ts',
+    sound: '    this.sendDesiredSet();\n',
+    faulty: '',
+  },
+  {
+    name: 'pool-overrun',
+    story: 'A pool forgets that nodes which are down count against max_unavailable',
+    file: 'control/src/pools/starts.ts',
+    sound: 'roster.unavailable.size;',
+    faulty: '[...roster.unavailable].filter((node) => node.update).length;',
+  },
+  {
+    name: 'rounding',
+    story: 'A rollout rounds max_unavailable up',
+    file: 'control/src/rollout/limits.ts',
+    sound: 'Math.floor(amountOf(maxUnavailable, count))',
+    faulty: 'Math.ceil(amountOf(maxUnavailable, count))',
+  },
+];
