@@ -12,6 +12,11 @@ export function formatJoinToken(token: JoinToken): string {
 }
 
 export function parseJoinToken(text: string): JoinToken {
+  if (Number(/^roost(\d+)\./.exec(text.trim())?.[1]) > 1) {
+    throw new RoostError('unsupported', 'This join token is from a newer Roost.', {
+      hint: "Upgrade Roost on this host to the server's version.",
+    });
+  }
   const [, caFingerprint, secret] = /^roost1\.([0-9a-f]{64}|)\.([\w-]{32,128})$/.exec(text.trim()) ?? [];
   if (caFingerprint === undefined || secret === undefined) {
     throw new RoostError('invalid', 'This is not a join token, or part of it is missing.', {

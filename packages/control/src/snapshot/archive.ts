@@ -29,14 +29,15 @@ export async function pack(members: Members): Promise<Buffer> {
   return archive;
 }
 
-/** Gives only the files that match their checksums, and throws if any does not. */
-export async function unpack(archive: Uint8Array): Promise<Members> {
+/** Gives only the files that match their checksums, and throws if any does not. `preview` sees them unchecked. */
+export async function unpack(archive: Uint8Array, preview?: (members: Members) => void): Promise<Members> {
   if (archive.length > maxArchiveBytes) throw tooLarge();
   if (archive[0] !== 0x1f || archive[1] !== 0x8b) throw notASnapshot();
   const tar = await promisify(gunzip)(archive, { maxOutputLength: maxUnpackedBytes }).catch((error) => {
     throw systemCodeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : damaged('it is cut short or altered');
   });
   const members = membersOf(tar);
+  preview?.(members);
   const sums = members.get(sumsName)?.toString().split('\n');
   if (!sums) throw notASnapshot();
   members.delete(sumsName);

@@ -24,6 +24,9 @@ export const composeLabels = {
   service: 'com.docker.compose.service',
   number: 'com.docker.compose.container-number',
 } as const;
+/** The version of these labels. A container with a newer one is never taken for a stray. */
+const formatLabel = 'roost.format';
+export const labelsFormat = 1;
 const holderLabel = 'roost.network_of';
 const allocationLabel = 'roost.alloc_id';
 const taskLabel = 'roost.task';
@@ -50,6 +53,7 @@ export function labelsOf(launch: Launch<DockerConfig>, { nodeId, nodeName, polic
     ...config.labels,
     'com.hashicorp.nomad.alloc_id': launch.allocationId,
     ...Object.fromEntries(wanted.map(([name, value]) => [`com.hashicorp.nomad.${name}`, value])),
+    [formatLabel]: String(labelsFormat),
     [nodeLabel]: nodeId,
     [allocationLabel]: launch.allocationId,
     [taskLabel]: launch.task,
@@ -76,16 +80,20 @@ export function taskFilterOf({ allocationId, task }: TaskRef, nodeId: string): s
 export function ownTaskOf(labels: Labels | null, nodeId: string): TaskRef | undefined {
   const allocationId = labels?.[allocationLabel];
   const task = labels?.[taskLabel];
-  return labels?.[nodeLabel] === nodeId && allocationId && task ? { allocationId, task } : undefined;
+  return isOwn(labels, nodeId) && allocationId && task ? { allocationId, task } : undefined;
 }
 
 export function holderLabelsOf(allocationId: string, nodeId: string): Labels {
-  return { [nodeLabel]: nodeId, [holderLabel]: allocationId };
+  return { [formatLabel]: String(labelsFormat), [nodeLabel]: nodeId, [holderLabel]: allocationId };
 }
 
 /** The allocation whose network a container with these labels holds, if it is this node's. */
 export function heldAllocationOf(labels: Labels | null, nodeId: string): string | undefined {
-  return labels?.[nodeLabel] === nodeId && !labels[taskLabel] ? labels[holderLabel] : undefined;
+  return isOwn(labels, nodeId) && !labels?.[taskLabel] ? labels?.[holderLabel] : undefined;
+}
+
+function isOwn(labels: Labels | null, nodeId: string): boolean {
+  return labels?.[nodeLabel] === nodeId && Number(labels[formatLabel] ?? 1) <= labelsFormat;
 }
 
 export function haveSameOwner(found: Labels | null, wanted: Labels): boolean {
