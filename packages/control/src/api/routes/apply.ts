@@ -13,7 +13,7 @@ import type { Caller } from '../../access/caller.ts';
 import type { AccessLevel } from '../../access/levels.ts';
 import { membersOf } from '../../apply/apply-sets.ts';
 import { filesSchema, readFiles } from '../../apply/read-files.ts';
-import { projectsSchema, readProject } from '../../apply/read-projects.ts';
+import { projectsSchema } from '../../apply/read-projects.ts';
 import { describeResource, findResource, refuseAll } from '../../apply/resources.ts';
 import {
   type Application,
@@ -22,6 +22,7 @@ import {
   type Outcomes,
   type ResourceResult,
 } from '../../commands/apply.ts';
+import { readAside } from '../../reading/read-aside.ts';
 import { type ResourceName, scopedKeyOf } from '../../state/resource-records.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
@@ -67,7 +68,8 @@ async function apply(call: Call): Promise<Reply> {
   const namespace = call.query.text('namespace') && oneNamespaceIn(call.query, 'manifest');
   const hasOnlyProjects = body.Files.length === 0 && body.Projects.length > 0;
   const bundle = hasOnlyProjects ? { resources: [], notices: [] } : await readFiles(body.Files, namespace);
-  const resources = [...bundle.resources, ...body.Projects.flatMap(readProject)].map((each) =>
+  const projects = body.Projects.length > 0 ? await readAside('projects', body.Projects) : [];
+  const resources = [...bundle.resources, ...projects].map((each) =>
     each.type === 'job' ? { ...each, changeCause: each.changeCause ?? body.ChangeCause } : each,
   );
   const application = {
