@@ -43,6 +43,11 @@ class SmallDiskCluster extends ServerGroup {
     return this.apiOf(this.running[0] ?? 'server');
   }
 
+  /** The server's pointer to its data leads nowhere outside the namespace. */
+  override cli(...args: string[]) {
+    return this.cliAt('server', ...args);
+  }
+
   /** Where this process, outside the namespace, finds a file on the disk. */
   onDisk(name: string) {
     return path.join(`/proc/${this.holder.child.pid}/root`, this.#disk, name);

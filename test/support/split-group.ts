@@ -25,6 +25,8 @@ const entering = ({ pid }: ChildProcess) => `--net=/proc/${pid}/ns/net`;
  * route out, and this host's own network is not touched: the test comes in through ports on loopback.
  */
 export class SplitGroup extends FaultyGroup {
+  /** For every server's `--bind`, in place of its own address. */
+  bind: string | undefined;
   readonly #hosts = new Map<string, ChildProcess>();
   readonly #doors = new Map<string, URL>();
   readonly #runs: Run[] = [];
@@ -60,6 +62,11 @@ export class SplitGroup extends FaultyGroup {
     }
   }
 
+  /** As DHCP would. The test's own way in to that server is lost. */
+  readdress(name: string, address: string) {
+    this.#configure(name, 'address flush dev eth0', `address add ${address}/24 dev eth0`);
+  }
+
   heal() {
     this.split(voters);
   }
@@ -75,7 +82,7 @@ export class SplitGroup extends FaultyGroup {
 
   override spawn(args: string[], { env }: { env?: Record<string, string> } = {}) {
     const name = args[0] === 'server' && args[1] === '--name' ? args[2] : 'lan';
-    const own = { '--bind': addressOf(name), '--port': '4646' };
+    const own = { '--bind': this.bind ?? addressOf(name), '--port': '4646' };
     const placed = args.map((arg, index) => own[args[index - 1]] ?? arg);
     const routing = args[0] === 'agent' ? ['--routing', 'off'] : [];
     const command = [entering(this.#hosts.get(name)), process.execPath, inject('roost'), ...placed, ...routing];

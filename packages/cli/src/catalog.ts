@@ -7,6 +7,7 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['dev', () => import('./commands/dev.ts')],
   ['server', () => import('./commands/server.ts')],
   ['agent', () => import('./commands/agent.ts')],
+  ['doctor', () => import('./commands/doctor.ts')],
   ['ui', () => import('./commands/ui.ts')],
   ['job init', () => import('./commands/job/init.ts')],
   ['job validate', () => import('./commands/job/validate.ts')],

@@ -62,7 +62,10 @@ export function nodeFacts(
     reservedPorts: [
       ...new Set([settings, ...(settings.hostNetworks ?? [])].flatMap(({ reservedPorts = [] }) => reservedPorts)),
     ],
-    dynamicPorts: { min: settings.dynamicPorts?.min ?? 20_000, max: settings.dynamicPorts?.max ?? 32_000 },
+    dynamicPorts: {
+      min: settings.dynamicPorts?.min ?? defaultDynamicPorts.min,
+      max: settings.dynamicPorts?.max ?? defaultDynamicPorts.max,
+    },
     hostVolumes: settings.hostVolumes,
     hostNetworks,
     machineId: host.machineId,
@@ -93,3 +96,5 @@ function withoutConsent(): DriverFingerprint {
   const description = describeMissingConsent('raw_exec');
   return { status: { isDetected: false, isHealthy: false, description }, attributes: {} };
 }
+
+export const defaultDynamicPorts = { min: 20_000, max: 32_000 } as const;

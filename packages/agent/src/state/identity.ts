@@ -7,7 +7,7 @@ import type { Presence } from '@roost/shared/protocol';
 import * as v from 'valibot';
 import { locate, type Whereabouts } from '../host/whereabouts.ts';
 import { identityHint, refuseLostIdentity } from './lost-identity.ts';
-import { openVersionedFile } from './versioned-file.ts';
+import { openVersionedFile, type VersionedFile } from './versioned-file.ts';
 
 const membershipSchema = v.object({
   clusterId: uuid,
@@ -56,7 +56,7 @@ export interface IdentityFile {
 
 /** A new identity is on disk before any server hears of it, so a crash during the join cannot make a second node. */
 export async function openIdentity(dataDir: string, whereabouts?: Whereabouts): Promise<IdentityFile> {
-  const file = await openVersionedFile<Identity>(path.join(dataDir, 'identity.json'), identitySchema, identityHint);
+  const file = await openIdentityFile(dataDir);
   if (!file.initial) refuseLostIdentity(dataDir);
   const { place, boot } = whereabouts ?? (await locate(dataDir));
   const { home: before = { place, moves: 0 } } = file.initial ?? {};
@@ -117,4 +117,13 @@ function mergeMeta(stored: Profile['meta'], given: Profile['meta']): Profile['me
   const values = Object.values(given ?? {});
   if (values.length === 0) return stored;
   return values.some(Boolean) ? given : undefined;
+}
+
+/** Writes nothing. Absent before the first start. */
+export async function readIdentity(dataDir: string): Promise<Identity | undefined> {
+  return (await openIdentityFile(dataDir)).initial;
+}
+
+function openIdentityFile(dataDir: string): Promise<VersionedFile<Identity>> {
+  return openVersionedFile<Identity>(path.join(dataDir, 'identity.json'), identitySchema, identityHint);
 }

@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '@roost/shared/clock';
 import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import { isSameData } from '@roost/shared/same-data';
 import { readBootId } from '../drivers/raw-exec/processes.ts';
 import { type NodeState, nodeStateSchema } from '../runner/records.ts';
 import { openReplaceableFile, type VersionedFile } from './versioned-file.ts';
@@ -16,7 +16,7 @@ export class StateFile {
   readonly #clock: Clock;
   readonly #log: Logger;
   #newest: NodeState;
-  #written: unknown;
+  #written: NodeState;
   #writes = Promise.resolve();
   #problem: string | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -33,13 +33,13 @@ export class StateFile {
     this.#clock = clock;
     this.#log = log;
     this.#newest = stored;
-    this.#written = asStored(stored);
+    this.#written = stored;
   }
 
   /** Never rejects: on a full disk the agent must still restart its tasks, and stop the one that filled it. */
   save(state: NodeState): Promise<void> {
     const stamped = { ...state, bootId: this.initial.bootId };
-    if (!isDeepStrictEqual(stamped, this.#newest)) {
+    if (!isSameData(stamped, this.#newest)) {
       this.#newest = stamped;
       this.#queueWrite();
     }
@@ -56,11 +56,11 @@ export class StateFile {
   }
 
   async #writeNewest(): Promise<void> {
-    const content = asStored(this.#newest);
-    if (isDeepStrictEqual(content, this.#written)) return;
+    const content = this.#newest;
+    if (isSameData(content, this.#written)) return;
     this.#cancelRetry?.();
     try {
-      await this.#file.write(this.#newest);
+      await this.#file.write(content);
       this.#written = content;
       if (this.#problem) this.#log.info("The agent's state is stored again");
       this.#problem = undefined;
@@ -92,9 +92,4 @@ function currentBootId(): string | undefined {
     // Only Linux has one.
     return undefined;
   }
-}
-
-/** Drops the fields that are undefined, as the file does. */
-function asStored(state: NodeState): unknown {
-  return JSON.parse(JSON.stringify(state));
 }

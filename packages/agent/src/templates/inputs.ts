@@ -6,8 +6,8 @@ import type { Launch } from '../drivers/driver.ts';
 import type { Lookups, Watch } from '../lookups/lookups.ts';
 import { allocationFolderOf, hostPathOf, readConfined } from '../runner/confined-path.ts';
 
-const mostLookups = 500;
-const mostFiles = 32;
+export const mostLookups = 500;
+export const mostFiles = 32;
 
 /** A file's text, why it cannot be read, or nothing while it is missing. */
 type FileReading = string | RoostError | undefined;

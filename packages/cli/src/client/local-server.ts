@@ -47,6 +47,12 @@ export function defaultDataDir(role: Role, env: Environment): string {
   return path.join(process.getuid?.() === 0 && !env.XDG_STATE_HOME ? systemFolder : stateFolder(env), role);
 }
 
+/** Where a daemon of this role may have run, the likeliest first. */
+export async function knownDataDirs(role: 'server' | 'agent', env: Environment): Promise<string[]> {
+  const pointed = await readIfPossible(pointerFile(role, env));
+  return [defaultDataDir(role, env), ...(pointed ? [pointed] : []), path.join(systemFolder, role)];
+}
+
 const systemFolder = '/var/lib/roost';
 
 function stateFolder(env: Environment): string {
@@ -57,7 +63,7 @@ function pointerFile(role: Role, env: Environment): string {
   return path.join(stateFolder(env), `${role}-data-dir`);
 }
 
-async function readLocalServer(dataDir: string): Promise<LocalServer | undefined> {
+export async function readLocalServer(dataDir: string): Promise<LocalServer | undefined> {
   const read = (name: string): Promise<string | undefined> => readIfPossible(path.join(dataDir, name));
   const [address, caCert, token] = await Promise.all([read('address'), read('ca.pem'), read('admin.token')]);
   return address && URL.canParse(address) ? { address, caCert, token } : undefined;

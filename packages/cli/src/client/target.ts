@@ -1,5 +1,5 @@
-import { readFile } from 'node:fs/promises';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import { readSmallText } from '@roost/shared/small-file';
 import { aliased, type FlagValues, text, toggle } from '../flags.ts';
 import { type Environment, findLocalServers } from './local-server.ts';
 
@@ -74,9 +74,12 @@ function variable(env: Environment, name: string): string | undefined {
 
 async function readCaCert(file: string): Promise<string> {
   const hint = "Point -ca-cert or ROOST_CACERT at a copy of ca.pem, from the server's data directory.";
-  const content = await readFile(file, 'utf8').catch((cause) => {
-    throw new RoostError('invalid', `Cannot read the CA certificate: ${messageOf(cause)}.`, { hint, cause });
-  });
+  let content: string;
+  try {
+    content = readSmallText(file);
+  } catch (cause) {
+    throw new RoostError('invalid', `Cannot read the CA certificate ${file}: ${messageOf(cause)}.`, { hint, cause });
+  }
   if (content.includes('-----BEGIN CERTIFICATE-----')) return content;
   throw new RoostError('invalid', `${file} holds no PEM certificate.`, { hint });
 }

@@ -16,10 +16,14 @@ export interface Applied {
   readonly notices: readonly Notice[];
 }
 
+/** Each costs a search for a suggestion. */
+const mostNotices = 200;
+
 /** Reads files in Nomad's agent HCL. A later setting overrides an earlier one. */
 export function applyConfig(inputs: readonly Input[], role: Role): Applied {
   const config: Config = {};
   const notices: Notice[] = [];
+  let unlistedCount = 0;
   const visit = (entry: Entry, prefix: string): void => {
     const path = `${prefix}${entry.name}`;
     const setting = settings[role].get(path) ?? (role === 'agent' ? labelledSetting(path) : undefined);
@@ -30,7 +34,9 @@ export function applyConfig(inputs: readonly Input[], role: Role): Applied {
       );
     else if (entry.children && hasSettings(role, path)) for (const child of entry.children) visit(child, `${path}.`);
     else if (prefix === 'client.host_updates.') throw unknownHostSetting(role, prefix, entry);
-    else notices.push({ ...explainUnused(role, prefix, entry.name), place: withoutSecret(placeOf(entry.range)) });
+    else if (notices.length < mostNotices)
+      notices.push({ ...explainUnused(role, prefix, entry.name), place: withoutSecret(placeOf(entry.range)) });
+    else unlistedCount++;
   };
   try {
     for (const input of inputs) for (const entry of entriesOf(parseConfig(input))) visit(entry, '');
@@ -38,6 +44,7 @@ export function applyConfig(inputs: readonly Input[], role: Role): Applied {
     if (!(error instanceof RoostError) || !error.place) throw error;
     throw new RoostError(error.code, error.message, { hint: error.hint, place: withoutSecret(error.place) });
   }
+  if (unlistedCount > 0) notices.push({ message: `Ignoring ${unlistedCount} more settings.` });
   return { config, notices };
 }
 

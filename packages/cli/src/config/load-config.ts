@@ -1,17 +1,21 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
-import { readInput } from '../read-input.ts';
+import { type Input, readInput, refuseIfSpecial } from '../read-input.ts';
 import { reportNotices } from '../terminal/problems.ts';
 import { applyConfig } from './apply-config.ts';
 import type { Config, Role } from './config.ts';
 
 /** Reads config files and folders of them, and tells the user what in them has no effect. */
 export async function loadConfig(paths: readonly string[], role: Role): Promise<Config> {
-  const files = (await Promise.all(paths.map(filesAt))).flat();
-  const { config, notices } = applyConfig(await Promise.all(files.map(readInput)), role);
+  const { config, notices } = applyConfig(await readConfigFiles(paths), role);
   reportNotices(notices);
   return config;
+}
+
+export async function readConfigFiles(paths: readonly string[]): Promise<Input[]> {
+  const files = (await Promise.all(paths.map(filesAt))).flat();
+  return Promise.all(files.map(readInput));
 }
 
 async function filesAt(fileOrFolder: string): Promise<string[]> {
@@ -20,5 +24,6 @@ async function filesAt(fileOrFolder: string): Promise<string[]> {
   if (!names) return [fileOrFolder];
   const files = names.filter((name) => /^[^.].*\.(hcl|json)$/.test(name)).sort();
   if (files.length === 0) throw new RoostError('invalid', `The folder ${fileOrFolder} has no .hcl file.`);
+  for (const name of files) await refuseIfSpecial(path.join(fileOrFolder, name));
   return files.map((name) => path.join(fileOrFolder, name));
 }

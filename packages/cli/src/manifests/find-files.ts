@@ -3,6 +3,7 @@ import path from 'node:path';
 import { localDisk } from '@roost/jobspec/compose/disk';
 import { defaultComposeFiles } from '@roost/jobspec/compose/recognise';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import { refuseIfSpecial } from '../read-input.ts';
 
 export interface FoundFile {
   readonly file: string;
@@ -16,6 +17,7 @@ export interface FoundFile {
 export async function findFiles(given: string, isRecursive: boolean): Promise<FoundFile[]> {
   if (!(await isFolder(given))) return [{ file: given }];
   const files = await filesIn(given, isRecursive);
+  for (const { file } of files) await refuseIfSpecial(file);
   if (files.length > 0) return files;
   throw new RoostError('invalid', `There is no .yaml, .yml, .json or .hcl file in ${given}.`, {
     hint: isRecursive ? undefined : 'To read the folders inside it, add -R.',

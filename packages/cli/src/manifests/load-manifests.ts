@@ -56,7 +56,7 @@ export async function loadManifests(flags: FileFlags, read = readInput): Promise
     }
     const input = await read(file);
     sizeBytes += Buffer.byteLength(input.text);
-    checkTotalSize(sizeBytes);
+    checkTotalSize(sizeBytes, input.file);
     if (project !== undefined || isComposeFile(input.file, input.text)) {
       const key = flags.filename.includes(file) ? '' : (project ?? file);
       composeFiles.set(key, [...(composeFiles.get(key) ?? []), input]);

@@ -9,7 +9,7 @@ import {
   unreadableFile,
 } from '@roost/jobspec/nomad/survey/survey';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import { readInput } from '../read-input.ts';
+import { readInput, refuseIfSpecial } from '../read-input.ts';
 
 export interface PathSurvey extends Survey {
   /** Files in a folder that are named like job files, and were left out. */
@@ -18,7 +18,7 @@ export interface PathSurvey extends Survey {
 
 type Shared = Pick<JobFileInput, 'variableFlags' | 'variableFiles' | 'env'>;
 
-const maxEntries = 50_000;
+export const maxEntries = 50_000;
 const jobEnding = /(\.nomad|\.job)?\.(nomad|hcl|job|json)$/i;
 
 /** A file that is named counts as a job whatever it holds. A folder is searched with all its subfolders. */
@@ -27,6 +27,7 @@ export async function surveyPaths(paths: readonly string[], shared: Shared, name
   const skipped: PathSurvey['skipped'][number][] = [];
   const visit = async (file: string, isNamed: boolean): Promise<void> => {
     try {
+      if (!isNamed) await refuseIfSpecial(file);
       const input = await readInput(file);
       const files = { baseDir: path.resolve(path.dirname(file)), workDir: process.cwd() };
       if (isNamed || mayHoldJob(input.text)) surveyed.push(surveyFile({ ...shared, ...input, files }, namespace));

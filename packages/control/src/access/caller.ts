@@ -53,7 +53,7 @@ export function callerOf(holder: Holder, cluster: { readonly state: State }): Ca
 export function holderOf(state: State, keyring: Keyring, secret: string, nowMs: number): Holder {
   const key = hashOf(secret);
   const token = state.table('tokens').get(key);
-  if (token?.expiresAtMs !== undefined && token.expiresAtMs <= nowMs) {
+  if (token?.expiresAtMs !== undefined && (token.hasExpired || token.expiresAtMs <= nowMs)) {
     throw unauthenticated(`the token ${JSON.stringify(token.name)} expired at ${formatTime(token.expiresAtMs)}`);
   }
   if (token) return { kind: 'named', key, token };

@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { partsOfJobKey } from '@roost/shared/job';
+import { isSameData } from '@roost/shared/same-data';
 import { requireNamespace } from '../commands/namespaces.ts';
-import { isSameData } from '../state/canonical.ts';
 import { type Draft, remove } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';

@@ -13,6 +13,8 @@ export interface TokenRecord extends Rights, Stamped {
   readonly name: string;
   readonly createdAtMs: number;
   readonly expiresAtMs?: number;
+  /** Stored once it happens, so that a clock that goes back cannot revive the token. */
+  readonly hasExpired?: boolean;
 }
 
 /** The browser sessions of one token that were ended early, under that token's hash. */

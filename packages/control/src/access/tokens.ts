@@ -37,7 +37,7 @@ export function createToken(transaction: Transaction, order: TokenOrder, secret:
     throw new RoostError('invalid', 'The token would have expired already.', { hint: 'Give it a later expiry.' });
   }
   const [oldKey, old] = findToken(state, name) ?? [];
-  if (old && (old.expiresAtMs ?? Infinity) > context.nowMs) {
+  if (old && !old.hasExpired && (old.expiresAtMs ?? Infinity) > context.nowMs) {
     throw new RoostError('conflict', `There is already a token named ${JSON.stringify(name)}.`, {
       hint: 'Choose another name, or end that one first: roost token revoke',
     });

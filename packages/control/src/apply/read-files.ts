@@ -1,6 +1,7 @@
 import type { Bundle } from '@roost/jobspec/bundle';
 import type { WireFile } from '@roost/shared/wire/apply';
 import * as v from 'valibot';
+import { readAside } from '../reading/read-aside.ts';
 
 const named = { Name: v.string(), Text: v.string() };
 
@@ -15,8 +16,6 @@ export const filesSchema = v.array(
 );
 
 export async function readFiles(files: readonly WireFile[], namespace?: string): Promise<Bundle> {
-  // A server that is never sent a manifest never loads the YAML reader.
-  const { readManifests } = await import('@roost/jobspec/kubernetes/read-manifests');
   const source = ({ Name, Text }: WireFile): { file: string; text: string } => ({ file: Name, text: Text });
   const sealed = files.map((file) => ({
     ...source(file),
@@ -24,5 +23,5 @@ export async function readFiles(files: readonly WireFile[], namespace?: string):
     variableFiles: file.VariableFiles?.map(source),
     reads: file.Reads,
   }));
-  return readManifests(sealed, { namespace });
+  return readAside('manifests', sealed, namespace);
 }

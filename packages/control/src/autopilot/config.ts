@@ -1,6 +1,6 @@
 import { formatDuration } from '@roost/shared/duration';
 import { type Notice, RoostError } from '@roost/shared/errors';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import type { AutopilotConfig, AutopilotRecord } from './records.ts';

@@ -1,7 +1,8 @@
 import type { ServiceReport } from '@roost/shared/allocation';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { NodeEntry, ServiceInstance } from '@roost/shared/lookup';
-import { compareText, isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
+import { compareText } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';

@@ -1,6 +1,7 @@
 import { portsOnNodesOf, type Route } from '@roost/shared/frontend';
 import { partsOfJobKey } from '@roost/shared/job';
-import { compareText, isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
+import { compareText } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import type { Allocation } from '../state/records.ts';
 import { type FrontendRecord, scopedKeyOf } from '../state/resource-records.ts';

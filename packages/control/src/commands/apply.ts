@@ -1,5 +1,6 @@
 import type { Resource } from '@roost/jobspec/bundle';
 import { type Notice, RoostError } from '@roost/shared/errors';
+import { isSameData } from '@roost/shared/same-data';
 import type { WireResourceResult } from '@roost/shared/wire/apply';
 import { jobWords } from '@roost/shared/words';
 import { type Applied, applyResource, followSurroundings } from '../apply/apply-resource.ts';
@@ -13,7 +14,6 @@ import {
   refuseAll,
   removeResource,
 } from '../apply/resources.ts';
-import { isSameData } from '../state/canonical.ts';
 import type { ResourceName } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';

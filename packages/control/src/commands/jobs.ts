@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { type Job, type JobSource, jobKeyOf, partsOfJobKey } from '@roost/shared/job';
+import { isSameData } from '@roost/shared/same-data';
 import { jobWords } from '@roost/shared/words';
 import { withSurroundings } from '../catalog/surroundings.ts';
 import { contentOf } from '../rollout/revisions.ts';
@@ -8,7 +9,6 @@ import { nextVersion, resubmit } from '../rollout/versions.ts';
 import { countsOf, withCounts } from '../rollout/written.ts';
 import { collectAnchors } from '../scheduler/anchors/members.ts';
 import { checkTies } from '../scheduler/check-ties.ts';
-import { isSameData } from '../state/canonical.ts';
 import { putJob, putVersion } from '../state/changes.ts';
 import { forgetJob } from '../state/collect.ts';
 import type { JobHead, JobVersion } from '../state/records.ts';

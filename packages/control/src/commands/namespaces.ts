@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
+import { isSameData } from '@roost/shared/same-data';
 import { didYouMean } from '@roost/shared/suggest';
 import { shellWord } from '@roost/shared/words';
-import { isSameData } from '../state/canonical.ts';
 import type { Draft } from '../state/changes.ts';
 import type { NamespaceRecord } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';

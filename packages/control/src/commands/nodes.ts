@@ -1,9 +1,9 @@
 import { RoostError } from '@roost/shared/errors';
 import type { NodeFacts } from '@roost/shared/node';
+import { isSameData } from '@roost/shared/same-data';
 import { shellWord } from '@roost/shared/words';
 import { isCordoned, poolOf } from '../pools/member.ts';
 import { withMembership } from '../pools/membership.ts';
-import { isSameData } from '../state/canonical.ts';
 import { putNode, remove } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';

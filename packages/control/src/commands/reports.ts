@@ -1,7 +1,7 @@
 import { type AllocationReport, isFinal } from '@roost/shared/allocation';
+import { isSameData } from '@roost/shared/same-data';
 import { stillDeleted, withServices } from '../catalog/reported.ts';
 import { hasCompleted } from '../rollout/completion.ts';
-import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, type Change, putVersion } from '../state/changes.ts';
 import { collectAllocations } from '../state/collect.ts';
 import { isOccupying } from '../state/lifecycle.ts';

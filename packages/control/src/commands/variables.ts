@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import { scopedKeyOf, type VariableRecord } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';

@@ -1,6 +1,6 @@
 import type { ServiceReport } from '@roost/shared/allocation';
 import { partsOfJobKey } from '@roost/shared/job';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import { isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
 import type { Event } from './events.ts';

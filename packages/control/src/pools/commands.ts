@@ -1,7 +1,7 @@
 import { type Notice, RoostError } from '@roost/shared/errors';
 import type { HostConfig, Pool } from '@roost/shared/pool';
+import { isSameData } from '@roost/shared/same-data';
 import { jobWords, someOf } from '@roost/shared/words';
-import { isSameData } from '../state/canonical.ts';
 import { remove } from '../state/changes.ts';
 import type { Transaction } from '../transaction.ts';
 import { requirePool } from './lookup.ts';

@@ -1,5 +1,5 @@
 import type { Pool } from '@roost/shared/pool';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import { type Change, type Draft, remove } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import { contentOf } from './lookup.ts';

@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import { type Change, type Draft, putNode } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';

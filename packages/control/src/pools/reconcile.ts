@@ -1,5 +1,5 @@
+import { isSameData } from '@roost/shared/same-data';
 import { type Context, type Decision, firstOf, type Outlook, type Scope } from '../rollout/decision.ts';
-import { isSameData } from '../state/canonical.ts';
 import { type Applied, type Change, remove } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import { collectContents, noteProgress, renderCourse } from './courses.ts';

@@ -1,5 +1,5 @@
+import { isSameData } from '@roost/shared/same-data';
 import { schedulerOf } from '../scheduler/schedulers.ts';
-import { isSameData } from '../state/canonical.ts';
 import { amendAllocation, amendDeployment, type Change } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Deployment, GroupProgress, JobVersion } from '../state/records.ts';

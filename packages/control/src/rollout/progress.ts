@@ -1,8 +1,8 @@
 import { formatDuration } from '@roost/shared/duration';
+import { isSameData } from '@roost/shared/same-data';
 import { awaitedAllocationOf } from '../gateway/attendance.ts';
 import { schedulerOf } from '../scheduler/schedulers.ts';
 import { onlyAwaited } from '../scheduler/service/start-order.ts';
-import { isSameData } from '../state/canonical.ts';
 import { amendDeployment, putVersion } from '../state/changes.ts';
 import { awaitsPromotion } from '../state/lifecycle.ts';
 import type { Deployment, GroupProgress, JobVersion } from '../state/records.ts';

@@ -1,7 +1,7 @@
 import { editManifest } from '@roost/jobspec/edit/manifest';
 import { updateSettingsOf } from '@roost/jobspec/edit/update-settings';
 import { isSystem, type Job } from '@roost/shared/job';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import type { JobVersion } from '../state/records.ts';
 
 /** A job and the text that says the same. */

@@ -1,6 +1,7 @@
 import type { Constraint } from '@roost/shared/job';
 import { nodeProperty } from '@roost/shared/node';
-import { RE2JS } from 're2js';
+import { compilePattern } from '@roost/shared/pattern';
+import type { RE2JS } from 're2js';
 import { labelsOf, poolOf } from '../pools/member.ts';
 import type { Node } from '../state/records.ts';
 import { satisfiesVersion } from './version-constraint.ts';
@@ -55,9 +56,9 @@ function compare(operator: Comparison, left: string, right: string): boolean {
       return matchesPattern(left, right);
     case 'set_contains':
     case 'set_contains_all':
-      return membersOf(right).every((member) => membersOf(left).includes(member));
+      return membersOf(right).every(isMemberOf(left));
     case 'set_contains_any':
-      return membersOf(right).some((member) => membersOf(left).includes(member));
+      return membersOf(right).some(isMemberOf(left));
     case 'version':
     case 'semver':
       return satisfiesVersion(left, right, operator);
@@ -70,6 +71,11 @@ const decimal = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 function order(left: string, right: string): number {
   const [a, b] = decimal.test(left) && decimal.test(right) ? [Number(left), Number(right)] : [left, right];
   return a < b ? -1 : a > b ? 1 : 0;
+}
+
+function isMemberOf(list: string): (member: string) => boolean {
+  const members = new Set(membersOf(list));
+  return (member) => members.has(member);
 }
 
 function membersOf(list: string): string[] {
@@ -90,7 +96,7 @@ function matchesPattern(text: string, pattern: string): boolean {
 /** A job's own patterns are checked on submission, but one may also come from a node's meta. */
 function compile(pattern: string): RE2JS | undefined {
   try {
-    return RE2JS.compile(pattern);
+    return compilePattern(pattern);
   } catch {
     return undefined;
   }

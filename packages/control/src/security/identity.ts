@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import type { ClusterIdentity } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';

@@ -1,5 +1,5 @@
+import { isSameData } from '@roost/shared/same-data';
 import { identityOf } from '../security/identity.ts';
-import { isSameData } from '../state/canonical.ts';
 import { remove } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';

@@ -1,7 +1,7 @@
 import { messageOf } from '@roost/shared/errors';
+import { isSameData } from '@roost/shared/same-data';
 import { identityOf, type TokenHashes } from '../security/identity.ts';
 import { hashOf } from '../security/secrets.ts';
-import { isSameData } from '../state/canonical.ts';
 import {
   type ClusterKeys,
   clusterKeysSchema,

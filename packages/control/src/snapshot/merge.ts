@@ -1,5 +1,5 @@
+import { isSameData } from '@roost/shared/same-data';
 import { withMembership } from '../pools/membership.ts';
-import { isSameData } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { ClusterIdentity, JobHead, Node, Table } from '../state/records.ts';

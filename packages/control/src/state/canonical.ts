@@ -6,10 +6,6 @@ export function canonicalJson(data: unknown): string {
   });
 }
 
-export function isSameData(a: unknown, b: unknown): boolean {
-  return canonicalJson(a) === canonicalJson(b);
-}
-
 /** The same order on every server, whatever its locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;

@@ -1,4 +1,4 @@
-import { isSameData } from '../state/canonical.ts';
+import { isSameData } from '@roost/shared/same-data';
 import { type Change, putAllocation, putNode } from '../state/changes.ts';
 import { awaitsRetry } from '../state/lifecycle.ts';
 import type { Allocation, Deployment, Node } from '../state/records.ts';

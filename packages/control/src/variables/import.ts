@@ -1,10 +1,10 @@
 import { RoostError } from '@roost/shared/errors';
+import { isSameData } from '@roost/shared/same-data';
 import { kvItem, kvPathOf } from '@roost/shared/template/kv';
 import type { WireImportResponse } from '@roost/shared/wire/variable';
 import { refuseAll } from '../apply/resources.ts';
 import { requireNamespace } from '../commands/namespaces.ts';
 import { findVariable, putVariable } from '../commands/variables.ts';
-import { isSameData } from '../state/canonical.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Keyring } from './keyring.ts';
 

@@ -1,4 +1,5 @@
-import { isAlias, isMap, isScalar, type ParsedNode, parseAllDocuments, type YAMLError, type YAMLMap } from 'yaml';
+import { yamlDocuments } from '@roost/shared/yaml-documents';
+import { isAlias, isMap, isScalar, type ParsedNode, type YAMLError, type YAMLMap } from 'yaml';
 import type { Range, Source } from '../hcl/syntax.ts';
 import { pasteHintFor } from '../kubernetes/findings.ts';
 import { resolvePlain } from '../kubernetes/tree.ts';
@@ -10,8 +11,13 @@ import { entriesOf, listValue, mapValue, textValue, type Value } from './value.t
 /** The documents of a file. An alias shares its anchor's value, so whoever walks the result must count as it goes. */
 export function parseYamlFile(source: Source, reading: Reading): Value[] {
   checkLimits(source, reading);
-  const options = { schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false, prettyErrors: false };
-  return parseAllDocuments(source.text, options).flatMap(({ contents, errors: [error] }) => {
+  const options = { schema: 'failsafe', resolveKnownTags: false };
+  const refuse = (excess: string, hint: string, start: number): Error =>
+    reading.refusal({ source, start, end: start }, `This file ${excess}.`, hint, 'too-large');
+  const tally = tallies.get(reading) ?? { tokens: 0 };
+  tallies.set(reading, tally);
+  const bounds = { ...limits, tally, refuse };
+  return [...yamlDocuments(source.text, options, bounds)].flatMap(({ contents, errors: [error] }) => {
     if (error) throw syntaxError(source, error, reading);
     const root = contents && convert(contents, { source, reading, anchors: new Map() });
     if (!root || root.kind === 'null') return [];
@@ -19,6 +25,8 @@ export function parseYamlFile(source: Source, reading: Reading): Value[] {
     throw reading.refusal(root.at, 'A Compose file must be a map.', 'Start it with "services:".');
   });
 }
+
+const tallies = new WeakMap<Reading, { tokens: number }>();
 
 function checkLimits(source: Source, reading: Reading): void {
   const { documents } = reading;

@@ -1,4 +1,7 @@
-import { isAlias, isScalar, parseAllDocuments, type Scalar, visit } from 'yaml';
+import { RoostError } from '@roost/shared/errors';
+import { yamlDocuments } from '@roost/shared/yaml-documents';
+import { type Document, isAlias, isScalar, type Scalar, visit } from 'yaml';
+import { limits } from '../compose/limits.ts';
 import { hideCredentials, isSecretName } from '../secrets.ts';
 
 const hidden = '<hidden>';
@@ -6,15 +9,20 @@ const hidden = '<hidden>';
 /** A Compose file as it may be stored: without the values that look like secrets. Absent if it cannot be read. */
 export function hideSecrets(text: string): string | undefined {
   const secrets = new Map<Scalar, string>();
-  for (const document of parseAllDocuments(text, { uniqueKeys: false, logLevel: 'silent' })) {
+  const documents = documentsOf(text);
+  if (!documents) return undefined;
+  for (const document of documents) {
     if (document.errors.length > 0) return undefined;
+    // The library searches the whole document for each alias.
+    const anchored = new Map<string, Scalar>();
     visit(document, {
       Pair(_, { key, value }) {
         if (!isScalar(key) || !isSecretName(String(key.value))) return;
-        const written = isAlias(value) ? value.resolve(document) : value;
+        const written = isAlias(value) ? anchored.get(value.source) : value;
         if (isScalar(written) && tellsAnything(written.value)) secrets.set(written, hidden);
       },
       Scalar(position, scalar) {
+        if (scalar.anchor) anchored.set(scalar.anchor, scalar);
         const [, name = '', value] = /^([\w.-]+)=(.*)$/s.exec(String(scalar.value)) ?? [];
         if (position !== 'key' && isSecretName(name) && tellsAnything(value)) secrets.set(scalar, `${name}=${hidden}`);
       },
@@ -31,7 +39,17 @@ export function hideSecrets(text: string): string | undefined {
   return hideCredentials(result + text.slice(at), (value) => (tellsAnything(value) ? hidden : value));
 }
 
+function documentsOf(text: string): Document.Parsed[] | undefined {
+  try {
+    const refuse = (excess: string): Error => new RoostError('too-large', excess);
+    return [...yamlDocuments(text, { logLevel: 'silent' }, { ...limits, refuse })];
+  } catch (error) {
+    if (error instanceof RoostError) return undefined;
+    throw error;
+  }
+}
+
 /** `${NAME}` only says where a secret comes from. `${NAME:-default}` may give it. */
 function tellsAnything(value: unknown): boolean {
-  return /[^:]/.test(String(value ?? '').replace(/\$\w+|\$\{\w+(:?\?[^}]*)?\}/g, ''));
+  return /[^:]/.test(String(value ?? '').replace(/\$\w+|\$\{\w+(:?\?[^}$]*)?\}/g, ''));
 }

@@ -69,7 +69,7 @@ export class Lexer {
   moveTo(position: number): void {
     if (++this.#tokenCount > MAX_TOKENS) {
       const message = `This file has more than ${MAX_TOKENS} words, symbols and lines.`;
-      throw errorAt(this.rangeFrom(this.position, position), message, undefined, 'too-large');
+      throw errorAt(this.rangeFrom(this.position, position), message, 'Read long data with file().', 'too-large');
     }
     this.position = position;
     this.#peeked = undefined;
@@ -133,7 +133,9 @@ export class Lexer {
     }
     const character = String.fromCodePoint(source.text.codePointAt(start) ?? 0);
     const message = `The character ${showCharacter(character)} cannot be used here.`;
-    throw errorAt(this.rangeFrom(start, start + character.length), message, hintForCharacter(character));
+    const isFence = source.text.startsWith('```', start);
+    const hint = isFence ? 'Remove the lines with ``` around the text.' : hintForCharacter(character);
+    throw errorAt(this.rangeFrom(start, start + character.length), message, hint);
   }
 }
 

@@ -12,7 +12,7 @@ export interface Operand {
 const OPERATOR_STEPS = 5;
 
 export function applyOperator(operator: BinaryOperator, left: Operand, right: Operand, budget: Budget): Value {
-  budget.charge(OPERATOR_STEPS);
+  budget.charge(operator === '/' ? 4 * OPERATOR_STEPS : OPERATOR_STEPS);
   budget.chargeSize(sizeOf(left.value) + sizeOf(right.value));
   if (operator === '==' || operator === '!=') return boolValue(equals(left.value, right.value) === (operator === '=='));
   if (operator === '&&' || operator === '||') {

@@ -26,8 +26,9 @@ export function parseHeredoc(lexer: Lexer, parseExpression: ParseExpression): Ex
   const opener = lexer.next();
   const marker = opener.text.replace(/^<<-?/, '');
   const { text } = lexer.source;
+  lexer.moveTo(lexer.position + matchAt(/[ \t]*/y, text, lexer.position).length);
   if (text[lexer.position] !== '\n') {
-    const hint = 'Start the text on the next line, and remove any spaces or comment from the end of this one.';
+    const hint = 'Start the text on the next line, and remove any comment from the end of this one.';
     throw errorAt(opener, `The line must end right after ${opener.text}.`, hint);
   }
   lexer.moveTo(lexer.position + 1);

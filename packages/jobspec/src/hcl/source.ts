@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { encodingOf } from '@roost/shared/small-file';
 import { MAX_FILE_BYTES } from './limits.ts';
 import { errorAt, type Source } from './syntax.ts';
 
@@ -19,15 +20,10 @@ export function decodeFile(bytes: Uint8Array, file: string): string {
   return text;
 }
 
-/** Drops a byte order mark and the CR of each CRLF, which moves nothing to another line or column. */
+/** Drops a byte order mark and the CR of each CRLF. In a text with no LF, each CR ends a line. */
 export function sourceOf(text: string, file: string): Source {
   checkFileSize(Buffer.byteLength(text), file);
-  return { file, text: text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n') };
-}
-
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return 'utf-16le';
-  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
+  return { file, text: text.replace(/^\uFEFF/, '').replaceAll(text.includes('\n') ? '\r\n' : '\r', '\n') };
 }
 
 function checkFileSize(sizeBytes: number, file: string): void {

@@ -1,4 +1,5 @@
 import { type ErrorCode, type Place, RoostError } from '@roost/shared/errors';
+import { countCharacters } from './columns.ts';
 import { maskedLine, maskedMessage } from './masked-line.ts';
 import type { Value } from './value.ts';
 
@@ -116,8 +117,8 @@ export function placeOf({ source, start, end }: Range): Place {
   }
   const lineStart = starts[line - 1] ?? 0;
   const lineEnd = (starts[line] ?? text.length + 1) - 1;
-  const column = countCharacters(text.slice(lineStart, start)) + 1;
-  const length = Math.max(1, countCharacters(text.slice(start, Math.min(end, lineEnd))));
+  const column = countCharacters(source, lineStart, start) + 1;
+  const length = Math.max(1, countCharacters(source, start, Math.min(end, lineEnd)));
   return { file, line, column, length, sourceLine: maskedLine(source, lineStart, lineEnd) };
 }
 
@@ -131,10 +132,6 @@ function lineStartsOf(source: Source): readonly number[] {
   for (let end = source.text.indexOf('\n'); end !== -1; end = source.text.indexOf('\n', end + 1)) starts.push(end + 1);
   lineStartsBySource.set(source, starts);
   return starts;
-}
-
-function countCharacters(text: string): number {
-  return text.replace(/[\uDC00-\uDFFF]/g, '').length;
 }
 
 export function errorAt(range: Range, message: string, hint?: string, code: ErrorCode = 'invalid'): RoostError {

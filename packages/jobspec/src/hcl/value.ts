@@ -194,7 +194,10 @@ function measure(items: Iterable<Value>, keysSize: number): Measured {
     if ('depth' in item) depth = Math.max(depth, item.depth + 1);
   }
   checkSize(size);
-  if (depth > MAX_DEPTH) throw new RoostError('too-large', `This value is nested more than ${MAX_DEPTH} levels deep.`);
+  if (depth > MAX_DEPTH)
+    throw new RoostError('too-large', `This value is nested more than ${MAX_DEPTH} levels deep.`, {
+      hint: 'Flatten it.',
+    });
   return { size, depth };
 }
 

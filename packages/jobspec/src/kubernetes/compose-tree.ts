@@ -52,7 +52,12 @@ export class TreeComposer {
     this.#deepest = Math.max(this.#deepest, depth + anchored.height);
     if (this.#aliasedSize <= limits.aliasedSize && this.#deepest <= limits.nesting) return anchored.tree;
     const limit = `${limits.aliasedSize} characters or ${limits.nesting} levels`;
-    throw this.#refuse('too-large', span, `The aliases in this file expand past the limit of ${limit}.`);
+    throw this.#refuse(
+      'too-large',
+      span,
+      `The aliases in this file expand past the limit of ${limit}.`,
+      'Look for anchors that repeat each other.',
+    );
   }
 
   #resolve(node: YamlScalar.Parsed, span: Span): Scalar {
@@ -72,7 +77,7 @@ export class TreeComposer {
       const key = spanOf(pair.key);
       const name = this.#nameOf(pair.key, depth);
       const value: Tree = pair.value ? this.#compose(pair.value, depth) : { ...key, kind: 'scalar', value: null };
-      if (name === '<<') merged.push(...(value.kind === 'list' ? value.items : [value]));
+      if (name === '<<') for (const each of value.kind === 'list' ? value.items : [value]) merged.push(each);
       else if (!entries.has(name)) entries.set(name, { key, value });
       else {
         const shown = this.#origin.mayHoldSecrets ? 'This key' : quote(name);

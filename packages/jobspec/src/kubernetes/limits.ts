@@ -1,8 +1,9 @@
-/** docs/kubernetes.md states these. */
+/** docs/limits.md states these. */
 export const limits = {
   /** Of all the files that are applied together. */
   totalBytes: 4 * 1024 * 1024,
-  tokens: 500_000,
+  /** Of all those files too. */
+  tokens: 300_000,
   nesting: 64,
   /** What the aliases of one file stand for: characters, and 16 for each value. */
   aliasedSize: 4_000_000,

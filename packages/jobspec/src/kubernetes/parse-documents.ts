@@ -1,5 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
-import { Composer, CST, Lexer, Parser, type YAMLError } from 'yaml';
+import { yamlDocuments } from '@roost/shared/yaml-documents';
+import type { YAMLError } from 'yaml';
 import type { Source } from '../hcl/syntax.ts';
 import { TreeComposer } from './compose-tree.ts';
 import { type Findings, looksSecret, type Origin, pasteHintFor, placeIn } from './findings.ts';
@@ -14,13 +15,15 @@ export interface Document {
 }
 
 /** The documents of a YAML or JSON file, less the empty ones and those whose syntax it has reported. */
-export function parseDocuments(source: Source, findings: Findings): Document[] {
+export function parseDocuments(source: Source, findings: Findings, tally: { tokens: number }): Document[] {
   const wholeFile = { source, mayHoldSecrets: looksSecret(source.text) };
   const trees = new TreeComposer(wholeFile);
   // Scalars stay text, since kubectl reads them by neither YAML 1.1 nor 1.2.
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
+  const options = { schema: 'failsafe', resolveKnownTags: false };
+  const refuse = (excess: string, hint: string, start: number): RoostError =>
+    new RoostError('too-large', `This file ${excess}.`, { place: placeIn(wholeFile, { start, end: start }), hint });
   const documents: Document[] = [];
-  for (const { contents, errors } of composer.compose(tokensOf(wholeFile))) {
+  for (const { contents, errors } of yamlDocuments(source.text, options, { ...limits, tally, refuse })) {
     try {
       if (errors[0]) throw syntaxError(wholeFile, errors[0]);
       if (!contents) continue;
@@ -55,30 +58,6 @@ function indentStartOf(text: string, start: number): number {
   let at = start;
   while (text[at - 1] === ' ') at--;
   return at;
-}
-
-/** Feeds the parser by hand, so that a file past a limit is refused before the rest of it is read. */
-function* tokensOf(origin: Origin): Generator<CST.Token> {
-  const parser = new Parser();
-  const isJson = origin.source.text.trimStart().startsWith('{');
-  let count = 0;
-  for (const lexeme of new Lexer().lex(origin.source.text)) {
-    // jq prints objects one after another with nothing between them, and kubectl takes that.
-    if (isJson && lexeme === '{' && isPastRoot(parser)) yield* [...parser.end(), ...parser.next(CST.DOCUMENT)];
-    yield* parser.next(lexeme);
-    const isTooDeep = parser.stack.length > limits.nesting;
-    if (!isTooDeep && ++count <= limits.tokens) continue;
-    const excess = isTooDeep ? `is nested more than ${limits.nesting} deep` : `has more than ${limits.tokens} tokens`;
-    const place = placeIn(origin, { start: parser.offset, end: parser.offset });
-    throw new RoostError('too-large', `This file ${excess}.`, { place });
-  }
-  yield* parser.end();
-}
-
-function isPastRoot({ stack }: Parser): boolean {
-  const open = stack.at(-1);
-  if (open?.type === 'document') return open.value !== undefined;
-  return stack.length === 2 && open?.type === 'flow-collection' && open.end.length > 0;
 }
 
 function syntaxError(origin: Origin, { code, message, pos: [start, end] }: YAMLError): RoostError {

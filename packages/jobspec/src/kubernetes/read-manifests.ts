@@ -42,19 +42,25 @@ interface Options {
 
 /** Reads files whole or not at all: one error names every problem. They are YAML or JSON, or HCL with pools and host configs. */
 export function readManifests(files: readonly SealedFile[], options: Options = {}): Bundle {
-  checkTotalSize(files.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0));
+  let sizeBytes = 0;
+  for (const { file, text, variableFiles = [] } of files) {
+    // A file of variables is parsed again for each file that it goes with.
+    for (const each of [{ text }, ...variableFiles]) sizeBytes += Buffer.byteLength(each.text);
+    checkTotalSize(sizeBytes, file);
+  }
   const names = files.map(({ file }) => file);
   const findings = new Findings(names);
   const settled = { namespace: options.namespace || 'default', nowMs: options.nowMs ?? Date.now() };
   const storage: Storage = { offers: [], wishes: [] };
   const budget = new Budget();
+  const tally = { tokens: 0 };
   const objects = files.flatMap((file): (() => Resource | undefined)[] => {
     if (isHcl(file)) {
       const { sections, notices } = evaluateHcl(file, budget);
       for (const notice of notices) findings.addNotice(notice);
       return sections.map((section) => () => readSection(section, findings, settled.nowMs));
     }
-    return parseDocuments(sourceOf(withCleanLines(file.text), file.file), findings)
+    return parseDocuments(sourceOf(withCleanLines(file.text), file.file), findings, tally)
       .flatMap((document) => objectsIn(document, findings))
       .map((object) => () => readObject(object, settled, findings, storage));
   });
@@ -74,11 +80,15 @@ export function readManifests(files: readonly SealedFile[], options: Options = {
   return { resources, notices: findings.notices() };
 }
 
-export function checkTotalSize(sizeBytes: number): void {
+export function checkTotalSize(sizeBytes: number, file: string): void {
   if (sizeBytes <= limits.totalBytes) return;
-  throw new RoostError('too-large', `The manifests are larger than the limit of ${limits.totalBytes / 2 ** 20} MiB.`, {
-    hint: 'Apply them in parts.',
-  });
+  throw new RoostError(
+    'too-large',
+    `With ${file}, the manifests are larger than the limit of ${limits.totalBytes / 2 ** 20} MiB.`,
+    {
+      hint: 'Apply them in parts.',
+    },
+  );
 }
 
 /** Counts as it goes, since a few packed files can stand for far more than they take up. */

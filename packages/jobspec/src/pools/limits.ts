@@ -1,4 +1,4 @@
-/** docs/host-configs.md states these. */
+/** docs/limits.md states these. */
 export const limits = {
   /** Of one host config's files, units and commands, once unpacked. */
   configBytes: 512 * 1024,

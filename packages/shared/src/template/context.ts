@@ -1,4 +1,5 @@
 import type { Answer, Lookup } from '../lookup.ts';
+import type { Holdings } from './holdings.ts';
 import type { Value } from './value.ts';
 
 /** Everything that a template can learn from outside. Rendering does no I/O of its own. */
@@ -39,6 +40,7 @@ export interface Context {
   /** Renders another template, with other functions and the same limits. */
   renderNested(source: string, functions: Library): string;
   readonly scratch: Value;
+  readonly holdings: Holdings;
 }
 
 export type TemplateFunction = (args: readonly Value[], context: Context) => Value;

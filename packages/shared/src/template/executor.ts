@@ -38,6 +38,8 @@ export class Executor {
   /** Renders the template, or one that it defines. A function may call this in the middle of a run. */
   render(dot: Value, name?: string): string {
     const before = this.#output;
+    const { roots } = this.#setting.context.holdings;
+    roots.push(before);
     this.#output = '';
     try {
       const body = name === undefined ? this.#template.body : this.#template.definitions.get(name);
@@ -48,24 +50,31 @@ export class Executor {
       throw error instanceof Fault ? new TemplateError(this.line, error.message) : error;
     } finally {
       this.#output = before;
+      roots.pop();
     }
   }
 
   #run(body: Body, scope: Scope): Jump {
     this.#descend();
+    const { roots } = this.#setting.context.holdings;
+    roots.push(scope.variables, scope.dot);
     let jump: Jump;
     for (const statement of body) {
       this.line = statement.line;
       jump = this.#statement(statement, scope);
       if (jump) break;
     }
+    roots.length -= 2;
     this.#depth--;
     return jump;
   }
 
   #descend(): void {
     this.#setting.context.charge(1);
-    if (++this.#depth > 3 * limits.nesting) throw new Fault('templates call each other too deeply');
+    if (++this.#depth > 3 * limits.nesting)
+      throw new Fault(
+        `templates call each other too deeply, over ${3 * limits.nesting} levels: look for one that calls itself`,
+      );
   }
 
   #statement(statement: Statement, scope: Scope): Jump {
@@ -107,6 +116,8 @@ export class Executor {
     const { variables, isAssignment } = pipeline;
     if (typeof subject === 'bigint' && variables.length > 1) throw new Fault('a range over a number has one variable');
     this.#setting.context.charge(stepsFor(subject));
+    const { roots } = this.#setting.context.holdings;
+    roots.push(subject);
     let isEmpty = true;
     for (const [key, element] of entriesOf(subject)) {
       isEmpty = false;
@@ -116,6 +127,7 @@ export class Executor {
       }
       if (this.#run(body, turn) === 'break') break;
     }
+    roots.pop();
     return isEmpty ? this.#run(otherwise, scope) : undefined;
   }
 
@@ -141,9 +153,14 @@ export class Executor {
       return piped.length > 0 ? (piped[0] ?? null) : value;
     }
 
-    const given = [...args.map(evaluate), ...piped];
+    const { roots } = this.#setting.context.holdings;
+    const given: Value[] = [];
+    roots.push(given, piped);
+    for (const operand of args) given.push(evaluate(operand));
+    given.push(...piped);
     const last = head.fields.length - 1;
     let value = this.#term(head, last < 0 ? given : [], scope);
+    roots.length -= 2;
     this.line = head.line;
     for (const [at, name] of head.fields.entries()) {
       if (value === null && at === 0 && !this.#setting.failsOnMissingKey) return null;
@@ -197,6 +214,7 @@ export class Executor {
       if (typeof result === 'string') checkTextLength(result.length);
       else if (isList(result)) checkListLength(result.length);
       context.charge(name === 'index' ? 1 : 1 + stepsFor(result));
+      if (name !== 'index') context.holdings.note(result, args, context.charge);
       return result;
     } catch (error) {
       if (error instanceof TemplateError || !(error instanceof Fault || error instanceof RoostError)) throw error;

@@ -1,4 +1,4 @@
-import { TemplateError } from './template-error.ts';
+import { limits, TemplateError } from './template-error.ts';
 
 export interface Delimiters {
   readonly left: string;
@@ -40,6 +40,10 @@ export function tokenize(source: string, delimiters: Delimiters): Token[] {
     while (isSpace(source[at])) moveTo(at + 1);
   };
   const push = (kind: Token['kind'], text: string): void => {
+    if (tokens.length === limits.tokens) {
+      const reason = `the template has more than ${limits.tokens} words, marks and pieces of text`;
+      throw new TemplateError(line, reason, 'Split it into several templates.', 'too-large');
+    }
     tokens.push({ kind, text, line, isAttached: !isSpace(source[at - 1]) });
   };
   const takeClose = (): boolean => {
@@ -96,6 +100,10 @@ function matchAt(source: string, at: number, line: number): [Token['kind'], stri
   }
   const character = source.charAt(at);
   if ('"`\''.includes(character)) throw new TemplateError(line, `this ${character} is never closed`);
-  const hint = character === '-' ? 'Read a key with a hyphen as: index . "my-key".' : undefined;
+  const hint = '“”‘’'.includes(character)
+    ? 'Put a string in straight double quotes.'
+    : character === '-'
+      ? 'Read a key with a hyphen as: index . "my-key".'
+      : undefined;
   throw new TemplateError(line, `unexpected ${JSON.stringify(character)} in an action`, hint);
 }

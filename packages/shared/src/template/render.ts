@@ -4,6 +4,7 @@ import type { Context, Sources } from './context.ts';
 import { Executor } from './executor.ts';
 import { library } from './functions/library.ts';
 import { newScratch } from './functions/maps.ts';
+import { Holdings } from './holdings.ts';
 import { kvPathOf } from './kv.ts';
 import { parseTemplate } from './parser.ts';
 import { Fault, limits, TemplateError } from './template-error.ts';
@@ -19,6 +20,7 @@ export function renderTemplate(template: CompiledTemplate, sources: Sources, fai
   const valuesRead = new Set<string>();
   let waiting: { line: number; what: string } | undefined;
   let draws = 0;
+  const holdings = new Holdings();
   const context: Context = {
     sources: {
       ...sources,
@@ -29,7 +31,8 @@ export function renderTemplate(template: CompiledTemplate, sources: Sources, fai
         return answer;
       },
     },
-    scratch: newScratch(),
+    scratch: newScratch(holdings),
+    holdings,
     charge: newBudget(),
     waitFor(what): void {
       waiting ??= { line: executor.line, what };
@@ -72,7 +75,9 @@ function newBudget(): Context['charge'] {
   return (steps) => {
     spent += steps;
     if (spent > limits.steps || (++charges % 16 === 0 && isLate())) {
-      throw new Fault('the template does too much work: look for a loop that runs away');
+      throw new Fault(
+        `the template does too much work, over ${limits.steps} steps or ${limits.timeMs / 1000} s: look for a loop that runs away`,
+      );
     }
   };
 }

@@ -17,8 +17,17 @@ export class TemplateError extends RoostError {
 /** Thrown where the line is not known. The executor adds it. */
 export class Fault extends Error {}
 
+/** docs/limits.md states these. */
 export const limits = {
   sourceLength: 1024 * 1024,
+  /** Pieces of text, and the words and marks of actions. */
+  tokens: 50_000,
+  /** Of a text that `parseYAML` reads. */
+  yamlTokens: 25_000,
+  /** Of a text that `parseJSON` or `parseYAML` reads. */
+  jsonValues: 50_000,
+  /** Of all the values that are in use at one moment, as `Holdings` counts them. */
+  heldSize: 16 * 1024 * 1024,
   /** Of the output, and of any one text on the way to it. */
   textLength: 4 * 1024 * 1024,
   listLength: 100_000,
@@ -30,7 +39,8 @@ export const limits = {
 } as const;
 
 export function checkTextLength(length: number): void {
-  if (length > limits.textLength) throw new Fault('the text would be longer than 4 MiB');
+  if (length > limits.textLength)
+    throw new Fault('the text would be longer than 4 MiB: fetch so large a file as an artifact');
 }
 
 export function checkListLength(length: number): void {

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { capabilityNamed, defaultCapabilities, defaultRuntimes } from '@roost/shared/consent';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import { readSmallText } from '@roost/shared/small-file';
 import type Docker from 'dockerode';
 import type { DockerPolicy } from './policy.ts';
 
@@ -57,7 +57,7 @@ function withProfile(option: string): string {
   const file = /^seccomp[=:](\/.*)$/.exec(option)?.[1];
   if (!file) return option;
   try {
-    return `seccomp=${JSON.stringify(JSON.parse(readFileSync(file, 'utf8')))}`;
+    return `seccomp=${JSON.stringify(JSON.parse(readSmallText(file)))}`;
   } catch (error) {
     const why = error instanceof SyntaxError ? 'it is not JSON' : messageOf(error);
     throw new RoostError('invalid', `Cannot read the seccomp profile "${file}": ${why}.`);

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { stringMap } from '@roost/shared/data';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
+import { readSmallText } from '@roost/shared/small-file';
 import * as v from 'valibot';
 import { unlessMissing } from '../missing-file.ts';
 import { dockerHub, registryOf } from './image-name.ts';
@@ -53,9 +53,9 @@ export async function findCredentials(
 
 async function readAuthFile(named: string | undefined): Promise<AuthFile | undefined> {
   const file = named ?? path.join(process.env.DOCKER_CONFIG || path.join(homedir(), '.docker'), 'config.json');
-  const reading = readFile(file, 'utf8');
+  const reading = Promise.resolve(file).then(readSmallText);
   const content = await (named ? reading : unlessMissing(reading)).catch((error: unknown) => {
-    throw unreadable(`${file} cannot be read (${systemCodeOf(error)})`);
+    throw unreadable(`${file} cannot be read (${error instanceof RoostError ? error.message : systemCodeOf(error)})`);
   });
   if (!content?.trim()) return undefined;
   const parsed = parseJsonAs(authFileSchema, content);

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { RoostError } from '@roost/shared/errors';
+import { messageOf, RoostError } from '@roost/shared/errors';
+import { readSmallText } from '@roost/shared/small-file';
 import type Docker from 'dockerode';
 
 /** Where an engine may be listening. */
@@ -60,9 +61,13 @@ function socketEndpoint(socketPath: string): Endpoint {
 }
 
 function readCertificates(env: NodeJS.ProcessEnv): https.AgentOptions {
-  const read = (name: string): Buffer | undefined => {
+  const read = (name: string): string | undefined => {
     const file = path.join(env.DOCKER_CERT_PATH || path.join(homedir(), '.docker'), name);
-    return existsSync(file) ? readFileSync(file) : undefined;
+    try {
+      return existsSync(file) ? readSmallText(file) : undefined;
+    } catch (cause) {
+      throw new RoostError('invalid', `Cannot read ${file}: ${messageOf(cause)}.`, { cause });
+    }
   };
   return { ca: read('ca.pem'), cert: read('cert.pem'), key: read('key.pem') };
 }

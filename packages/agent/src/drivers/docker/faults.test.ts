@@ -72,6 +72,35 @@ test.each([
   await expect.poll(() => clock.advance(5000).then(status)).toMatchObject({ isHealthy: true });
 });
 
+test('an inspection that hangs is named, until it is served', async () => {
+  const { engine, driver, launchOf, outwait, status } = await setUp();
+  const task = launchOf();
+  const ending = `${task.allocationId}/json`;
+  engine.mutes.add(ending);
+  expect(await outwait(ending, driver.inspect(task, never))).toBeInstanceOf(DriverUnavailable);
+  expect(status()).toMatchObject({ isHealthy: false, description: expect.stringContaining(ending) });
+  engine.mutes.clear();
+  await driver.inspect(task, never);
+  expect(status().isHealthy).toBe(true);
+});
+
+test('events that never begin are named, and events that never come are caught up', async () => {
+  const { engine, clock, heard, openDriver, asked } = await setUp();
+  heard.tasks.length = 0;
+  await clock.advance(60_000);
+  await expect.poll(() => heard.tasks).toEqual([undefined]);
+
+  engine.overrides.set('/events', () => {});
+  const opening = openDriver();
+  await expect.poll(() => asked('/events')).toBe(2);
+  await clock.advance(15_000);
+  const driver = await opening;
+  expect(driver.fingerprint().status).toMatchObject({
+    isHealthy: false,
+    description: expect.stringContaining('/events'),
+  });
+});
+
 test('logs that stall half way end with an error', async () => {
   const { engine, driver, launchOf, failureOf, asked } = await setUp();
   const task = launchOf();

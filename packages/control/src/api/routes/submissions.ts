@@ -8,6 +8,7 @@ import type { WireCheckedJob } from '@roost/shared/wire/parse';
 import * as v from 'valibot';
 import { revertJob, submitJob } from '../../commands/jobs.ts';
 import { planJob } from '../../commands/plan.ts';
+import { readAside } from '../../reading/read-aside.ts';
 import { withheldFrom } from '../../variables/needs.ts';
 import { indexSchema, isObject, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
@@ -60,7 +61,7 @@ async function register(call: Call): Promise<Reply> {
     const hint = 'Put the values to keep in the job.';
     throw new RoostError('unsupported', '"PreserveResources" is not supported.', { hint });
   }
-  const { job, notices } = readJob(call, body);
+  const { job, notices } = await readJob(call, body);
   call.caller.require('write', job.namespace);
   const expectedIndex = body.EnforceIndex ? body.JobModifyIndex : undefined;
   const submission = {
@@ -89,7 +90,7 @@ async function revert(call: Call): Promise<Reply> {
 
 async function plan(call: Call): Promise<Reply> {
   const body = await readBody(call.request, planSchema);
-  const { job, notices } = readJob(call, body);
+  const { job, notices } = await readJob(call, body);
   call.caller.require('write', job.namespace);
   const planned = await call.cluster.preview((transaction) => planJob(transaction, { job, pulls: body.Pull }));
   const Diff = body.Diff ? wirePlanDiff(planned, job) : null;
@@ -111,20 +112,18 @@ async function validate(call: Call): Promise<Reply> {
       Warnings: wireWarnings(notices),
     } satisfies WireValidateResponse);
   try {
-    return verdict([], readJob(call, body).notices);
+    return verdict([], (await readJob(call, body)).notices);
   } catch (error) {
-    if (error instanceof RoostError) return verdict([error, ...error.others], []);
+    if (error instanceof RoostError && error.code !== 'unavailable') return verdict([error, ...error.others], []);
     throw error;
   }
 }
 
 async function parse({ request }: Call): Promise<Reply> {
   const { JobHCL, Variables, VariableFlags, Canonicalize, Check } = await readBody(request, parseSchema);
-  // Few clients send HCL, so most servers never load its reader.
-  const { readJobFile } = await import('@roost/jobspec/nomad/file/read-job-file');
   const variableFiles = Variables ? [{ file: 'variables.hcl', text: Variables }] : [];
-  const file = readJobFile({ file: 'input.hcl', text: JobHCL, variableFiles, variableFlags: VariableFlags });
-  const checked = Canonicalize || Check ? jobFromNomad(file.job, { placeOf: file.placeOf }) : undefined;
+  const input = { file: 'input.hcl', text: JobHCL, variableFiles, variableFlags: VariableFlags };
+  const { file, checked } = await readAside('jobFile', input, Canonicalize || Check);
   const notices = [...file.notices, ...(checked?.notices ?? [])];
   if (checked && Check) {
     const namesNamespace = Object.entries(file.job).some(([key, value]) => key.toLowerCase() === 'namespace' && value);
@@ -132,7 +131,7 @@ async function parse({ request }: Call): Promise<Reply> {
       Job: file.job,
       ID: checked.job.id,
       Namespace: namesNamespace ? checked.job.namespace : '',
-      Format: file.source.format === 'json' ? 'json' : 'hcl2',
+      Format: file.format === 'json' ? 'json' : 'hcl2',
       Notices: notices.map(wireNotice),
     } satisfies WireCheckedJob);
   }
@@ -141,9 +140,12 @@ async function parse({ request }: Call): Promise<Reply> {
 }
 
 /** As in Nomad, a namespace in the query wins over the request's, and that over the job's own. */
-function readJob(call: Call, body: v.InferOutput<typeof jobSchema>): { job: Job; notices: Notice[] } {
+async function readJob(call: Call, body: v.InferOutput<typeof jobSchema>): Promise<{ job: Job; notices: Notice[] }> {
   const namespace = call.query.text('namespace') ?? body.Namespace;
-  const read = jobFromNomad(namespace ? withoutNamespace(body.Job) : body.Job, { namespace });
+  const given = namespace ? withoutNamespace(body.Job) : body.Job;
+  // A job of the usual size is checked in less time than a thread takes to start.
+  const isLarge = JSON.stringify(given).length > 128 * 1024;
+  const read = isLarge ? await readAside('job', given, namespace) : jobFromNomad(given, { namespace });
   if (call.id) checkSameJob(call, read.job.id);
   return read;
 }

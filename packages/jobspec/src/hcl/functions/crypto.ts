@@ -23,7 +23,7 @@ export function cryptoFunctions(): FunctionTable {
 
 const DEFAULT_COST = 10;
 const MIN_COST = 4;
-const MAX_COST = 14;
+export const MAX_COST = 14;
 /** A file's budget then covers about 16 hashes at the default cost, or one at the highest. */
 const STEPS_PER_ROUND = 110;
 
@@ -46,7 +46,7 @@ function bcrypt(args: Arguments, budget: Budget): Value {
   );
 }
 
-const MAX_KEY_BITS = 8192;
+export const MAX_KEY_BITS = 8192;
 
 function rsaDecrypt(args: Arguments, budget: Budget): Value {
   const ciphertext = args.read(0, (value) => decodeBase64(asString(value)));

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import { readRegularFile as readBounded } from '@roost/shared/small-file';
+import { MAX_VALUE_SIZE } from '../limits.ts';
 import { ArgumentError, type Budget, type HclFunction } from '../scope.ts';
 import { boolValue, checkSize, setValue, stringValue, type Value } from '../value.ts';
 import { type Arguments, define, defineText, type FunctionTable } from './define.ts';
@@ -70,7 +72,7 @@ function readRegularFile(file: string): Buffer {
     );
   }
   checkSize(size);
-  return reading(file, () => readFileSync(file));
+  return reading(file, () => readBounded(file, MAX_VALUE_SIZE));
 }
 
 /** Anything else is an error: a pipe or a device might never end. */

@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { shapeOfJson } from '@roost/shared/json-shape';
 import { MAX_DEPTH } from '../limits.ts';
 import type { Budget } from '../scope.ts';
 import {
@@ -25,20 +26,23 @@ export function encodeJson(value: Value, budget: Budget): string {
 
 function quote(text: string, budget: Budget): string {
   budget.charge(1 + text.length / 8);
-  return JSON.stringify(text).replace(
-    /[<>&\u2028\u2029]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return JSON.stringify(text).replace(/[<>&\u2028\u2029]{1,1024}/g, (run) => {
+    budget.charge(run.length);
+    return Array.from(run, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
+  });
 }
 
 export function decodeJson(text: string, budget: Budget): Value {
   budget.charge(text.length / 2);
+  const { depth, values } = shapeOfJson(text);
+  checkDepth(depth - 1);
+  budget.charge(10 * values);
   checkSyntax(text);
   // JSON.parse would round long numbers, so each becomes a string marked "n", and real strings are marked "s".
   const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
     token.startsWith('"') ? `"s${token.slice(1)}` : `"n${token}"`,
   );
-  return valueOfMarked(JSON.parse(marked), 0);
+  return valueOfMarked(JSON.parse(marked));
 }
 
 function checkSyntax(text: string): void {
@@ -52,19 +56,21 @@ function checkSyntax(text: string): void {
   }
 }
 
-function valueOfMarked(json: unknown, depth: number): Value {
+function valueOfMarked(json: unknown): Value {
   if (typeof json === 'boolean') return boolValue(json);
   if (typeof json === 'string') {
     const content = stringValue(json.slice(1));
     return json.startsWith('n') ? asExactNumber(content) : content;
   }
   if (typeof json !== 'object' || json === null) return NULL;
-  checkDepth(depth);
-  if (Array.isArray(json)) return tupleValue(json.map((item) => valueOfMarked(item, depth + 1)));
-  return objectValue(Object.entries(json).map(([key, item]) => [key.slice(1), valueOfMarked(item, depth + 1)]));
+  if (Array.isArray(json)) return tupleValue(json.map((item) => valueOfMarked(item)));
+  return objectValue(Object.entries(json).map(([key, item]) => [key.slice(1), valueOfMarked(item)]));
 }
 
 /** For decoders, which must stop on the way down, before the stack runs out. */
 export function checkDepth(depth: number): void {
-  if (depth >= MAX_DEPTH) throw new RoostError('too-large', `This text is nested more than ${MAX_DEPTH} levels deep.`);
+  if (depth >= MAX_DEPTH)
+    throw new RoostError('too-large', `This text is nested more than ${MAX_DEPTH} levels deep.`, {
+      hint: 'Flatten it.',
+    });
 }

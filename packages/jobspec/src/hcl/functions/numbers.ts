@@ -54,7 +54,7 @@ function parseInteger(args: Arguments, budget: Budget): Value {
 }
 
 /** Nomad's limit. */
-const MAX_RANGE_LENGTH = 1024;
+export const MAX_RANGE_LENGTH = 1024;
 
 function range(args: Arguments, budget: Budget): Value {
   const zero = numberValue(0);
@@ -68,7 +68,9 @@ function range(args: Arguments, budget: Budget): Value {
   const items: Value[] = [];
   for (let number = start; compareNumbers(limit, number) === direction; number = add(number, step)) {
     if (items.length === MAX_RANGE_LENGTH) {
-      throw new RoostError('invalid', `A range may hold at most ${MAX_RANGE_LENGTH} numbers.`);
+      throw new RoostError('invalid', `A range may hold at most ${MAX_RANGE_LENGTH} numbers.`, {
+        hint: 'Join several with concat().',
+      });
     }
     budget.charge(1);
     items.push(number);

@@ -1,10 +1,8 @@
-import { RoostError } from '@roost/shared/errors';
-import { type Matcher, RE2JS, RE2JSSyntaxException } from 're2js';
+import { compilePattern as compileBounded } from '@roost/shared/pattern';
+import type { Matcher, RE2JS } from 're2js';
 import type { Budget } from '../scope.ts';
 import { asString, checkSize, stringValue, type Value } from '../value.ts';
 import type { Arguments } from './define.ts';
-
-const MAX_PATTERN_LENGTH = 4096;
 
 export function regexReplace(args: Arguments, budget: Budget): Value {
   const text = args.text(0);
@@ -27,20 +25,7 @@ export function regexReplace(args: Arguments, budget: Budget): Value {
 }
 
 export function compilePattern(source: string, budget: Budget): RE2JS {
-  if (source.length > MAX_PATTERN_LENGTH) {
-    throw new RoostError('too-large', `A pattern may be at most ${MAX_PATTERN_LENGTH} characters long.`);
-  }
-  budget.charge(50 + 10 * source.length);
-  try {
-    const pattern = RE2JS.compile(source);
-    budget.charge(pattern.programSize());
-    return pattern;
-  } catch (cause) {
-    if (!(cause instanceof RE2JSSyntaxException)) throw cause;
-    throw new RoostError('invalid', `This is not a regular expression in Go's syntax: ${cause.getDescription()}.`, {
-      cause,
-    });
-  }
+  return compileBounded(source, (weight) => budget.charge(50 + 10 * source.length + 5 * weight));
 }
 
 /** Go's references: `$1`, `${name}` and `$$`. One that names no group is empty, so `$1x` is not `${1}x`. */

@@ -1,5 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
-import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from 'yaml';
+import { yamlDocuments } from '@roost/shared/yaml-documents';
+import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from 'yaml';
+import { MAX_DEPTH, MAX_YAML_TOKENS } from '../limits.ts';
 import { parseNumber } from '../number.ts';
 import type { Budget } from '../scope.ts';
 import {
@@ -24,9 +26,13 @@ interface Decoding {
 }
 
 export function decodeYaml(text: string, budget: Budget): Value {
-  budget.charge(100 + 4 * text.length);
+  budget.charge(100 + text.length);
   // Nomad reads scalars by neither YAML 1.1 nor 1.2, so the parser leaves them all as text.
-  const [document, another] = parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const refuse = (excess: string, hint: string): Error => new RoostError('too-large', `The YAML ${excess}.`, { hint });
+  const tally = { tokens: 0 };
+  const bounds = { nesting: MAX_DEPTH, tokens: MAX_YAML_TOKENS, tally, refuse };
+  const [document, another] = yamlDocuments(text, { schema: 'failsafe' }, bounds);
+  budget.charge(10 * tally.tokens);
   if (!document || another) throw new RoostError('invalid', 'The YAML must hold exactly one document.');
   const [error] = document.errors;
   if (error) {

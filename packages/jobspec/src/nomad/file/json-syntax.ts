@@ -53,10 +53,15 @@ function parseValue(cursor: Cursor, depth: number): Expression {
   const next = peek(cursor);
   const start = cursor.offset;
   if (depth > MAX_DEPTH) {
-    throw errorAt(here(cursor), `This is nested more than ${MAX_DEPTH} levels deep.`, undefined, 'too-large');
+    throw errorAt(
+      here(cursor),
+      `This is nested more than ${MAX_DEPTH} levels deep.`,
+      'Look for brackets that are never closed.',
+      'too-large',
+    );
   }
   if (++cursor.valueCount > MAX_TOKENS) {
-    throw errorAt(here(cursor), `This file has more than ${MAX_TOKENS} keys and values.`, undefined, 'too-large');
+    throw errorAt(here(cursor), `This file has more than ${MAX_TOKENS} keys and values.`, 'Split it up.', 'too-large');
   }
   if (next === '{') {
     const entries = parseItems(cursor, '}', () => parseEntry(cursor, depth));

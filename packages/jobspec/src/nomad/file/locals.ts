@@ -62,7 +62,8 @@ function* inOrderOfUse(declared: ReadonlyMap<string, Attribute>, budget: Budget,
     if (!attribute || states.get(name) === 'done') return;
     if (states.has(name)) {
       const names = trail.map((local) => local.attribute.name);
-      const cycle = [...names.slice(names.indexOf(name)), name].map((each) => `local.${each}`).join(' -> ');
+      const circle = names.slice(names.indexOf(name)).map((each) => `local.${each}`);
+      const cycle = [...circle.slice(0, 10), ...(circle.length > 10 ? ['...'] : []), circle[0]].join(' -> ');
       findings.error(attribute.range, `A local depends on itself: ${cycle}.`, 'Give one of them a value of its own.');
       return;
     }

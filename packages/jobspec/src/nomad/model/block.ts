@@ -40,6 +40,11 @@ export class Block {
     if (name !== '') this.#title = joinTitles(this.#outerTitle, `${kind} ${quote(name)}`);
   }
 
+  /** Shared by all the blocks of one job. */
+  get patterns(): Findings['patterns'] {
+    return this.#findings.patterns;
+  }
+
   /** The value, without counting as having acted on it. */
   peek(key: string): Json | undefined {
     const spelling = this.#spellings.get(key.toLowerCase());

@@ -1,6 +1,6 @@
-import { messageOf } from '@roost/shared/errors';
+import { RoostError } from '@roost/shared/errors';
 import { type Constraint, constraintOperators } from '@roost/shared/job';
-import { RE2JS } from 're2js';
+import { compilePattern } from '@roost/shared/pattern';
 import type { Block } from './block.ts';
 import { limits } from './limits.ts';
 import { quote } from './wording.ts';
@@ -54,11 +54,13 @@ function checkComparison(block: Block, { attribute, operator, value }: Constrain
     block.notice('RTarget', `value is missing, so ${quote(attribute)} is compared with the empty text.`);
     return;
   }
-  const complaint = complaintAbout(operator, value);
+  const tooLong = `must be at most ${limits.operandLength} characters long.`;
+  if (attribute.length > limits.operandLength) block.invalid('LTarget', tooLong);
+  const complaint = value.length > limits.operandLength ? tooLong : complaintAbout(block, operator, value);
   if (complaint) block.invalid('RTarget', complaint);
 }
 
-function complaintAbout(operator: Constraint['operator'], value: string): string | undefined {
+function complaintAbout(block: Block, operator: Constraint['operator'], value: string): string | undefined {
   switch (operator) {
     case 'distinct_hosts':
       return /^(|true|false|t|f|1|0)$/i.test(value) ? undefined : 'must be true or false for distinct_hosts.';
@@ -74,15 +76,25 @@ function complaintAbout(operator: Constraint['operator'], value: string): string
   if (/^\$\{[^}]*\}$/.test(value)) return undefined;
   if (operator !== 'regexp' && operator !== 'version' && operator !== 'semver') return undefined;
   if (value.length > limits.patternLength) return `must be at most ${limits.patternLength} characters long.`;
-  return operator === 'regexp' ? complaintAboutPattern(value) : complaintAboutVersions(operator, value);
+  return operator === 'regexp' ? complaintAboutPattern(block, value) : complaintAboutVersions(operator, value);
 }
 
-function complaintAboutPattern(pattern: string): string | undefined {
+function complaintAboutPattern({ patterns }: Block, pattern: string): string | undefined {
+  if (patterns.sound.has(pattern)) return undefined;
   try {
-    RE2JS.compile(pattern);
+    compilePattern(pattern, (weight) => {
+      patterns.weight += weight;
+      if (patterns.weight <= limits.patternWeight) return;
+      const message = `A job's patterns may have ${limits.patternWeight} parts together, with repeats written out.`;
+      throw new RoostError('too-large', message, { hint: 'Use fewer or shorter ones.' });
+    });
+    patterns.sound.add(pattern);
     return undefined;
   } catch (error) {
-    return `is not a regular expression in Go's syntax: ${quote(messageOf(error).replace('error parsing regexp: ', ''))}.`;
+    if (!(error instanceof RoostError)) throw error;
+    return error.code === 'too-large'
+      ? `is too large. ${error.message} ${error.hint}`
+      : error.message.replace('This ', '');
   }
 }
 

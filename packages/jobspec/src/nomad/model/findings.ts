@@ -19,6 +19,8 @@ export class Findings {
   readonly #troubledPaths = new Set<string>();
   readonly #notices: Notice[] = [];
   readonly #kept = new Map<string, KeptField>();
+  /** The regular expressions that have compiled, and what they weigh together. */
+  readonly patterns = { sound: new Set<string>(), weight: 0 };
 
   constructor(placeOf: PlaceOf | undefined) {
     this.#placeOf = placeOf;

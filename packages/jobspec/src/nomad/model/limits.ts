@@ -1,4 +1,4 @@
-/** docs/job-reference.md states these. */
+/** docs/limits.md states these. */
 export const limits = {
   nameLength: 128,
   groups: 256,
@@ -14,6 +14,10 @@ export const limits = {
   /** Of a value that is stored without being understood. */
   nesting: 32,
   patternLength: 1024,
+  /** Of all the different patterns in a job's constraints and affinities. */
+  patternWeight: 50_000,
+  /** Of either side of any other comparison. */
+  operandLength: 16_384,
   problems: 100,
   notices: 200,
 } as const;

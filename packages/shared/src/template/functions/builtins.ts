@@ -1,5 +1,6 @@
 import type { Library, TemplateFunction } from '../context.ts';
 import { show, sprint, sprintf } from '../format.ts';
+import { replaceEach } from '../replace-each.ts';
 import { Fault } from '../template-error.ts';
 import { checkWeight, compareText, Dictionary, isList, isTrue, nounOf, unwrapped, type Value } from '../value.ts';
 import { any, count, fixed, text, variadic, whole, wrongType } from './define.ts';
@@ -34,16 +35,16 @@ export const builtins: Library = {
     return `${values.map(show).join(' ')}\n`;
   }),
   printf: variadic([text], any, sprintf),
-  html: variadic([], any, (values) => sprint(values).replace(/[<>&"'\0]/g, (mark) => htmlEscapes[mark] ?? mark)),
+  html: variadic([], any, (values) => replaceEach(sprint(values), /[<>&"'\0]/g, (mark) => htmlEscapes[mark] ?? mark)),
   js: variadic([], any, (values) =>
-    sprint(values)
-      .replace(/[\\'"]/g, '\\$&')
-      .replace(/[<>&=\p{Cc}\p{Zl}\p{Zp}]/gu, (mark) => sprintf('\\u%04X', [BigInt(mark.charCodeAt(0))])),
+    replaceEach(sprint(values), /[\\'"<>&=\p{Cc}\p{Zl}\p{Zp}]/gu, (mark) =>
+      `\\'"`.includes(mark) ? `\\${mark}` : `\\u${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`,
+    ),
   ),
   urlquery: variadic([], any, (values) =>
-    sprint(values)
-      .replace(/[^\w.~ -]+/g, (run) => Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'))
-      .replaceAll(' ', '+'),
+    replaceEach(sprint(values), /[^\w.~-]/gu, (mark) =>
+      mark === ' ' ? '+' : Buffer.from(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
+    ),
   ),
 };
 

@@ -1,7 +1,10 @@
 import { createHash, createHmac } from 'node:crypto';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
+import { shapeOfJson } from '../../json-shape.ts';
+import { yamlDocuments } from '../../yaml-documents.ts';
 import { bytesOf, textOf } from '../bytes.ts';
 import type { Context, Library, TemplateFunction } from '../context.ts';
+import { replaceEach } from '../replace-each.ts';
 import { checkTextLength, Fault, limits } from '../template-error.ts';
 import { checkWeight, Dictionary, isList, isStruct, unwrapped, type Value } from '../value.ts';
 import { any, dictionary, fixed, text } from './define.ts';
@@ -11,7 +14,11 @@ const base64Decode = fixed([text], (subject) => fromBase64(subject, /^[A-Za-z\d+
 const toJSON = fixed([any], (value) => htmlSafe(toJson(value, '')));
 const toJSONPretty = fixed([any], (value) => htmlSafe(toJson(value, '  ')));
 const toUnescapedJSON = fixed([any], (value) => toJson(value, ''));
-const parseJSON = fixed([text], (subject) => decoded('JSON', subject, () => JSON.parse(subject)));
+const parseJSON = fixed([text], (subject, context) => {
+  const { values } = shapeOfJson(subject);
+  if (values > limits.jsonValues) throw new Fault(`the text has more than ${limits.jsonValues} values`);
+  return decoded('JSON', subject, context, () => JSON.parse(subject));
+});
 
 export const encodingFunctions: Library = {
   base64Encode,
@@ -32,13 +39,14 @@ export const encodingFunctions: Library = {
   toYAML: fixed([any], toYaml),
   toTOML: fixed([dictionary], (table) => {
     checkWeight(table);
-    return tomlTable(table, []).join('\n').trim();
+    const lines = new Lines();
+    writeTomlTable(table, [], lines);
+    return lines.all.join('\n').trim();
   }),
   parseJSON,
   parseYAML: fixed([text], (subject, context) => {
     context.charge(subject.length * 4);
-    const options = { version: '1.1', intAsBigInt: true, uniqueKeys: false, logLevel: 'error' } as const;
-    return decoded('YAML', subject, () => parse(subject, options));
+    return decoded('YAML', subject, context, () => parseYaml(subject));
   }),
   sprig_b64enc: base64Encode,
   sprig_b64dec: base64Decode,
@@ -61,24 +69,39 @@ function fromBase64(subject: string, alphabet: RegExp): string {
   return textOf(Buffer.from(bare, 'base64'));
 }
 
-function decoded(language: string, subject: string, decode: () => unknown): Value {
+function parseYaml(subject: string): unknown {
+  const refuse = (excess: string): Error => new Fault(`the text ${excess}`);
+  const bounds = { nesting: limits.nesting, tokens: limits.yamlTokens, refuse };
+  const [document, another] = yamlDocuments(subject, { version: '1.1', intAsBigInt: true, logLevel: 'error' }, bounds);
+  if (another || document?.errors.length) throw new SyntaxError();
+  return document?.toJS();
+}
+
+function decoded(language: string, subject: string, context: Context, decode: () => unknown): Value {
   if (subject === '') return new Dictionary();
   let data: unknown;
   try {
     data = decode();
-  } catch {
+  } catch (error) {
+    if (error instanceof Fault) throw error;
     // The parser's message quotes the text.
     throw new Fault(`the text is not valid ${language}`);
   }
-  return fromData(data, 0);
+  let count = 0;
+  // An alias is copied each time that it is used.
+  return fromData(data, 0, () => {
+    context.charge(4);
+    if (++count > limits.jsonValues) throw new Fault(`the text has more than ${limits.jsonValues} values`);
+  });
 }
 
-function fromData(data: unknown, depth: number): Value {
+function fromData(data: unknown, depth: number, count: () => void): Value {
+  count();
   if (depth > limits.nesting) throw new Fault(`the text is nested more than ${limits.nesting} deep`);
-  if (Array.isArray(data)) return data.map((element) => fromData(element, depth + 1));
+  if (Array.isArray(data)) return data.map((element) => fromData(element, depth + 1, count));
   if (data instanceof Date) return data.toISOString().replace(/T00:00:00\.000Z|\.000(?=Z)/, '');
   if (typeof data !== 'object' || data === null) return (data ?? null) as Value;
-  return new Dictionary(Object.entries(data).map(([key, value]) => [key, fromData(value, depth + 1)]));
+  return new Dictionary(Object.entries(data).map(([key, value]) => [key, fromData(value, depth + 1, count)]));
 }
 
 /** A map's sorted entries or a struct's fields, and nothing for any other value. */
@@ -112,7 +135,7 @@ function toJson(whole: Value, indent: string): string {
 }
 
 function htmlSafe(json: string): string {
-  return json.replace(/[<>&\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return replaceEach(json, /[<>&\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** As Go's YAML 1.1 writer does: "yes" is quoted, a list is not indented under its key, and fields are lower case. */
@@ -128,18 +151,40 @@ function toYaml(whole: Value, context: Context): string {
   return stringify(plain(whole), { compat: 'yaml-1.1', indentSeq: false, lineWidth: 0 }).trim();
 }
 
-function tomlTable(table: Value, path: readonly string[]): string[] {
+/** Each heading repeats the names above it, so the text can be far longer than the value. */
+class Lines {
+  readonly all: string[] = [];
+  #length = 0;
+
+  add(line: string): void {
+    this.#length += line.length + 1;
+    checkTextLength(this.#length);
+    this.all.push(line);
+  }
+}
+
+function writeTomlTable(table: Value, path: readonly string[], lines: Lines): void {
   const margin = '  '.repeat(path.length);
-  const [values, tables]: [string[], string[]] = [[], []];
-  for (const [name, member] of membersOf(table) ?? []) {
+  const members = membersOf(table) ?? [];
+  const isTables = (value: Value): value is readonly Value[] =>
+    isList(value) && value.length > 0 && value.every(membersOf);
+  for (const [name, member] of members) {
+    if (member !== null && !membersOf(member) && !isTables(member))
+      lines.add(`${margin}${tomlKey(name)} = ${tomlValue(member)}`);
+  }
+  for (const [name, member] of members) {
     const inner = [...path, tomlKey(name)];
     if (membersOf(member)) {
-      tables.push(...(path.length === 0 ? [''] : []), `${margin}[${inner.join('.')}]`, ...tomlTable(member, inner));
-    } else if (isList(member) && member.length > 0 && member.every(membersOf)) {
-      for (const element of member) tables.push('', `${margin}[[${inner.join('.')}]]`, ...tomlTable(element, inner));
-    } else if (member !== null) values.push(`${margin}${tomlKey(name)} = ${tomlValue(member)}`);
+      if (path.length === 0) lines.add('');
+      lines.add(`${margin}[${inner.join('.')}]`);
+      writeTomlTable(member, inner, lines);
+    }
+    for (const element of isTables(member) ? member : []) {
+      lines.add('');
+      lines.add(`${margin}[[${inner.join('.')}]]`);
+      writeTomlTable(element, inner, lines);
+    }
   }
-  return [...values, ...tables];
 }
 
 function tomlKey(name: string): string {

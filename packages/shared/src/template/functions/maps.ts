@@ -1,4 +1,5 @@
 import type { Context, Library } from '../context.ts';
+import type { Holdings } from '../holdings.ts';
 import { Fault } from '../template-error.ts';
 import { checkWeight, Dictionary, isStruct, isTrue, type Methods, type Struct, type Value } from '../value.ts';
 import { dictionary, fixed, list, text, whole, wrongType } from './define.ts';
@@ -36,8 +37,9 @@ export const mapFunctions: Library = {
 };
 
 /** What `scratch` gives: a store that lasts for one rendering. */
-export function newScratch(): Struct {
+export function newScratch(holdings: Holdings): Struct {
   const store = new Dictionary();
+  holdings.roots.push(store);
   const set = (map: Dictionary, key: Value, value: Value, replaces: boolean): string => {
     if (replaces || !map.has(text(key))) map.set(text(key), value);
     return '';

@@ -1,9 +1,8 @@
-import { type Matcher, RE2JS } from 're2js';
+import type { Matcher, RE2JS } from 're2js';
+import { compilePattern } from '../../pattern.ts';
 import type { Context, Library } from '../context.ts';
-import { checkTextLength, Fault } from '../template-error.ts';
+import { checkListLength, checkTextLength } from '../template-error.ts';
 import { fixed, text, whole } from './define.ts';
-
-const longestPattern = 4096;
 
 export const regexFunctions: Library = {
   regexMatch: fixed([text, text], matches),
@@ -22,10 +21,10 @@ export const regexFunctions: Library = {
     return match?.group() ?? '';
   }),
   sprig_regexFindAll: fixed([text, text, whole], (pattern, subject, most, context) =>
-    Array.from(matchesIn(pattern, subject, context), (match) => match.group() ?? '').slice(
-      0,
-      most < 0 ? undefined : most,
-    ),
+    Array.from(matchesIn(pattern, subject, context), (match, at) => {
+      checkListLength(at + 1);
+      return match.group() ?? '';
+    }).slice(0, most < 0 ? undefined : most),
   ),
   sprig_regexSplit: fixed([text, text, whole], (pattern, subject, most, context) => {
     const parts: string[] = [];
@@ -60,19 +59,13 @@ function* matchesIn(source: string, subject: string, context: Context): Generato
 const compiled = new WeakMap<Context, Map<string, RE2JS>>();
 
 function compile(source: string, context: Context): RE2JS {
-  if (source.length > longestPattern) throw new Fault(`a pattern may have at most ${longestPattern} characters`);
   const known = compiled.get(context) ?? new Map<string, RE2JS>();
   compiled.set(context, known);
   let pattern = known.get(source);
   if (pattern) return pattern;
-  try {
-    pattern = RE2JS.compile(source);
-  } catch {
-    throw new Fault(
-      "the pattern is not a regular expression in Go's syntax, which has no look-around or back-references",
-    );
-  }
-  context.charge(200 + 10 * pattern.programSize());
+  pattern = compilePattern(source, (weight) => context.charge(200 + 20 * weight));
+  // Each pattern keeps the states that it has been through.
+  if (known.size === 16) known.clear();
   known.set(source, pattern);
   return pattern;
 }

@@ -64,13 +64,16 @@ export const sprigCollections: Library = {
     return map;
   }),
   hasKey: fixed([dictionary, text], (map, key) => map.has(key)),
-  keys: variadic([], dictionary, (maps) => maps.flatMap((map) => map.sorted().map(([key]) => key))),
+  keys: variadic([], dictionary, (maps) => {
+    checkListLength(maps.reduce((length, map) => length + map.size, 0));
+    return maps.flatMap((map) => map.sorted().map(([key]) => key));
+  }),
   values: fixed([dictionary], (map) => map.sorted().map(([, value]) => value)),
   pluck: variadic([text], dictionary, (key, maps) =>
     maps.filter((map) => map.has(key)).map((map) => map.get(key) ?? null),
   ),
-  pick: variadic([dictionary], text, (map, keys) => new Dictionary([...map].filter(([key]) => keys.includes(key)))),
-  omit: variadic([dictionary], text, (map, keys) => new Dictionary([...map].filter(([key]) => !keys.includes(key)))),
+  pick: variadic([dictionary], text, (map, keys) => filtered(map, new Set(keys), true)),
+  omit: variadic([dictionary], text, (map, keys) => filtered(map, new Set(keys), false)),
   dig: variadic([any, any, any], any, (first, second, third, rest) => {
     const args = [first, second, third, ...rest];
     const [fallback = null, root = null] = args.splice(-2);
@@ -79,6 +82,10 @@ export const sprigCollections: Library = {
   merge: merging(false),
   mergeOverwrite: merging(true),
 };
+
+function filtered(map: Dictionary, keys: ReadonlySet<string>, keepsThem: boolean): Dictionary {
+  return new Dictionary([...map].filter(([key]) => keys.has(key) === keepsThem));
+}
 
 function isFilled(value: Value): boolean {
   return isTrue(unwrapped(value));

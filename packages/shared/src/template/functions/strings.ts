@@ -1,5 +1,6 @@
 import type { Library } from '../context.ts';
-import { checkListLength, checkTextLength, Fault } from '../template-error.ts';
+import { replaceEach } from '../replace-each.ts';
+import { checkListLength, checkTextLength, Fault, limits } from '../template-error.ts';
 import { isList, stringDictionary, unwrapped, type Value } from '../value.ts';
 import { any, count, fixed, list, text } from './define.ts';
 
@@ -7,20 +8,24 @@ import { any, count, fixed, list, text } from './define.ts';
 export const stringFunctions = {
   toLower: fixed([text], (subject) => subject.toLowerCase()),
   toUpper: fixed([text], (subject) => subject.toUpperCase()),
-  toTitle: fixed([text], (subject) => subject.replace(/(?<![\p{L}\p{N}_])\p{L}/gu, (letter) => letter.toUpperCase())),
+  toTitle: fixed([text], (subject) =>
+    replaceEach(subject, /(?<![\p{L}\p{N}_])\p{L}/gu, (letter) => letter.toUpperCase()),
+  ),
   trimSpace: fixed([text], (subject) => subject.trim()),
   trim: fixed([text, text], (cutset, subject) => {
-    const [cut, characters] = [new Set(cutset), [...subject]];
-    const isKept = (character: string): boolean => !cut.has(character);
-    return characters.slice(characters.findIndex(isKept), characters.findLastIndex(isKept) + 1).join('');
+    const cut = new Set(cutset);
+    let [at, start, end] = [0, -1, 0];
+    for (const character of subject) {
+      if (!cut.has(character)) [start, end] = [start < 0 ? at : start, at + character.length];
+      at += character.length;
+    }
+    return subject.slice(Math.max(0, start), end);
   }),
   trimPrefix: fixed([text, text], (prefix, subject) => subject.slice(subject.startsWith(prefix) ? prefix.length : 0)),
   trimSuffix: fixed([text, text], (suffix, subject) =>
     subject.slice(0, subject.length - (subject.endsWith(suffix) ? suffix.length : 0)),
   ),
-  replaceAll: fixed([text, text, text], (from, to, subject) =>
-    joinText(from === '' ? ['', ...subject, ''] : subject.split(from), to),
-  ),
+  replaceAll: fixed([text, text, text], (from, to, subject) => replaceAll(subject, from, to)),
   split: fixed([text, text], (separator, subject) => (subject.trim() ? splitText(subject.trim(), separator) : [])),
   splitToMap: fixed([text, text, text], (between, within, subject) => {
     const pairs = (subject.trim() ? splitText(subject.trim(), between) : []).map((pair) => {
@@ -44,9 +49,18 @@ export const stringFunctions = {
 } satisfies Library;
 
 export function splitText(subject: string, separator: string): string[] {
-  const parts = separator === '' ? [...subject] : subject.split(separator);
+  const most = limits.listLength + 1;
+  const parts = separator === '' ? [...subject.slice(0, 2 * most)] : subject.split(separator, most);
   checkListLength(parts.length);
   return parts;
+}
+
+function replaceAll(subject: string, from: string, to: string): string {
+  if (from === '') return joinText(['', ...splitText(subject, ''), ''], to);
+  let count = 0;
+  for (let at = subject.indexOf(from); at !== -1; at = subject.indexOf(from, at + from.length)) count++;
+  checkTextLength(subject.length + count * (to.length - from.length));
+  return subject.split(from).join(to);
 }
 
 export function joinText(parts: readonly string[], separator: string): string {
