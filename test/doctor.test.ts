@@ -47,7 +47,7 @@ test('a host that cannot work is told each cause and its fix, and its files are 
   const cluster = await localCluster(['a']);
   await Promise.all([cluster.kill('a'), cluster.kill('server')]);
   const fileOf = (name: string) => path.join(cluster.dataDir('a'), name);
-  writeFileSync(fileOf('state.json'), '{"format":1,"con');
+  writeFileSync(fileOf('state.json'), '{"format":1,"con', { mode: 0o600 });
   chmodSync(fileOf('identity.json'), 0o644);
   const shifted = { NODE_OPTIONS: `--import ${path.resolve('test/support/shifted-date.mjs')}` };
 

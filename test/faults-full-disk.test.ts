@@ -40,10 +40,11 @@ describe.runIf(canMount).each(diskFaults)('a disk that is $name', ({ cause, fix,
     await second.says('A node has connected');
     await expect(store(cluster, 'refused')).rejects.toThrow(cause);
     expect(await stored(cluster)).toEqual(['before']);
+    await expectRestart(cluster);
     const pids = taskPids(cluster);
 
     cluster[end]();
-    await expect.poll(() => restarts(cluster)).toEqual([1]);
+    await expect.poll(() => restarts(cluster)).toEqual([2]);
     await store(cluster, 'after');
     expect(first.stderr + second.stderr).not.toContain('A node is down');
     await cluster.kill('server');

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { diskFaultOf } from '@roost/shared/disk-fault';
 import { messageOf } from '@roost/shared/errors';
 import type { TaskTemplates, TemplateProblem } from '../templates/task-templates.ts';
 import { allocationFolderOf, hostPathOf, writeConfined } from './confined-path.ts';
@@ -65,6 +66,7 @@ export class TaskFiles {
     if (goal === 'run' && !this.#wasItsTurn && !runs && plan.files?.late.hasFiles) await this.close();
     this.#wasItsTurn = goal === 'run';
     await this.#open(plan);
+    if (this.#opened?.plan.identity && this.#failure === undefined) await this.#listen(plan, record);
   }
 
   /** Adds a new problem to the task's events, and gives a task that does not run its templates' variables. */
@@ -99,7 +101,7 @@ export class TaskFiles {
     try {
       if (files.identity || files.links || files.templates.length > 0) await this.#owner.makeFolders();
       if (files.links) await linkVolumes(plan.launch.folders, files.links);
-      if (files.identity) await this.#giveIdentity(plan, files.identity);
+      if (files.identity) await writeToken(plan, files.identity);
       if (files.templates.length > 0) await this.#render(plan, files);
     } catch (error) {
       this.#failure = messageOf(error);
@@ -127,13 +129,14 @@ export class TaskFiles {
     this.templates = this.#closeSocket = this.#opened = this.#failure = this.#reactAtMs = undefined;
   }
 
-  async #giveIdentity(
-    { launch: { folders } }: TaskPlan,
-    { token, file }: NonNullable<FilesPlan['identity']>,
-  ): Promise<void> {
-    if (file) await writeConfined(allocationFolderOf(folders), hostPathOf(folders, file), token, { mode: 0o644 });
-    const { openApiSocket } = await import('./api-socket.ts');
-    this.#closeSocket = await openApiSocket(folders, this.#context.server);
+  /** A task that has run before may start without its socket on a faulty disk, and gets it at a later look. */
+  async #listen({ launch }: TaskPlan, { run }: TaskRecord): Promise<void> {
+    try {
+      const { openApiSocket } = await import('./api-socket.ts');
+      this.#closeSocket ??= await openApiSocket(launch.folders, this.#context.server);
+    } catch (error) {
+      if (!run || !diskFaultOf(error)) this.#failure = messageOf(error);
+    }
   }
 
   async #render({ launch }: TaskPlan, files: FilesPlan): Promise<void> {
@@ -157,4 +160,11 @@ export class TaskFiles {
       onChange: () => this.#owner.wake(),
     });
   }
+}
+
+async function writeToken(
+  { launch: { folders } }: TaskPlan,
+  { token, file }: NonNullable<FilesPlan['identity']>,
+): Promise<void> {
+  if (file) await writeConfined(allocationFolderOf(folders), hostPathOf(folders, file), token, { mode: 0o644 });
 }
