@@ -62,7 +62,9 @@ export function churnsOf(site: Site, drained: ListedNode, cutLink: () => void): 
     await sleep(700);
     response.on('error', () => {}).destroy();
   };
-  const canaries = (count: number): string => block('update', quickly, `canary = ${count}`, 'auto_revert = true');
+  // With a progress deadline, a canary that crashes would be rescheduled until then.
+  const canaries = (count: number): string =>
+    block('update', quickly, `canary = ${count}`, 'auto_revert = true', 'progress_deadline = "0s"');
 
   const kinds: Record<string, readonly [everyMs: number, once: Churn['once']]> = {
     'service rollouts': [
