@@ -49,7 +49,7 @@ spec:
 
 test("the manual's walk-through updates the canary, and the rest only once they are unpaused", async () => {
   const { cluster, roost, motd } = await hosts('pi-1', 'pi-2');
-  const manual = readFileSync(new URL('../docs/pools.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../docs/host-updates.md', import.meta.url), 'utf8');
   cluster.write('hosts.hcl', /```hcl\n(.*?)```/s.exec(manual)[1]);
   expect(await roost('node label pi-1 ring=canary')).toMatchObject(ending(0, 'node/pi-1 labeled'));
   const plan = await roost('pool plan -f hosts.hcl');
