@@ -4,6 +4,7 @@ import { hideSecrets } from './hide-secrets.ts';
 
 test.each([
   ['a map', 'environment:\n  DB_PASSWORD: hunter2 and more\n  USER: kept'],
+  ['a value with "=" in it', 'environment:\n  DB_PASSWORD: hunter2-pass==\n  USER: kept'],
   ['a list', 'environment:\n  - DB_PASSWORD=x hunter2\n  - USER=kept'],
   ['a flow map', 'environment: { API_KEY: "hunter2", USER: kept }'],
   ['a default', 'environment:\n  TOKEN: ${TOKEN:-hunter2}\n  USER: kept'],

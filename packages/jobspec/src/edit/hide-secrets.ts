@@ -23,8 +23,10 @@ export function hideSecrets(text: string): string | undefined {
       },
       Scalar(position, scalar) {
         if (scalar.anchor) anchored.set(scalar.anchor, scalar);
+        // A secret may itself look like NAME=value, as base64 with its padding does.
+        if (position === 'key' || secrets.has(scalar)) return;
         const [, name = '', value] = /^([\w.-]+)=(.*)$/s.exec(String(scalar.value)) ?? [];
-        if (position !== 'key' && isSecretName(name) && tellsAnything(value)) secrets.set(scalar, `${name}=${hidden}`);
+        if (isSecretName(name) && tellsAnything(value)) secrets.set(scalar, `${name}=${hidden}`);
       },
     });
   }

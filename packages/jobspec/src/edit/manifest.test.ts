@@ -19,3 +19,12 @@ test.each([
 ])('an edit through %s changes that field alone', (_, text, expected) => {
   expect(manifestData(editManifest(sourceOf(text), [[['a', 'x'], 2]]))).toEqual(expected);
 });
+
+test('an edit leaves file modes and YAML 1.1 switches with their meaning', () => {
+  const edited = editManifest(sourceOf('defaultMode: 0400\nreadOnly: yes\nport: 1_000\nnote: "on"\nimage: a\n'), [
+    [['image'], 'b'],
+    [['cause'], 'no'],
+  ]);
+  expect(edited.text).toBe('defaultMode: 0400\nreadOnly: true\nport: 1000\nnote: "on"\nimage: b\ncause: "no"\n');
+  expect(manifestData(sourceOf('defaultMode: 0644\nreadOnly: yes'))).toEqual({ defaultMode: 0o644, readOnly: true });
+});

@@ -1,5 +1,6 @@
 import type { JobSource } from '@roost/shared/job';
-import { type Document, isAlias, isCollection, parseDocument, stringify, visit } from 'yaml';
+import { type Document, isAlias, isCollection, parseDocument, type ScalarTag, stringify, visit } from 'yaml';
+import { resolvePlain } from '../kubernetes/tree.ts';
 
 export type ManifestPath = readonly (string | number)[];
 
@@ -37,9 +38,28 @@ export function valueAt(data: unknown, path: ManifestPath): unknown {
   );
 }
 
+/** Values are read as the manifest's own reader takes them, where 0644 is octal and `yes` is true. */
 function parse({ text }: JobSource): Document {
-  return parseDocument(text, { merge: true });
+  const document = parseDocument(text, { merge: true, compat: 'yaml-1.1', customTags: (tags) => [octal, ...tags] });
+  visit(document, {
+    Scalar(position, scalar) {
+      if (position !== 'key' && scalar.type === 'PLAIN' && !scalar.tag)
+        scalar.value = resolvePlain(scalar.source ?? '');
+    },
+  });
+  return document;
 }
+
+/** Keeps a file mode as it was written. */
+const octal: ScalarTag = {
+  tag: 'tag:yaml.org,2002:int',
+  default: true,
+  format: 'OCT',
+  test: /^0[0-7]+$/,
+  identify: Number.isInteger,
+  resolve: (digits) => Number.parseInt(digits, 8),
+  stringify: ({ value }) => `0${Number(value).toString(8)}`,
+};
 
 /** Otherwise a change to one container's image would reach every container that shares its anchor. */
 function expandAliases(document: Document): void {
