@@ -1,3 +1,4 @@
+import { bytesOf } from './bytes.ts';
 import { quote } from './literals.ts';
 import { checkTextLength, Fault } from './template-error.ts';
 import { checkWeight, Dictionary, isList, isStruct, unwrapped, type Value } from './value.ts';
@@ -112,7 +113,7 @@ function formatScalar(value: null | boolean | bigint | number | string, directiv
   }
   const text = precision === undefined ? value : [...value].slice(0, precision).join('');
   if (verb === 'q' || (verb === 'v' && flags.includes('#'))) return pad(quote(text), directive);
-  if ('xX'.includes(verb)) return pad(inCaseOf(verb, Buffer.from(text).toString('hex')), directive);
+  if ('xX'.includes(verb)) return pad(inCaseOf(verb, bytesOf(text).toString('hex')), directive);
   return 'vs'.includes(verb) ? pad(text, directive) : undefined;
 }
 

@@ -4,6 +4,7 @@ import { compileTemplate } from './compile.ts';
 import { Executor } from './executor.ts';
 import go from './fixtures/go-cases.json';
 import { library } from './functions/library.ts';
+import { Holdings } from './holdings.ts';
 import { inspectTemplate } from './inspect.ts';
 import { kvKeyOf, kvPathOf } from './kv.ts';
 import { TemplateError } from './template-error.ts';
@@ -11,7 +12,7 @@ import { instance, renderIn } from './testing/cluster.ts';
 
 // Each case holds what Go's text/template printed with missingkey=zero, or null where it gave an error.
 test.each(go.cases)('agrees with Go on %s', (source, expected) => {
-  const context: any = { charge() {} };
+  const context: any = { charge() {}, holdings: new Holdings() };
   const setting = { functions: library, failsOnMissingKey: false, context };
   const run = () => new Executor(compileTemplate(source), setting).render(library.parseJSON([go.data], context));
   if (expected === null) expect(run).toThrow(TemplateError);
@@ -50,6 +51,11 @@ describe('functions', () => {
       '80 d true false',
     ],
     ['{{range ls "app"}}{{.Key}}={{.Value}} {{end}}', 'a.yml=x port=80 '],
+    [
+      '{{$k := base64Decode "/wCA"}}{{len $k}} {{index $k 2}} {{printf "%x" $k}} {{urlquery $k}} {{slice $k 2 | base64Encode}}',
+      '3 128 ff0080 %FF%00%80 gA==',
+    ],
+    ['{{sprig_dict "a" nil "b" | toJSON}}', '{"a":null,"b":""}'],
     ['{{parseJSON `{"a":["yes",1]}` | toYAML}}', 'a:\n- "yes"\n- 1'],
     ['{{tree "app/" | explode | toYAML}}', 'a.yml: x\ndb:\n  host: h\nport: "80"'],
     ['{{range $top, $all := tree "app" | byKey}}{{$top}}{{range $all}}/{{.Key}}{{end}}{{end}}', 'db/host'],

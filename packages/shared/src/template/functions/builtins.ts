@@ -1,3 +1,4 @@
+import { bytesOf, textOf } from '../bytes.ts';
 import type { Library, TemplateFunction } from '../context.ts';
 import { show, sprint, sprintf } from '../format.ts';
 import { replaceEach } from '../replace-each.ts';
@@ -43,7 +44,7 @@ export const builtins: Library = {
   ),
   urlquery: variadic([], any, (values) =>
     replaceEach(sprint(values), /[^\w.~-]/gu, (mark) =>
-      mark === ' ' ? '+' : Buffer.from(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
+      mark === ' ' ? '+' : bytesOf(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
     ),
   ),
 };
@@ -69,7 +70,7 @@ function incomparable(a: Value, b: Value): Fault {
 }
 
 function lengthOf(value: Value): number {
-  if (typeof value === 'string') return Buffer.byteLength(value);
+  if (typeof value === 'string') return bytesOf(value).length;
   if (isList(value)) return value.length;
   return value instanceof Dictionary ? value.size : wrongType('a string, a list or a map', value);
 }
@@ -77,12 +78,12 @@ function lengthOf(value: Value): number {
 function elementOf(owner: Value, key: Value): Value {
   if (owner instanceof Dictionary) return owner.get(typeof key === 'bigint' ? String(key) : text(key)) ?? owner.zero;
   if (typeof owner !== 'string' && !isList(owner)) return wrongType('a string, a list or a map', owner);
-  const element = (typeof owner === 'string' ? Buffer.from(owner) : owner)[whole(key)];
+  const element = (typeof owner === 'string' ? bytesOf(owner) : owner)[whole(key)];
   if (element === undefined) throw new Fault(`the position is outside ${nounOf(owner)} of length ${lengthOf(owner)}`);
   return typeof owner === 'string' ? BigInt(Number(element)) : element;
 }
 
 export function slice(value: Value, [start = 0, end = lengthOf(value)]: readonly number[]): Value {
   if (start > end || end > lengthOf(value)) throw new Fault(`the positions are outside ${nounOf(value)}`);
-  return isList(value) ? value.slice(start, end) : Buffer.from(text(value)).subarray(start, end).toString();
+  return isList(value) ? value.slice(start, end) : textOf(bytesOf(text(value)).subarray(start, end));
 }

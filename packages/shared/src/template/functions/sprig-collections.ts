@@ -54,8 +54,12 @@ export const sprigCollections: Library = {
   without: variadic([list], any, without),
 
   dict: variadic([], any, (values) => {
-    const pairs = values.flatMap((key, at) => (at % 2 === 0 ? [[show(key), values.at(at + 1) ?? ''] as const] : []));
-    return new Dictionary(pairs);
+    const map = new Dictionary();
+    for (let at = 0; at < values.length; at += 2) {
+      const [key = null, value = ''] = values.slice(at, at + 2);
+      map.set(show(key), value);
+    }
+    return map;
   }),
   get: fixed([dictionary, text], (map, key) => map.get(key) ?? ''),
   set: fixed([dictionary, text, any], (map, key, value) => map.set(key, value)),
