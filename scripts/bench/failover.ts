@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@roost/shared/errors';
 import { percentile } from './fleet.ts';
+import { counterOf } from './proc.ts';
 import { type Server, ServerProcesses } from './server-processes.ts';
 
 const rounds = Number(process.env.ROUNDS ?? 9);
@@ -86,8 +87,4 @@ function memoryOf(server: Server): string {
 /** Its own, and then its etcd's if it runs one. */
 function pidsOf({ child: { pid } }: Server): string[] {
   return `${pid} ${readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')}`.trim().split(' ');
-}
-
-function counterOf(pid: string, file: string, name: string): number {
-  return Number(new RegExp(`^${name}:\\s*(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1]);
 }

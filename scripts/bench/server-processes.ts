@@ -22,13 +22,15 @@ const patienceMs = 90_000;
 
 /** Servers of a fresh bundle on loopback, with default settings. The first founds the cluster and the others join. */
 export class ServerProcesses {
+  readonly program: string;
   readonly #folder: string;
-  readonly #program: string;
   readonly #running = new Map<string, Server>();
   #founder: string | undefined;
 
+  /** `PROGRAM` names another build to measure. */
   static async build(): Promise<ServerProcesses> {
     const folder = await mkdtemp(path.join(os.tmpdir(), 'roost-bench-'));
+    if (process.env.PROGRAM) return new ServerProcesses(folder, process.env.PROGRAM);
     const dist = path.join(folder, 'dist');
     // In a process of its own, since esbuild cannot run from inside the benchmarks' bundle.
     execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts', dist], { stdio: 'inherit' });
@@ -37,14 +39,14 @@ export class ServerProcesses {
 
   private constructor(folder: string, program: string) {
     this.#folder = folder;
-    this.#program = program;
+    this.program = program;
   }
 
-  async start(name: string): Promise<Server> {
+  async start(name: string, port = '0'): Promise<Server> {
     this.#founder ??= name;
-    const flags = ['--name', name, '--data-dir', path.join(this.#folder, name), '--bind', '127.0.0.1', '--port', '0'];
+    const flags = ['--name', name, '--data-dir', this.dataDirOf(name), '--bind', '127.0.0.1', '--port', port];
     if (name !== this.#founder) flags.push('--join', this.#read('address'), '--token', this.#read('server.token'));
-    const child = spawn(this.#program, ['server', ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(this.program, ['server', ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
     const server = { name, child, closed: once(child, 'close') };
     this.#running.set(name, server);
     let log = '';
@@ -63,6 +65,10 @@ export class ServerProcesses {
     this.#running.delete(name);
     child.kill(signal);
     await closed;
+  }
+
+  dataDirOf(name: string): string {
+    return path.join(this.#folder, name);
   }
 
   apiOf({ name }: Server): Api {

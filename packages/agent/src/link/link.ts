@@ -1,5 +1,5 @@
 import type { AllocationReport } from '@roost/shared/allocation';
-import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
+import { type Clock, sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { HostReport } from '@roost/shared/host-update';
 import type { JoinToken } from '@roost/shared/join-token';
@@ -17,6 +17,7 @@ import type { IdentityFile } from '../state/identity.ts';
 import { CopyFound } from './copy-found.ts';
 import { dial } from './dial.ts';
 import { firstToAnswer } from './first-to-answer.ts';
+import { longestRedialMs, redialDelayMs } from './redial.ts';
 import { Session } from './session.ts';
 import type { ServeRequest } from './streams.ts';
 
@@ -42,9 +43,6 @@ interface Opened {
   readonly socket: WebSocket;
 }
 
-const firstDelayMs = 100;
-/** Well under the 30 s that a restarted server waits before it calls a node down. */
-const longestDelayMs = 5000;
 const unreachableHint =
   'If the server has a new address, start this agent with --server NEW_ADDRESS. It needs no token, and keeps its tasks.';
 
@@ -121,10 +119,9 @@ export class Link {
         this.#complain(server, error);
       }
       // A server that welcomes us and hangs up at once must not be met with a tight loop.
-      if (this.#session && this.#session.welcomedForMs > longestDelayMs) round = 0;
+      if (this.#session && this.#session.welcomedForMs > longestRedialMs) round = 0;
       this.#session = undefined;
-      // A leader's agents all lose it at once, and must not all reach the next one at once.
-      await sleep(clock, backoffMs(round, firstDelayMs, longestDelayMs) * (0.5 + random() / 2), signal);
+      await sleep(clock, redialDelayMs(round, random()), signal);
     }
   }
 
