@@ -45,7 +45,7 @@ export interface Asking {
 
 /** Throws unless the caller may make this request, as far as that can be told without its body. */
 export function checkScope(caller: Caller, state: State, { route, level, id, query }: Asking): void {
-  const [, scope] = scopes.find(([pattern]) => pattern.test(`${route.method} ${route.path}`)) ?? [];
+  const scope = scopeOf(route);
   if (scope && scope !== 'shared') {
     const namespace = namespaceOf(state, scope, id, query);
     // The usual refusal names the namespace, which a caller who gave only an id does not know.
@@ -57,6 +57,10 @@ export function checkScope(caller: Caller, state: State, { route, level, id, que
     caller.require(level, namespace);
   } else if (!levelOf(level).isReading) caller.require('operator');
   else caller.require(level, scope === 'shared' ? undefined : '*');
+}
+
+export function scopeOf({ method, path }: Asking['route']): Scope | undefined {
+  return scopes.find(([pattern]) => pattern.test(`${method} ${path}`))?.[1];
 }
 
 /** Undefined for an id that names nothing, which the handler then reports. */
