@@ -1,5 +1,6 @@
 import type { HostCommand, HostFile, HostUnit, RebootPolicy } from './host-update.ts';
 import type { Quantity } from './job.ts';
+import type { Requirement } from './selector.ts';
 
 /** A node pool as its owner wrote it. */
 export interface Pool {
@@ -30,11 +31,7 @@ export interface Pool {
 /** Every part must match. One with no parts matches everything. */
 export interface Selector {
   readonly labels: Readonly<Record<string, string>>;
-  readonly expressions: readonly {
-    readonly key: string;
-    readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
-    readonly values: readonly string[];
-  }[];
+  readonly expressions: readonly Requirement[];
 }
 
 export interface MaintenanceWindow {

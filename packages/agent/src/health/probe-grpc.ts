@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http2, { type IncomingHttpHeaders } from 'node:http2';
-import { isIPv6 } from 'node:net';
 import type { Check } from '@roost/shared/service';
+import { hostAndPort } from '@roost/shared/words';
 import type { Endpoint } from './probe.ts';
 
 /** A message starts with a flag for compression and four bytes of length. */
@@ -15,7 +15,7 @@ export async function probeGrpc(
   { host, port }: Endpoint,
   signal: AbortSignal,
 ): Promise<void> {
-  const origin = `${check.usesTls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const origin = `${check.usesTls ? 'https' : 'http'}://${hostAndPort(host, port)}`;
   const name = check.tlsServerName ? { servername: check.tlsServerName } : {};
   const session = http2.connect(origin, { rejectUnauthorized: !check.tlsSkipVerify, ...name });
   // The call fails with the same error.

@@ -3,6 +3,7 @@ import type { AssignedPort, Assignment } from '@roost/shared/allocation';
 import { ownValue } from '@roost/shared/data';
 import type { Task } from '@roost/shared/job';
 import { type NodeFacts, nodeProperty } from '@roost/shared/node';
+import { hostAndPort } from '@roost/shared/words';
 import type { Launch } from '../drivers/driver.ts';
 import { isWildcard } from '../health/addresses.ts';
 import { applyEnvSources, type Entries } from './env-sources.ts';
@@ -117,7 +118,7 @@ function allocationEntries({ assignment, node }: Placement, task?: Task): Entrie
 function portEntries(port: AssignedPort, nodeAddress: string, isBridged: boolean): Entries {
   const { label, hostPort, to, address = nodeAddress } = port;
   const reachedAt = isWildcard(address) ? nodeAddress : address;
-  const withPort = (host: string): string => `${isIPv6(host) ? `[${host}]` : host}:${hostPort}`;
+  const withPort = (host: string): string => hostAndPort(host, hostPort);
   const values = {
     IP: address,
     [isIPv6(address) ? 'IPv6' : 'IPv4']: address,

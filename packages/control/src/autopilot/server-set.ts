@@ -1,7 +1,7 @@
 import assert from 'node:assert';
-import { isIPv6 } from 'node:net';
 import type { Clock } from '@roost/shared/clock';
 import { roostVersion } from '@roost/shared/version';
+import { hostAndPort } from '@roost/shared/words';
 import type { ObservedServer } from './observe.ts';
 
 /**
@@ -36,7 +36,7 @@ export function loneServerSet(self: LoneServer, clock: Clock): ServerSet {
     {
       id: self.id,
       name: self.name,
-      url: `https://${isIPv6(self.address) ? `[${self.address}]` : self.address}:${self.port}`,
+      url: `https://${hostAndPort(self.address, self.port)}`,
       datacenter: self.datacenter,
       zone: self.zone ?? '',
       version: roostVersion,

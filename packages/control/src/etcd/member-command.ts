@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { hostAndPort } from '@roost/shared/words';
 import isOlder from 'semver/functions/lt.js';
 import type { EtcdBinary } from './binary.ts';
 import type { EtcdCredentials } from './certificates.ts';
@@ -28,7 +28,7 @@ export type MemberStart =
   | { readonly kind: 'force-new' };
 
 export function etcdUrl(host: string, port: number): string {
-  return `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return `https://${hostAndPort(host, port)}`;
 }
 
 export function memberArguments(settings: MemberSettings, start: MemberStart): string[] {

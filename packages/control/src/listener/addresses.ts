@@ -3,6 +3,7 @@ import { isIP, isIPv4, isIPv6, SocketAddress } from 'node:net';
 import os from 'node:os';
 import { domainToASCII } from 'node:url';
 import { RoostError } from '@roost/shared/errors';
+import { hostAndPort } from '@roost/shared/words';
 
 /** The names by which a server is reached. */
 export interface Addresses {
@@ -43,7 +44,7 @@ export function isOwnAddress(address: string): boolean {
 }
 
 export function urlOf(scheme: string, host: string, port: number): string {
-  return `${scheme}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return `${scheme}://${hostAndPort(host, port)}`;
 }
 
 export function isLoopback(address: string): boolean {

@@ -1,15 +1,11 @@
 import { ownValue } from '@roost/shared/data';
 import type { Selector } from '@roost/shared/pool';
+import { isMetBy } from '@roost/shared/selector';
 
 export function selects({ labels, expressions }: Selector, found: Readonly<Record<string, string>>): boolean {
   return (
     Object.entries(labels).every(([key, value]) => ownValue(found, key) === value) &&
-    expressions.every(({ key, operator, values }) => {
-      const value = ownValue(found, key);
-      if (operator === 'Exists' || operator === 'DoesNotExist')
-        return (value !== undefined) === (operator === 'Exists');
-      return (value !== undefined && values.includes(value)) === (operator === 'In');
-    })
+    expressions.every((requirement) => isMetBy(found, requirement))
   );
 }
 

@@ -1,4 +1,5 @@
 import { faultOfCron, isTimeZone, nextLaunchMs } from '@roost/jobspec/nomad/model/cron';
+import { findCycles } from '@roost/shared/cycles';
 import { RoostError } from '@roost/shared/errors';
 import type { HostConfig, MaintenanceWindow, Pool } from '@roost/shared/pool';
 import type { State } from '../state/state.ts';
@@ -54,7 +55,9 @@ function* faultsOfPool(state: State, pool: Pool, nowMs: number): Iterable<Fault>
   if (!(pool.soakMs >= 0)) yield ['its soak time is negative', 'Give a duration such as "24h".'];
   for (const window of pool.windows) yield* faultsOfWindow(window, nowMs);
   if (pool.after.includes('all')) yield ['it comes after "all", which includes itself', 'Name the pools one by one.'];
-  const cycle = cycleFrom(state, pool.after, [pool.name], new Set());
+  const awaitedBy = (name: string): readonly string[] =>
+    (name === pool.name ? pool : state.table('pools').get(name))?.after ?? [];
+  const cycle = findCycles([pool.name], awaitedBy).find(([first]) => first === pool.name);
   if (cycle) yield [`it would wait for itself (${cycle.join(' after ')})`, 'Take one of these out of "after".'];
 }
 
@@ -67,16 +70,6 @@ function* faultsOfWindow({ cron, durationMs, timeZone }: MaintenanceWindow, nowM
   else if (!(durationMs > 0)) yield [`${subject} never opens, as it lasts no time`, 'Give a duration such as "4h".'];
   else if (nextLaunchMs({ crons: [cron], timeZone }, nowMs - durationMs) === undefined)
     yield [`${subject} never opens, as no such date is to come`, 'Check its day, month and year.'];
-}
-
-function cycleFrom(state: State, names: readonly string[], path: string[], seen: Set<string>): string[] | undefined {
-  for (const name of names) {
-    if (name === path[0]) return [...path, name];
-    if (seen.has(name)) continue;
-    const cycle = cycleFrom(state, state.table('pools').get(name)?.after ?? [], [...path, name], seen.add(name));
-    if (cycle) return cycle;
-  }
-  return undefined;
 }
 
 function* faultsOfConfig({ name, files, units, update, verify }: HostConfig): Iterable<Fault> {

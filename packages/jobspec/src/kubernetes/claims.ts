@@ -1,4 +1,5 @@
 import { type Backing, type Claim, withBackings } from '@roost/shared/claim';
+import { isMetBy, type Requirement } from '@roost/shared/selector';
 import type { Resource } from '../bundle.ts';
 import { withoutUndefined } from '../nomad/model/json-values.ts';
 import type { Fields } from './fields.ts';
@@ -6,7 +7,7 @@ import type { Manifest } from './manifest.ts';
 import { dnsName, type Labels, readOptionalName } from './names.ts';
 import { readNodeConstraints } from './placement.ts';
 import { readQuantity } from './resources.ts';
-import { isMetBy, type Requirement, readSelector } from './selector.ts';
+import { readSelector } from './selector.ts';
 import { scalarOf } from './tree.ts';
 import { claimRules, persistentVolumeRules } from './unused-fields.ts';
 import { readHostPath, readNfs } from './volumes.ts';

@@ -1,15 +1,9 @@
 import { ownValue } from '@roost/shared/data';
 import type { Affinity, Constraint, Spread } from '@roost/shared/job';
+import { isMetBy } from '@roost/shared/selector';
 import type { Fields } from './fields.ts';
 import { dnsName, type Labels, labelKey, readLabels, readName, readOptionalName } from './names.ts';
-import {
-  isMetBy,
-  nodeOperators,
-  type Requirement,
-  readRequirement,
-  readSelector,
-  requirementsFor,
-} from './selector.ts';
+import { type NodeRequirement, nodeOperators, readRequirement, readSelector, requirementsFor } from './selector.ts';
 import { podAffinityRules, podTermRules, spreadRules } from './unused-fields.ts';
 
 export interface Placement {
@@ -69,7 +63,7 @@ function attributeFor(label: string): string {
   return `\${${ownValue(wellKnownLabels, label) ?? `meta.${label}`}}`;
 }
 
-function constraintsFor({ key, operator, values }: Requirement): Constraint[] {
+function constraintsFor({ key, operator, values }: NodeRequirement): Constraint[] {
   const attribute = attributeFor(key);
   switch (operator) {
     case 'In':
@@ -85,14 +79,14 @@ function constraintsFor({ key, operator, values }: Requirement): Constraint[] {
   }
 }
 
-function readNodeTerm(term: Fields): Requirement[] {
+function readNodeTerm(term: Fields): NodeRequirement[] {
   const expressions = [...term.children('matchExpressions'), ...term.children('matchFields')];
   if (expressions.length === 0) term.missing('matchExpressions');
   return expressions.map((each) => readRequirement(each, nodeOperators));
 }
 
 /** Terms are alternatives, which constraints can express only as several values of one label. */
-function readRequiredTerms(selector: Fields): Requirement[] {
+function readRequiredTerms(selector: Fields): NodeRequirement[] {
   const terms = selector.children('nodeSelectorTerms').map(readNodeTerm);
   const all = terms.flat();
   const [first] = all;

@@ -1,15 +1,9 @@
-import { ownValue } from '@roost/shared/data';
+import { labelOperators, type Requirement } from '@roost/shared/selector';
 import type { Fields } from './fields.ts';
 import { describeForm, fits, type Labels, labelKey, labelValue, readLabels, readName } from './names.ts';
 
-const labelOperators = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 export const nodeOperators = [...labelOperators, 'Gt', 'Lt'] as const;
-
-export interface Requirement {
-  readonly key: string;
-  readonly operator: (typeof nodeOperators)[number];
-  readonly values: readonly string[];
-}
+export type NodeRequirement = Requirement<(typeof nodeOperators)[number]>;
 
 /** A selector of pods, as a list of requirements that must all hold. */
 export function readSelector(selector: Fields): Requirement[] {
@@ -21,7 +15,10 @@ export function requirementsFor(labels: Labels): Requirement[] {
   return Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
 }
 
-export function readRequirement(fields: Fields, operators: readonly Requirement['operator'][]): Requirement {
+export function readRequirement<Operator extends string>(
+  fields: Fields,
+  operators: readonly Operator[],
+): Requirement<Operator | 'In'> {
   const key = readName(fields, 'key', labelKey);
   const operator = fields.oneOf('operator', operators) ?? fields.missing('operator') ?? 'In';
   const values = fields.texts('values');
@@ -35,10 +32,4 @@ export function readRequirement(fields: Fields, operators: readonly Requirement[
     fields.invalid('values', `must each be ${describeForm(labelValue)}.`);
   }
   return { key, operator, values };
-}
-
-export function isMetBy(labels: Labels, { key, operator, values }: Requirement): boolean {
-  const value = ownValue(labels, key);
-  if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
-  return operator === 'Exists' || (operator !== 'DoesNotExist' && values.includes(value) === (operator === 'In'));
 }

@@ -1,5 +1,6 @@
 import { ownValue } from '@roost/shared/data';
 import type { Group, Job, JobType, ReschedulePolicy, UpdatePolicy } from '@roost/shared/job';
+import { isMetBy } from '@roost/shared/selector';
 import type { Resource } from '../bundle.ts';
 import { withoutUndefined } from '../nomad/model/json-values.ts';
 import { limits as jobLimits } from '../nomad/model/limits.ts';
@@ -8,7 +9,7 @@ import { type Fields, maxInt32 } from './fields.ts';
 import type { Manifest } from './manifest.ts';
 import type { Labels } from './names.ts';
 import { type PodOwner, readPodTemplate } from './pod.ts';
-import { isMetBy, readSelector } from './selector.ts';
+import { readSelector } from './selector.ts';
 import { readDaemonSetUpdate, readDeploymentUpdate } from './strategy.ts';
 import { type Rules, workloadRules } from './unused-fields.ts';
 

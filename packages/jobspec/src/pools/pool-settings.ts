@@ -1,4 +1,5 @@
 import { defaultPool, type Pool, poolNameOf, type Selector } from '@roost/shared/pool';
+import { labelOperators, type Requirement } from '@roost/shared/selector';
 import type { Fields } from '../kubernetes/fields.ts';
 import { describeForm, fits, mapOf, type NameForm, readOptionalName } from '../kubernetes/names.ts';
 import { readRequirement } from '../kubernetes/selector.ts';
@@ -12,8 +13,6 @@ export const plainName: NameForm = {
   maxLength: 128,
   made: 'letters, digits, "_", and after the first also "-" and "."',
 };
-
-const operators = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 
 /** The keys that HCL and YAML spell differently. */
 export type Spelling = Readonly<Record<'maxUnavailable' | 'allowDowntime' | 'stepTimeout', string>>;
@@ -48,9 +47,8 @@ export function readPoolNames(fields: Fields, key: string): string[] {
   return [...new Set(names.map(poolNameOf))];
 }
 
-export function readExpression(fields: Fields): Selector['expressions'][number] {
-  const { key, operator, values } = readRequirement(fields, operators);
-  return { key, operator: operators.find((each) => each === operator) ?? 'In', values };
+export function readExpression(fields: Fields): Requirement {
+  return readRequirement(fields, labelOperators);
 }
 
 export function readMeta(owner: Fields, key: string): Record<string, string> {

@@ -1,4 +1,5 @@
 import type { WireAllocation, WireCheckStatus, WireTaskState } from '@roost/shared/wire/allocation';
+import { hostAndPort } from '@roost/shared/words';
 import type { VNode } from 'preact';
 import { useLive } from '../data/live.ts';
 import { statusTones } from '../parts/allocation-badge.tsx';
@@ -15,7 +16,7 @@ export function Summary({ allocation }: Props): VNode {
   const reasons = [...new Set([Reason, DesiredDescription, health?.Healthy === false && HealthReason])].filter(Boolean);
   const ports = AllocatedResources.Shared.Ports.map(({ Label, HostIP, Value, To }) => (
     <div key={Label}>
-      {Label}: {HostIP.includes(':') ? `[${HostIP}]` : HostIP}:{Value}
+      {Label}: {hostAndPort(HostIP, Value)}
       {To > 0 && To !== Value && ` → ${To}`}
     </div>
   ));

@@ -1,5 +1,5 @@
 import type { WireServiceInstance, WireServiceList, WireServiceStub } from '@roost/shared/wire/service';
-import { shortId } from '@roost/shared/words';
+import { hostAndPort, shortId } from '@roost/shared/words';
 import type { JSX } from 'preact';
 import { useLive } from '../data/live.ts';
 import { Filtered } from '../parts/filter.tsx';
@@ -93,8 +93,7 @@ function Service({ namespace, name }: Named): JSX.Element {
 }
 
 function addressOf({ Address, Port }: WireServiceInstance): string {
-  if (!Port) return Address;
-  return `${Address.includes(':') ? `[${Address}]` : Address}:${Port}`;
+  return Port === 0 ? Address : hostAndPort(Address, Port);
 }
 
 const instanceColumns: readonly Column<WireServiceInstance>[] = [

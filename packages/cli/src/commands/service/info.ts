@@ -1,8 +1,7 @@
-import { isIPv6 } from 'node:net';
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import type { WireServiceInstance, WireServiceList } from '@roost/shared/wire/service';
-import { shortId } from '@roost/shared/words';
+import { hostAndPort, shortId } from '@roost/shared/words';
 import { type Api, connect } from '../../client/api.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
@@ -35,8 +34,7 @@ export const command = defineCommand({
 });
 
 function addressOf({ Address, Port }: WireServiceInstance): string {
-  if (Port === 0) return Address;
-  return isIPv6(Address) ? `[${Address}]:${Port}` : `${Address}:${Port}`;
+  return Port === 0 ? Address : hostAndPort(Address, Port);
 }
 
 async function noSuchService(api: Api, name: string): Promise<RoostError> {

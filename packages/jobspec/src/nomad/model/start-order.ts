@@ -1,3 +1,4 @@
+import { findCycles } from '@roost/shared/cycles';
 import { type Anchor, type Dependency, type Group, isBatch, type JobType } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Block } from './block.ts';
@@ -48,39 +49,24 @@ function readOnce(block: Block, key: string, kind: string, taken: Set<string>): 
 /** Refuses a wait that could never end. `blocks` are those that `groups` were read from. */
 export function checkStartOrder(blocks: readonly Block[], groups: readonly Group[], type: JobType): void {
   const byName = new Map(groups.map((group) => [group.name, group]));
-  const cycles = findCycles(byName);
+  const cycles = findCycles(byName.keys(), (name) => byName.get(name)?.startsAfter?.map(({ group }) => group) ?? []);
+  // A cycle is reported at the block that closes it.
+  const cyclesByCloser = new Map(cycles.map((cycle) => [cycle.at(-2), cycle.slice(0, -1)]));
   for (const [index, group] of groups.entries()) {
     for (const [position, { group: name, condition }] of (group.startsAfter ?? []).entries()) {
       const block = blocks[index]?.child(['StartsAfter', position], {}, `starts_after ${quote(name)}`);
       const awaited = byName.get(name);
-      const cycle = cycles.get(group.name);
+      const cycle = cyclesByCloser.get(group.name);
       if (!awaited) {
         const hint = didYouMean(name, byName.keys()) ?? 'Name another group of this job.';
         block?.invalid('Group', `${quote(name)} is not in this job.`, hint);
-      } else if (cycle?.[1] === name) {
+      } else if (cycle?.[0] === name) {
         const hint = 'Remove one of these starts_after blocks.';
-        block?.invalid('Group', `would wait for itself: ${cycle.map(quote).join(' after ')}.`, hint);
+        block?.invalid('Group', `would wait for itself: ${[group.name, ...cycle].map(quote).join(' after ')}.`, hint);
       } else if (condition === 'completed' && !isBatch(type) && !awaited.mayComplete) {
         const hint = `Set may_complete = true in the group ${quote(name)}.`;
         block?.invalid('Condition', `"completed" is never met, since a ${type} job restarts what ends.`, hint);
       }
     }
   }
-}
-
-/** By the group that closes each cycle, which is also its first and last name. */
-function findCycles(groups: ReadonlyMap<string, Group>): Map<string, string[]> {
-  const cycles = new Map<string, string[]>();
-  const visited = new Set<string>();
-  const visit = (name: string, trail: readonly string[]): void => {
-    if (visited.has(name)) return;
-    visited.add(name);
-    const path = [...trail, name];
-    for (const { group: next } of groups.get(name)?.startsAfter ?? []) {
-      if (path.includes(next)) cycles.set(name, [name, ...path.slice(path.indexOf(next))]);
-      else visit(next, path);
-    }
-  };
-  for (const name of groups.keys()) visit(name, []);
-  return cycles;
 }
