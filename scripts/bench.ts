@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
-import { bundle } from './bundle.ts';
+import { bundleTool } from './bundle.ts';
 
 // Bundled as the product is, so that the figures are the product's and not a development loader's.
-const program = await bundle(path.resolve('node_modules/.cache/roost-bench'), 'scripts/bench/main.ts');
+const program = await bundleTool(path.resolve('node_modules/.cache/roost-bench'), 'scripts/bench/main.ts');
 process.exitCode = spawnSync(process.execPath, [program, ...process.argv.slice(2)], { stdio: 'inherit' }).status ?? 1;

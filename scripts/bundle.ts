@@ -1,39 +1,68 @@
-import { chmod, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 import { bundleWeb } from './bundle-web.ts';
+import { packChunks, target } from './pack-chunks.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
 /** dockerode loads these for image builds and ssh:// hosts. Roost uses neither. */
 const unusedModules = ['ssh2', '@grpc/grpc-js', '@grpc/proto-loader', 'protobufjs', 'tar-fs', '@balena/dockerignore'];
 
-/** Builds the whole product, or another program made of its parts, into `outDir`, and returns the path of the executable. */
-export async function bundle(outDir: string, entry = 'packages/cli/src/main.ts'): Promise<string> {
-  await rm(outDir, { recursive: true, force: true });
+const options = {
+  absWorkingDir: root,
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target,
+  alias: {
+    ...Object.fromEntries(unusedModules.map((name) => [name, './scripts/empty-module.cjs'])),
+    'readable-stream': 'node:stream',
+  },
+  define: { 'process.env.WS_NO_BUFFER_UTIL': '"1"', 'process.env.WS_NO_UTF_8_VALIDATE': '"1"' },
+  logLevel: 'warning',
+} satisfies BuildOptions;
+
+/** These are costly to load and often not needed. As entry points, they get chunks of their own. */
+const heavyLibraries = ['croner', 're2js', 'valibot', 'yaml', './packages/cli/node_modules/string-width/index.js'];
+
+/** Builds the whole product into `outDir`, and returns the path of the executable. */
+export async function bundle(outDir: string): Promise<string> {
+  const { outputFiles } = await build({
+    ...options,
+    entryPoints: { main: 'packages/cli/src/main.ts', ...Object.fromEntries(heavyLibraries.entries()) },
+    outdir: outDir,
+    write: false,
+  });
+  const executable = await prepare(outDir, 'commonjs');
+  await packChunks(outputFiles, 'main.js', executable);
+  await chmod(executable, 0o755);
+  return executable;
+}
+
+/** Builds another program that is made of the product's parts, and returns its path. */
+export async function bundleTool(outDir: string, entry: string): Promise<string> {
+  const program = await prepare(outDir, 'module');
   await build({
-    absWorkingDir: root,
+    ...options,
     entryPoints: { roost: entry },
     outdir: outDir,
     chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    alias: Object.fromEntries(unusedModules.map((name) => [name, './scripts/empty-module.cjs'])),
-    define: { 'process.env.WS_NO_BUFFER_UTIL': '"1"', 'process.env.WS_NO_UTF_8_VALIDATE': '"1"' },
     banner: {
       js: "import{createRequire as __requireFrom}from'node:module';const require=__requireFrom(import.meta.url);",
     },
-    logLevel: 'warning',
   });
-  await bundleWeb(root, path.join(outDir, 'ui'));
-  const executable = path.join(outDir, 'roost.js');
+  return program;
+}
+
+async function prepare(outDir: string, type: 'commonjs' | 'module'): Promise<string> {
+  await rm(outDir, { recursive: true, force: true });
+  await mkdir(outDir, { recursive: true });
   // Without this, Node would take the format from whichever package.json happens to lie above the folder.
-  await writeFile(path.join(outDir, 'package.json'), '{ "type": "module" }\n');
-  await chmod(executable, 0o755);
-  return executable;
+  await writeFile(path.join(outDir, 'package.json'), `{ "type": "${type}" }\n`);
+  await bundleWeb(root, path.join(outDir, 'ui'));
+  return path.join(outDir, 'roost.js');
 }

@@ -11,13 +11,12 @@ export interface Call {
   readonly files: Readonly<Record<string, Content>>;
 }
 
-/** Importing the entry point under a new URL runs it again, and reuses the chunks that are loaded. */
 const batch = `
   const [roost, calls] = [process.argv[1], JSON.parse(process.argv[2])];
-  for (const [index, { folder, args }] of calls.entries()) {
+  for (const { folder, args } of calls) {
     process.chdir(folder);
     process.argv = [process.execPath, roost, ...args];
-    await import(roost + '?' + index);
+    await (await import(roost)).default.run();
     process.stdout.write('\\0' + process.exitCode + '\\0');
     process.stderr.write('\\0');
   }

@@ -84,7 +84,7 @@ export function flagNameOf(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
-/** Rewrites each of Go's ways to give a flag (-x, --x, -x=false, -x value) as `--x=value`, which commander reads. */
+/** Rewrites each of Go's ways to give a flag (-x, --x, -x=false, -x value) as `--x=value`. */
 export function normalizeFlags(
   words: readonly string[],
   flags: Flags,

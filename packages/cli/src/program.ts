@@ -1,9 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
-import { Command, CommanderError, Option } from 'commander';
+import { parseCall } from './call.ts';
 import { commands, groupSummaries, type Load, shortcuts } from './catalog.ts';
 import { type CommandSpec, exitCodes } from './command.ts';
-import { type Flag, flagNameOf, normalizeFlags } from './flags.ts';
 import { disableColor } from './terminal/output.ts';
 
 const helpWords = ['help', '-h', '-help', '--help'];
@@ -61,66 +60,21 @@ function expandShortcut(words: readonly string[]): readonly string[] {
 }
 
 async function runCommand(name: string, spec: CommandSpec, words: readonly string[]): Promise<number> {
-  const parser = parserFor(name, spec);
-  try {
-    parser.parse(normalizeFlags(words, spec.flags, name, spec.endsInCommand), { from: 'user' });
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode === 0) return exitCodes.ok;
-    const problem = error.code === 'commander.missingArgument' ? 'needs' : 'takes only';
-    throw new RoostError('invalid', `"${name}" ${problem} ${spec.args ?? 'flags'}.`, {
-      hint: `For example: ${spec.examples[0]}`,
-    });
+  const call = parseCall(name, spec, words);
+  if (call === 'help') {
+    (await import('./help.ts')).showHelp(name, spec);
+    return exitCodes.ok;
   }
-  const flags = parser.opts();
-  if (flags.noColor) disableColor();
-  return spec.run(flags, ...parser.args);
-}
-
-function parserFor(name: string, spec: CommandSpec): Command {
-  const parser = new Command(name).description([spec.summary, spec.details].filter(Boolean).join('.\n\n'));
-  if (spec.args) parser.arguments(spec.args);
-  for (const [key, flag] of Object.entries(spec.flags)) {
-    const alias = flag.alias && Object.hasOwn(spec.flags, flag.alias) ? undefined : flag.alias;
-    parser.addOption(optionFor(flagNameOf(key), { ...flag, alias }));
-  }
-  const examples = spec.examples.map((example) => `  ${example}`);
-  const below = [...commands.keys()].map((each) => `roost ${each}`).filter((each) => each.startsWith(`${name} `));
-  if (below.length > 0) examples.push('', `See also: ${below.join(', ')}`);
-  return parser
-    .helpOption('--help', 'show this help')
-    .addHelpText('after', ['', 'Flags take one dash or two.', '', 'Examples:', ...examples].join('\n'))
-    .configureOutput({ outputError: () => {} })
-    .exitOverride();
-}
-
-function optionFor(name: string, flag: Flag<unknown>): Option {
-  const shown = `${name.length === 1 ? '-' : '--'}${name}`;
-  // Toggles too arrive with a value, so that -flag=false works. The help shows them without.
-  const option = new Option(`--${name} <value>`, flag.help);
-  option.flags = `${flag.alias ? `-${flag.alias}, ` : ''}${shown}${flag.valueName ? ` <${flag.valueName}>` : ''}`;
-  // To commander, --no-color would be the opposite of --color.
-  option.negate = false;
-  return option.argParser((value, earlier) => flag.parse(value, shown, earlier));
+  if (call.flags.noColor) disableColor();
+  return spec.run(call.flags, ...call.args);
 }
 
 /** Lists the commands, or those of one group. */
 async function showOverview(words: readonly string[]): Promise<number> {
   const group = [...groupSummaries.keys()].findLast((name) => startsWith(words, name));
-  const prefix = group ? `${group} ` : '';
-  const members = [...commands].filter(([name]) => name.startsWith(prefix));
   const word = words[group?.split(' ').length ?? 0];
-  if (word !== undefined && !helpWords.includes(word)) throw unknownCommand(prefix, word);
-
-  const overview = new Command(`roost ${prefix}`.trim())
-    .usage('<command> [flags]')
-    .helpOption(false)
-    .helpCommand(false);
-  overview.description(groupSummaries.get(group ?? '') ?? 'A container orchestrator for homelabs and edge sites');
-  for (const [name, load] of members) {
-    overview.addCommand(new Command(name.slice(prefix.length)).description((await load()).command.summary));
-  }
-  overview.addHelpText('after', `\nSee a command's flags and examples: roost ${prefix}<command> -help`).outputHelp();
+  if (word !== undefined && !helpWords.includes(word)) throw unknownCommand(group ? `${group} ` : '', word);
+  await (await import('./help.ts')).listCommands(group);
   return exitCodes.ok;
 }
 

@@ -1,10 +1,10 @@
 import dgram from 'node:dgram';
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { isIP, isIPv6 } from 'node:net';
 import os from 'node:os';
 import { RoostError } from '@roost/shared/errors';
 import { endpointOf, isLoopback } from '@roost/shared/server-address';
-import si from 'systeminformation';
 import type { AgentSettings } from '../settings.ts';
 import { addressIn } from './offers.ts';
 
@@ -19,7 +19,15 @@ export async function chooseAddress(
   if (advertise !== undefined) return checkedAddress(advertise);
   if (networkInterface !== undefined) return addressOf(networkInterface) ?? remembered ?? refuse(networkInterface);
   const routed = (await Promise.all(servers.map(addressTowards))).find(Boolean);
-  return routed ?? remembered ?? addressOf(await si.networkInterfaceDefault()) ?? '127.0.0.1';
+  return routed ?? remembered ?? (await defaultAddress()) ?? '127.0.0.1';
+}
+
+/** That of the interface with the default route, or else of the first that has one. */
+async function defaultAddress(): Promise<string | undefined> {
+  const routes = await readFile('/proc/net/route', 'utf8').catch(() => '');
+  const outward = Object.entries(os.networkInterfaces()).find(([, list]) => list?.some(({ internal }) => !internal));
+  const name = /^(\S+)\t00000000\t/m.exec(routes)?.[1] ?? outward?.[0];
+  return name === undefined ? undefined : addressOf(name);
 }
 
 function checkedAddress(address: string): string {

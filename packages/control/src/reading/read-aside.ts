@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
+import { programEntry, programFolder } from '@roost/shared/program-folder';
 import type { Order, Outcome, readers } from './readers.ts';
 
 type Readers = typeof readers;
@@ -75,8 +77,11 @@ class ReadingThread {
   }
 
   #start(): Worker {
-    const worker = new Worker(`import(${JSON.stringify(this.#location)}).then(({ serve }) => serve())`, {
+    const start =
+      "const [program, chunk] = require('node:worker_threads').workerData; require(program).loadChunk(chunk)";
+    const worker = new Worker(`${start}.serve()`, {
       eval: true,
+      workerData: [path.join(programFolder(), programEntry), path.basename(this.#location)],
       resourceLimits: { maxOldGenerationSizeMb: readingLimits.heapMiB },
     });
     // An error between two orders has no request to fail, and must not end the server.

@@ -43,7 +43,7 @@ export type Outcome =
   | ({ readonly kind: 'refused' } & Pick<RoostError, 'code' | 'message' | 'place' | 'hint' | 'others'>)
   | { readonly kind: 'failed'; readonly message: string };
 
-/** Where a thread finds this module. It must be imported only with `import()`, so that it is a chunk of its own. */
+/** Names this module's chunk to a thread. It must be imported only with `import()`, so that it is a chunk of its own. */
 export const location = import.meta.url;
 
 export function serve(port: MessagePort | null = parentPort): void {
