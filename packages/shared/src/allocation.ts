@@ -1,7 +1,8 @@
 import * as v from 'valibot';
-import { type Data, milliseconds, portNumber, stringMap, strings, uuid, wholeNumber } from './data.ts';
+import { type Data, milliseconds, portNumber, portProtocol, stringMap, strings, uuid, wholeNumber } from './data.ts';
 import { frontendLinkSchema } from './frontend.ts';
-import { groupSchema, jobTypeSchema } from './job.ts';
+import { groupSchema } from './group.ts';
+import { jobTypeSchema } from './job.ts';
 
 const assignedPortSchema = v.object({
   label: v.string(),
@@ -10,7 +11,7 @@ const assignedPortSchema = v.object({
   /** That of its host network. Absent for the node's own. */
   address: v.optional(v.string()),
   /** Absent for both. */
-  protocol: v.optional(v.picklist(['tcp', 'udp'])),
+  protocol: v.optional(portProtocol),
 });
 export type AssignedPort = Data<typeof assignedPortSchema>;
 

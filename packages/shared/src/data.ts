@@ -5,6 +5,9 @@ export interface JsonObject {
   readonly [key: string]: Json | undefined;
 }
 
+/** A way into JSON, such as ['TaskGroups', 0, 'Count']. */
+export type JsonPath = readonly (string | number)[];
+
 /** The type that a schema gives, readonly all the way down. */
 export type Data<Schema extends v.GenericSchema> = DeepReadonly<v.InferOutput<Schema>>;
 type DeepReadonly<T> = T extends object ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> } : T;
@@ -12,6 +15,7 @@ type DeepReadonly<T> = T extends object ? { readonly [Key in keyof T]: DeepReado
 export const wholeNumber = v.pipe(v.number(), v.integer(), v.minValue(0));
 export const milliseconds = v.pipe(v.number(), v.finite(), v.minValue(0));
 export const portNumber = v.pipe(wholeNumber, v.maxValue(65_535));
+export const portProtocol = v.picklist(['tcp', 'udp']);
 export const strings = v.array(v.string());
 /** Ids name folders and containers, so nothing but a UUID passes. */
 export const uuid = v.pipe(v.string(), v.uuid());

@@ -7,9 +7,8 @@ export interface DiskFault {
   readonly fix: string;
 }
 
-const full = { cause: 'the disk is full', fix: 'Free some room on it.' };
 const faults: Readonly<Record<string, DiskFault>> = {
-  ENOSPC: full,
+  ENOSPC: { cause: 'the disk is full', fix: 'Free some room on it.' },
   EDQUOT: { cause: "this user's disk quota is used up", fix: 'Free some room, or raise the quota.' },
   EFBIG: { cause: 'the file is at its size limit', fix: 'Raise the limit (ulimit -f, or LimitFSIZE).' },
   EROFS: {

@@ -1,6 +1,10 @@
 import * as v from 'valibot';
 import { type Data, milliseconds, stringMap, strings, wholeNumber } from './data.ts';
 
+const namedDriverSchema = v.object({ name: v.string(), options: stringMap });
+
+export const mountPropagations = ['private', 'rprivate', 'shared', 'rshared', 'slave', 'rslave'] as const;
+
 /** A named volume, a folder (relative to the task's, or the host's), memory, or a lasting `folder` of the agent's. */
 const mountSchema = v.object({
   type: v.picklist(['volume', 'bind', 'tmpfs', 'folder']),
@@ -8,7 +12,7 @@ const mountSchema = v.object({
   target: v.string(),
   isReadOnly: v.boolean(),
   /** For a volume that has to be made. With NFS or CIFS, `options` hold `type`, `o` and `device`. */
-  driver: v.optional(v.object({ name: v.string(), options: stringMap })),
+  driver: v.optional(namedDriverSchema),
   labels: v.optional(stringMap),
   /** A new volume is not filled with what the image has at `target`. */
   noCopy: v.optional(v.boolean()),
@@ -33,7 +37,7 @@ const networkSchema = v.object({
   name: v.string(),
   aliases: strings,
   mustExist: v.optional(v.boolean()),
-  driver: v.optional(v.object({ name: v.string(), options: stringMap })),
+  driver: v.optional(namedDriverSchema),
   isInternal: v.optional(v.boolean()),
   hasIpv6: v.optional(v.boolean()),
   subnets: v.optional(

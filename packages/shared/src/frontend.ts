@@ -1,36 +1,32 @@
 import * as v from 'valibot';
-import { type Data, portNumber, stringMap, wholeNumber } from './data.ts';
-
-const protocolSchema = v.picklist(['tcp', 'udp']);
-
-const frontendPortSchema = v.object({
-  /** May be empty when there is only one. */
-  name: v.string(),
-  protocol: protocolSchema,
-  port: portNumber,
-  /** The label of one of the group's ports, or the number that one has inside the group's network. */
-  target: v.union([v.string(), portNumber]),
-  /** A port of every node that leads here. 0 asks the server to choose one. */
-  nodePort: v.optional(wholeNumber),
-  /** `port` itself leads here on every node. */
-  isOnNodes: v.optional(v.boolean()),
-});
-export type FrontendPort = Data<typeof frontendPortSchema>;
+import { type Data, portNumber, portProtocol } from './data.ts';
 
 /** A stable address in front of the ready allocations of whichever groups have its labels: a Kubernetes Service. */
-export const frontendSchema = v.object({
-  namespace: v.string(),
-  name: v.string(),
+export interface Frontend {
+  readonly namespace: string;
+  readonly name: string;
   /** Absent for ClusterIP. */
-  type: v.optional(v.picklist(['NodePort', 'LoadBalancer', 'Headless', 'ExternalName'])),
+  readonly type?: 'NodePort' | 'LoadBalancer' | 'Headless' | 'ExternalName';
   /** The host that its name stands for, in place of its address. */
-  externalName: v.optional(v.string()),
-  selector: stringMap,
-  ports: v.array(frontendPortSchema),
+  readonly externalName?: string;
+  readonly selector: Readonly<Record<string, string>>;
+  readonly ports: readonly FrontendPort[];
   /** Settings of Traefik's load balancer, for the Ingresses that lead here. */
-  balancer: v.optional(stringMap),
-});
-export type Frontend = Data<typeof frontendSchema>;
+  readonly balancer?: Readonly<Record<string, string>>;
+}
+
+export interface FrontendPort {
+  /** May be empty when there is only one. */
+  readonly name: string;
+  readonly protocol: 'tcp' | 'udp';
+  readonly port: number;
+  /** The label of one of the group's ports, or the number that one has inside the group's network. */
+  readonly target: string | number;
+  /** A port of every node that leads here. 0 asks the server to choose one. */
+  readonly nodePort?: number;
+  /** `port` itself leads here on every node. */
+  readonly isOnNodes?: boolean;
+}
 
 export function portsOnNodesOf({ port, nodePort, isOnNodes }: FrontendPort): number[] {
   return [...new Set([...(isOnNodes ? [port] : []), ...(nodePort === undefined ? [] : [nodePort])])];
@@ -64,14 +60,14 @@ export interface IngressRoute {
 export const frontendLinkSchema = v.object({
   name: v.string(),
   address: v.string(),
-  ports: v.array(v.object({ name: v.string(), protocol: protocolSchema, port: portNumber })),
+  ports: v.array(v.object({ name: v.string(), protocol: portProtocol, port: portNumber })),
 });
 export type FrontendLink = Data<typeof frontendLinkSchema>;
 
 /** Where connections to one port of a frontend go. With no endpoints they are refused. */
 export const routeSchema = v.object({
   address: v.pipe(v.string(), v.ipv4()),
-  protocol: protocolSchema,
+  protocol: portProtocol,
   port: portNumber,
   /** Ports of the node's own addresses that lead to the same endpoints. */
   nodePorts: v.optional(v.array(portNumber)),

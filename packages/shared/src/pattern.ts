@@ -1,4 +1,4 @@
-import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { type Matcher, RE2JS, RE2JSSyntaxException } from 're2js';
 import { RoostError } from './errors.ts';
 
 /** docs/limits.md states these. */
@@ -21,6 +21,24 @@ export function compilePattern(source: string, charge?: (weight: number) => void
       hint: "Go's syntax has no look-around or back-references.",
     });
   }
+}
+
+/**
+ * Fills in Go's references to a match: `$1`, `${name}` and `$$`. One that names no group is empty, so `$1x` is not
+ * `${1}x`. `checkLength` is told how much has been filled in so far, and throws to stop it.
+ */
+export function expandReferences(template: string, match: Matcher, checkLength: (length: number) => void): string {
+  let length = 0;
+  return template.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare: string | undefined, braced: string | undefined) => {
+    const name = bare ?? braced;
+    if (name === undefined) return '$';
+    const isNumber = /^(0|[1-9]\d*)$/.test(name);
+    const exists = isNumber ? Number(name) <= match.groupCount() : Object.hasOwn(match.pattern().namedGroups(), name);
+    const group = exists ? (match.group(isNumber ? Number(name) : name) ?? '') : '';
+    length += group.length;
+    checkLength(length);
+    return group;
+  });
 }
 
 function tooLarge(rule: string): RoostError {

@@ -1,15 +1,18 @@
 import * as v from 'valibot';
 import { type Data, milliseconds, stringMap, strings, wholeNumber } from './data.ts';
 
+export const addressModes = ['auto', 'host', 'driver', 'alloc'] as const;
+export const onUpdateChoices = ['require_healthy', 'ignore_warnings', 'ignore'] as const;
+
 const checkBasics = {
   name: v.string(),
   /** A port's label or a number. Empty for the service's port. */
   port: v.string(),
-  addressMode: v.picklist(['auto', 'host', 'driver', 'alloc']),
+  addressMode: v.picklist(addressModes),
   intervalMs: milliseconds,
   timeoutMs: milliseconds,
   /** `ignore` keeps the check out of a deployment's verdict. */
-  onUpdate: v.picklist(['require_healthy', 'ignore_warnings', 'ignore']),
+  onUpdate: v.picklist(onUpdateChoices),
   /** The task is restarted after `limit` failures in a row, not counting those within `graceMs` of its start. */
   restart: v.optional(v.object({ limit: wholeNumber, graceMs: milliseconds, ignoresWarnings: v.boolean() })),
   /** How many results in a row change its status. Absent is 1. */
@@ -56,7 +59,7 @@ export const serviceSchema = v.object({
   name: v.string(),
   /** A port's label or a number, or empty. */
   port: v.string(),
-  addressMode: v.picklist(['auto', 'host', 'driver', 'alloc']),
+  addressMode: v.picklist(addressModes),
   checks: v.array(checkSchema),
   /** Only kept: both go into Roost's own catalog. Absent is Consul. */
   provider: v.optional(v.picklist(['consul', 'nomad'])),

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import type { DockerConfig } from '@roost/shared/driver-config';
+import { sortedByKey } from '@roost/shared/text-order';
 import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
 import { quote } from '../nomad/model/wording.ts';
 import { filled } from './mounts.ts';
@@ -66,7 +67,7 @@ export function readEnvironment(service: Section): Record<string, string> {
 }
 
 function sorted(map: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries(sortedByKey(Object.entries(map)));
 }
 
 export function readStopSignal(service: Section): string | undefined {

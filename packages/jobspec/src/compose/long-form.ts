@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { ownValue } from '@roost/shared/data';
+import { cleanPath } from '@roost/shared/go-text';
 import type { Range } from '../hcl/syntax.ts';
 import type { Reading } from './reading.ts';
 import { splitWords } from './shell-words.ts';
-import { cleanPath, expandDevice, expandPort, expandVolume } from './short-forms.ts';
+import { expandDevice, expandPort, expandVolume } from './short-forms.ts';
 import { changeEntries, entriesOf, listValue, mapValue, recordValue, textIn, textValue, type Value } from './value.ts';
 
 export interface Surroundings {

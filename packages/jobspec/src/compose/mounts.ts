@@ -1,10 +1,10 @@
-import type { Mount } from '@roost/shared/driver-config';
+import { type Mount, mountPropagations } from '@roost/shared/driver-config';
+import { cleanPath } from '@roost/shared/go-text';
 import { withoutUndefined } from '../nomad/model/json-values.ts';
 import { quote } from '../nomad/model/wording.ts';
 import { type BindUse, safeName } from './binds.ts';
 import { readDriver, readIdentity } from './networks.ts';
 import { parseBytes, type Section } from './section.ts';
-import { cleanPath, propagations } from './short-forms.ts';
 import { textIn } from './value.ts';
 
 export type Volumes = ReadonlyMap<string, Pick<Mount, 'source' | 'driver' | 'labels' | 'mustExist'>>;
@@ -55,7 +55,7 @@ function readBind(entry: Section, options: Section): Partial<Mount> {
   options.ignore(['recursive'], "Docker's default holds");
   return {
     source: entry.requiredText('source'),
-    propagation: options.oneOf('propagation', propagations),
+    propagation: options.oneOf('propagation', mountPropagations),
     // A short form always has options, and makes a missing path. A long form without them does not.
     ...(entry.take('bind') && options.flag('create_host_path') !== false ? { creates: 'folder' } : { mustExist: true }),
   };

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import type { ContainerNetwork, DockerConfig } from '@roost/shared/driver-config';
+import { compareText } from '@roost/shared/text-order';
 import { isVolumeName } from '@roost/shared/volume';
 import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
 import type { Section } from './section.ts';
@@ -74,7 +75,7 @@ export function readJoining(service: Section, names: readonly string[], networks
       entry: section.child(key),
       priority: section.child(key).integer('priority', -(2 ** 31)) ?? 0,
     }))
-    .sort((a, b) => b.priority - a.priority || (a.key < b.key ? -1 : 1));
+    .sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));
   const macAddress = joined[0]?.entry.text('mac_address') ?? ownMac;
   const list = joined.flatMap(({ key, entry }, index) => {
     if (index > 0) entry.ignore(['mac_address'], "only a container's first network can be given one");

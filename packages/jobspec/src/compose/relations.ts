@@ -1,4 +1,5 @@
 import type { Dependency } from '@roost/shared/job';
+import { compareText } from '@roost/shared/text-order';
 import { limits as jobLimits } from '../nomad/model/limits.ts';
 import { quote } from '../nomad/model/wording.ts';
 import type { Project } from './project.ts';
@@ -124,5 +125,5 @@ export function startOrderOf(member: Member, members: readonly Member[]): Depend
     if (member.mode !== 'global' && other.mode !== 'global') order.set(group, { group, condition, isOptional });
     else member.section.notice(key, `does not wait for ${quote(group)}: a global service starts by itself.`);
   }
-  return [...order.values()].sort((a, b) => (a.group < b.group ? -1 : 1));
+  return [...order.values()].sort((a, b) => compareText(a.group, b.group));
 }

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import path from 'node:path';
+import { mountPropagations } from '@roost/shared/driver-config';
 import type { Range } from '../hcl/syntax.ts';
 import { quote } from '../nomad/model/wording.ts';
 import { limits } from './limits.ts';
@@ -40,8 +40,6 @@ export function portRangeOf(text: string): { readonly first: number; readonly co
   return count >= 1 && Number(last) <= 65_535 ? { first: Number(first), count } : undefined;
 }
 
-export const propagations = ['private', 'rprivate', 'shared', 'rshared', 'slave', 'rslave'] as const;
-
 /** `[source:]target[:options]`. */
 export function expandVolume(text: string, at: Range, reading: Reading): Value[] {
   const parts = text.split(':');
@@ -58,7 +56,7 @@ export function expandVolume(text: string, at: Range, reading: Reading): Value[]
   }
   const isBind = /^[./~]/.test(source);
   const bind = recordValue(at, {
-    propagation: propagations.find((each) => options.includes(each)),
+    propagation: mountPropagations.find((each) => options.includes(each)),
     selinux: options.find((option) => /^z$/i.test(option)),
   });
   return [
@@ -78,8 +76,4 @@ export function expandDevice(text: string, at: Range): Value[] {
   const [source = '', ...rest] = text.split(':');
   const permissions = rest.length > 1 || /^[rwm]+$/.test(rest[0] ?? '') ? rest.pop() : 'rwm';
   return [recordValue(at, { source, target: rest.join(':') || source, permissions })];
-}
-
-export function cleanPath(text: string): string {
-  return path.posix.normalize(text).replace(/(?<=.)\/$/, '');
 }

@@ -1,4 +1,5 @@
-import { isBatch, isSystem, type Job, type Quantity, type UpdatePolicy } from '@roost/shared/job';
+import { isBatch, isSystem, type Job, type UpdatePolicy } from '@roost/shared/job';
+import { writtenQuantity } from '@roost/shared/policies';
 import type { ManifestEdit } from './manifest.ts';
 
 export const defaultRevisionHistoryLimit = 10;
@@ -30,10 +31,9 @@ export function updateSettingsOf(job: Job): ManifestEdit[] {
 
 /** As a manifest writes them: 2, or "25%". */
 export function limitsOf(update: UpdatePolicy): Record<'maxSurge' | 'maxUnavailable', number | string> {
-  const write = ({ amount, unit }: Quantity): number | string => (unit === 'percent' ? `${amount}%` : amount);
   const { maxSurge, maxUnavailable, maxParallel } = update;
   return {
-    maxSurge: maxSurge ? write(maxSurge) : 0,
-    maxUnavailable: maxUnavailable ? write(maxUnavailable) : maxSurge ? 0 : maxParallel,
+    maxSurge: maxSurge ? writtenQuantity(maxSurge) : 0,
+    maxUnavailable: maxUnavailable ? writtenQuantity(maxUnavailable) : maxSurge ? 0 : maxParallel,
   };
 }

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '@roost/shared/data';
+import { unicodeEscapeOf } from '@roost/shared/go-text';
 
 /** A block to be written. Its values are plain data, never expressions. */
 export interface WrittenBlock {
@@ -85,8 +86,7 @@ function writeQuoted(text: string): string {
 }
 
 function escapeText(text: string): string {
-  const spell = (character: string): string =>
-    shortEscapes[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const spell = (character: string): string => shortEscapes[character] ?? unicodeEscapeOf(character);
   return escapeTags(text.replace(/["\\]/g, '\\$&').replace(unprintable, spell));
 }
 

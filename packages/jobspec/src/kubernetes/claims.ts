@@ -1,5 +1,6 @@
 import { type Backing, type Claim, withBackings } from '@roost/shared/claim';
 import { isMetBy, type Requirement } from '@roost/shared/selector';
+import { compareText } from '@roost/shared/text-order';
 import type { Resource } from '../bundle.ts';
 import { withoutUndefined } from '../nomad/model/json-values.ts';
 import type { Fields } from './fields.ts';
@@ -116,7 +117,7 @@ export function bindClaims(resources: readonly Resource[], { offers, wishes }: S
 
 /** The order in which the server binds them, so that a job is the same wherever that was done. */
 function inOrder(bound: ReadonlyMap<Claim, Claim>): Claim[] {
-  return [...bound.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return [...bound.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
 function isNamed({ claim, volumeName }: Wish, { backing, reservedFor }: Offer): boolean {

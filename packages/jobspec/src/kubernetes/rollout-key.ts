@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
+import { sortedByKey } from '@roost/shared/text-order';
 import { isList, isObject } from '../nomad/model/json-values.ts';
 import { defaultPullPolicyOf } from './container.ts';
 import { parseQuantity } from './resources.ts';
@@ -59,7 +60,7 @@ const labelMaps = new Set(['labels', 'annotations', 'nodeSelector', 'matchLabels
 function normalise(value: Json, key: string): Json {
   if (isList(value)) return value.map((item) => normalise(item, key));
   if (!isObject(value)) return value;
-  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  const entries = sortedByKey(Object.entries(value));
   if (labelMaps.has(key)) return entries.map(([name, text]) => [name, text ?? '']);
   const defaults = defaultsOf(value, key);
   return entries.flatMap(([name, written = null]) => {

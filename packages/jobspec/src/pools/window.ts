@@ -1,11 +1,10 @@
+import { weekdayNames } from '@roost/shared/go-text';
 import type { MaintenanceWindow } from '@roost/shared/pool';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Fields } from '../kubernetes/fields.ts';
 import { faultOfCron, isTimeZone, nextLaunchMs } from '../nomad/model/cron.ts';
 import { quote } from '../nomad/model/wording.ts';
 import { readDurationMs } from './durations.ts';
-
-const dayNames = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 
 /** HCL and YAML spell only the key of the time zone differently. */
 export function readWindow(window: Fields, zoneKey: string, nowMs: number): MaintenanceWindow {
@@ -62,7 +61,7 @@ function readDays(window: Fields): string {
     window.invalid('days', 'is empty, so the window never opens.', 'Name a day, or leave days out for every day.');
   }
   const days = new Set(written?.flatMap((range) => daysIn(window, range)));
-  const names = dayNames.filter((_, day) => days.has(day)).map((name) => name.slice(0, 3));
+  const names = weekdayNames.filter((_, day) => days.has(day)).map((name) => name.slice(0, 3));
   return names.join(',');
 }
 
@@ -70,11 +69,11 @@ function readDays(window: Fields): string {
 function daysIn(window: Fields, range: string): number[] {
   const ends = range.split('-').map((word) => word.trim().toLowerCase());
   const [first = -1, last = first] = ends.map((word) =>
-    dayNames.findIndex((name) => word.length >= 3 && name.toLowerCase().startsWith(word)),
+    weekdayNames.findIndex((name) => word.length >= 3 && name.toLowerCase().startsWith(word)),
   );
   if (first >= 0 && last >= 0 && ends.length <= 2) {
     return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, step) => (first + step) % 7);
   }
-  const hint = didYouMean(range, dayNames) ?? 'Write names or ranges, such as "Sat" and "Mon-Fri".';
+  const hint = didYouMean(range, weekdayNames) ?? 'Write names or ranges, such as "Sat" and "Mon-Fri".';
   return window.invalid('days', `has ${quote(range)}, which is not a day of the week.`, hint) ?? [];
 }

@@ -1,3 +1,4 @@
+import { sortedByKey } from '../text-order.ts';
 import { checkTextLength, Fault, limits } from './template-error.ts';
 
 /** Go's integers are bigints and its floats are numbers, since they print and divide differently. */
@@ -12,7 +13,7 @@ export class Dictionary extends Map<string, Value> {
 
   /** In the order in which Go ranges over a map and prints it. */
   sorted(): [string, Value][] {
-    return [...this].sort(([a], [b]) => compareText(a, b));
+    return sortedByKey(this);
   }
 }
 
@@ -44,10 +45,6 @@ export function unwrapped(value: Value): Value {
 export function isTrue(value: Value): boolean {
   if (isList(value)) return value.length > 0;
   return value instanceof Dictionary ? value.size > 0 : Boolean(value);
-}
-
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }
 
 /** Names a value's type, and never its content. */

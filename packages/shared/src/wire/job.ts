@@ -116,6 +116,10 @@ export interface WireParseRequest {
   /** The contents of a variable file. */
   readonly Variables?: string;
   readonly Canonicalize?: boolean;
+  /** Ours. As from `-var`. */
+  readonly VariableFlags?: Readonly<Record<string, string>>;
+  /** Ours. Also checks the job, and answers with a `WireCheckedJob`. */
+  readonly Check?: boolean;
 }
 
 /** PUT /v1/validate/job */

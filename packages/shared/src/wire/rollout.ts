@@ -1,3 +1,4 @@
+import type { JobSource } from '../job.ts';
 import type { WireDiagnosis } from './common.ts';
 import type { WireRegisterResponse } from './job.ts';
 
@@ -77,7 +78,7 @@ export interface WireRevision {
 /** Ours. GET /v1/job/:id/source: the text to edit, with any held changes. JSON when the job has no text of its own. */
 export interface WireSource {
   readonly Source: string;
-  readonly Format: 'hcl2' | 'json' | 'kubernetes' | 'compose';
+  readonly Format: JobSource['format'];
   readonly VariableFlags: Labels;
   readonly Variables: string;
   readonly JobModifyIndex: number;

@@ -1,5 +1,6 @@
 import { parseDurationNs } from '@roost/shared/duration';
 import { RoostError } from '@roost/shared/errors';
+import { monthNames, weekdayNames } from '@roost/shared/go-text';
 import { ArgumentError, type Budget } from '../scope.ts';
 import { asString, stringValue, type Value } from '../value.ts';
 import { type Arguments, define, type FunctionTable } from './define.ts';
@@ -43,13 +44,10 @@ function formatDate(args: Arguments, budget: Budget): Value {
   return stringValue(text);
 }
 
-const MONTHS = 'January February March April May June July August September October November December';
-const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday';
-
 function fieldsOf({ wall, zone }: Timestamp): Map<string, string> {
   const year = String(wall.getUTCFullYear()).padStart(4, '0');
-  const month = MONTHS.split(' ')[wall.getUTCMonth()] ?? '';
-  const weekday = WEEKDAYS.split(' ')[wall.getUTCDay()] ?? '';
+  const month = monthNames[wall.getUTCMonth()] ?? '';
+  const weekday = weekdayNames[wall.getUTCDay()] ?? '';
   const hour = wall.getUTCHours();
   const offset = zone === 'Z' ? '+00:00' : zone;
   const numbers = {

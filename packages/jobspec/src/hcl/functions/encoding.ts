@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { RoostError } from '@roost/shared/errors';
+import { isBase64, queryEscapeOf } from '@roost/shared/go-text';
 import { stringValue, type Value } from '../value.ts';
 import { decodeCsv } from './csv.ts';
 import { allowingNull, define, defineText, type FunctionTable } from './define.ts';
@@ -16,17 +17,16 @@ export function encodingFunctions(): FunctionTable {
     jsonencode: allowingNull(define('value', (args, budget) => stringValue(encodeJson(args.value(0), budget)))),
     urlencode: define('text', (args, budget) => {
       budget.charge(args.text(0).length / 2);
-      return stringValue(args.text(0).replace(/[^\w.~-]/gu, escapeForQuery));
+      return stringValue(args.text(0).replace(/[^\w.~-]/gu, (mark) => queryEscapeOf(Buffer.from(mark))));
     }),
     yamldecode: define('text', (args, budget) => decodeYaml(args.text(0), budget)),
     yamlencode: allowingNull(define('value', (args, budget) => stringValue(encodeYaml(args.value(0), budget)))),
   };
 }
 
-/** Node's decoder skips what it does not understand, so the text is checked first. */
 export function decodeBase64(text: string): Buffer {
   const compact = text.replace(/[\r\n]/g, '');
-  if (compact.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(compact)) {
+  if (!isBase64(compact)) {
     throw new RoostError('invalid', 'This is not base64 in the standard alphabet, with padding.');
   }
   return Buffer.from(compact, 'base64');
@@ -35,8 +35,4 @@ export function decodeBase64(text: string): Buffer {
 export function textOfBytes(bytes: Buffer, subject: string, hint?: string): Value {
   if (!isUtf8(bytes)) throw new RoostError('invalid', `${subject} is not UTF-8.`, { hint });
   return stringValue(bytes.toString());
-}
-
-function escapeForQuery(character: string): string {
-  return character === ' ' ? '+' : Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
+import { baseNameOf, dirNameOf } from '@roost/shared/go-text';
 import { readRegularFile as readBounded } from '@roost/shared/small-file';
 import { MAX_VALUE_SIZE } from '../limits.ts';
 import { ArgumentError, type Budget, type HclFunction } from '../scope.ts';
@@ -27,10 +28,8 @@ export function fileFunctions(access: FileAccess | undefined): FunctionTable {
     });
   return {
     abspath: onDisk('path', (_, args) => stringValue(path.resolve(args.text(0)))),
-    basename: defineText('path', (file) => path.posix.basename(file) || (file === '' ? '.' : '/')),
-    dirname: defineText('path', (file) =>
-      path.posix.normalize(file.slice(0, file.lastIndexOf('/') + 1)).replace(/(?<=.)\/$/, ''),
-    ),
+    basename: defineText('path', baseNameOf),
+    dirname: defineText('path', dirNameOf),
     file: onDisk('path', (file) =>
       textOfBytes(readRegularFile(file), `The file ${JSON.stringify(file)}`, 'Use filebase64().'),
     ),

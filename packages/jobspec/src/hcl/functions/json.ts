@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { unicodeEscapeOf } from '@roost/shared/go-text';
 import { shapeOfJson } from '@roost/shared/json-shape';
 import { MAX_DEPTH } from '../limits.ts';
 import type { Budget } from '../scope.ts';
@@ -28,7 +29,7 @@ function quote(text: string, budget: Budget): string {
   budget.charge(1 + text.length / 8);
   return JSON.stringify(text).replace(/[<>&\u2028\u2029]{1,1024}/g, (run) => {
     budget.charge(run.length);
-    return Array.from(run, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
+    return Array.from(run, unicodeEscapeOf).join('');
   });
 }
 

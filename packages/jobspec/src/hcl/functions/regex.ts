@@ -1,5 +1,5 @@
-import { compilePattern as compileBounded } from '@roost/shared/pattern';
-import type { Matcher, RE2JS } from 're2js';
+import { compilePattern as compileBounded, expandReferences } from '@roost/shared/pattern';
+import type { RE2JS } from 're2js';
 import type { Budget } from '../scope.ts';
 import { asString, checkSize, stringValue, type Value } from '../value.ts';
 import type { Arguments } from './define.ts';
@@ -17,7 +17,7 @@ export function regexReplace(args: Arguments, budget: Budget): Value {
     budget.charge(1 + replacement.length / 4 + (text.length - matcher.end()) / 64);
     // Go skips an empty match that touches the previous one.
     if (matcher.end() === copiedTo) continue;
-    result += text.slice(copiedTo, matcher.start()) + expand(replacement, pattern, matcher);
+    result += text.slice(copiedTo, matcher.start()) + expandReferences(replacement, matcher, checkSize);
     checkSize(result.length);
     copiedTo = matcher.end();
   }
@@ -26,19 +26,4 @@ export function regexReplace(args: Arguments, budget: Budget): Value {
 
 export function compilePattern(source: string, budget: Budget): RE2JS {
   return compileBounded(source, (weight) => budget.charge(50 + 10 * source.length + 5 * weight));
-}
-
-/** Go's references: `$1`, `${name}` and `$$`. One that names no group is empty, so `$1x` is not `${1}x`. */
-function expand(template: string, pattern: RE2JS, matcher: Matcher): string {
-  let size = 0;
-  return template.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_, bare: string | undefined, braced: string | undefined) => {
-    const name = bare ?? braced;
-    if (name === undefined) return '$';
-    const isNumber = /^(0|[1-9]\d*)$/.test(name);
-    const exists = isNumber ? Number(name) <= pattern.groupCount() : Object.hasOwn(pattern.namedGroups(), name);
-    const group = exists ? (matcher.group(isNumber ? Number(name) : name) ?? '') : '';
-    size += group.length;
-    checkSize(size);
-    return group;
-  });
 }

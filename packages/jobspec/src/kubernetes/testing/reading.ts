@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { groupSchema } from '@roost/shared/job';
+import { groupSchema } from '@roost/shared/group';
 import * as v from 'valibot';
 import { stringify } from 'yaml';
 import { readManifests } from '../read-manifests.ts';

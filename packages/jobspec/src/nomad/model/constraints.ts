@@ -1,6 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
-import { type Constraint, constraintOperators } from '@roost/shared/job';
+import type { Constraint } from '@roost/shared/job';
 import { compilePattern } from '@roost/shared/pattern';
+import { constraintOperators } from '@roost/shared/placement';
 import type { Block } from './block.ts';
 import { limits } from './limits.ts';
 import { quote } from './wording.ts';

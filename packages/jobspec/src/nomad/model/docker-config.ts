@@ -1,4 +1,5 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
+import { sortedByKey } from '@roost/shared/text-order';
 import type { Block } from './block.ts';
 import {
   configBlock,
@@ -186,7 +187,7 @@ export function readAuth(block: Block, rules?: Rules): DockerConfig['auth'] {
 }
 
 function readPortMap(block: Block, portLabels: PortLabels): DockerConfig['portMap'] {
-  const entries = Object.entries(configTextMap(block, 'port_map') ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  const entries = sortedByKey(Object.entries(configTextMap(block, 'port_map') ?? {}));
   const mapped = entries.flatMap(([label, number]) => {
     const to = /^\d+$/.test(number) ? Number(number) : 0;
     if (to < 1 || to > 65_535) return block.expected('port_map', 'a map of labels to ports from 1 to 65535') ?? [];

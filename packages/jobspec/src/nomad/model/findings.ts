@@ -1,6 +1,7 @@
 import type { Json } from '@roost/shared/data';
 import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import type { KeptField } from '@roost/shared/job';
+import { sortedByKey } from '@roost/shared/text-order';
 import { limits } from './limits.ts';
 
 /** Leads from the job object to one of its values, with keys spelt as Nomad spells them, and in a text to a line. */
@@ -65,7 +66,7 @@ export class Findings {
 
   /** Sorted, so that the order of a job's keys never makes a new version. */
   keptFields(): KeptField[] {
-    return [...this.#kept].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, field]) => field);
+    return sortedByKey(this.#kept).map(([, field]) => field);
   }
 
   #noticeAt(path: Path, message: string, hint: string | undefined): Notice {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { RoostError } from '@roost/shared/errors';
-import { groupSchema } from '@roost/shared/job';
+import { groupSchema } from '@roost/shared/group';
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';

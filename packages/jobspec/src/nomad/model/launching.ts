@@ -1,3 +1,4 @@
+import { isBase64 } from '@roost/shared/go-text';
 import { isBatch, type Job, type JobType, type Parameterized, type Periodic } from '@roost/shared/job';
 import type { Block } from './block.ts';
 import { faultOfCron, isTimeZone } from './cron.ts';
@@ -67,7 +68,7 @@ function readParameterized(block: Block): Parameterized {
 
 function readPayload(job: Block): string | undefined {
   const payload = job.text('Payload');
-  if (payload === undefined || (payload.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(payload))) return payload;
+  if (payload === undefined || isBase64(payload)) return payload;
   return job.expected('Payload', 'in base64');
 }
 

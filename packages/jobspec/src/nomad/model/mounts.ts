@@ -1,4 +1,4 @@
-import type { Mount } from '@roost/shared/driver-config';
+import { type Mount, mountPropagations } from '@roost/shared/driver-config';
 import { isVolumeName } from '@roost/shared/volume';
 import type { Block } from './block.ts';
 import { isInnerPath } from './carried-files.ts';
@@ -74,7 +74,7 @@ const optionReaders: Readonly<Record<OptionKind, (block: Block) => Partial<Mount
     driver: readNamedDriver(configBlock(block, 'driver_config'), 'local'),
   }),
   bind: (block) => ({
-    propagation: block.oneOf('propagation', ['private', 'rprivate', 'shared', 'rshared', 'slave', 'rslave']),
+    propagation: block.oneOf('propagation', mountPropagations),
   }),
   tmpfs: (block) => ({
     sizeBytes: configInteger(block, 'size', 1, Number.MAX_SAFE_INTEGER),

@@ -1,15 +1,15 @@
-import type { Json, JsonObject } from '@roost/shared/data';
+import type { JsonObject } from '@roost/shared/data';
 import type {
   Affinity,
   Constraint,
   DisconnectPolicy,
   MigratePolicy,
-  Quantity,
   ReschedulePolicy,
   RestartPolicy,
   Spread,
   UpdatePolicy,
 } from '@roost/shared/job';
+import { writtenQuantity } from '@roost/shared/policies';
 import { defaultStaggerNs } from './defaults.ts';
 import { withoutUndefined } from './json-values.ts';
 import { listOrNull, nanoseconds } from './nomad-values.ts';
@@ -27,15 +27,11 @@ export function updateToNomad(update: UpdatePolicy): JsonObject {
     AutoPromote: update.autoPromote,
     AutoRevert: update.autoRevert,
     NewNodes: update.newNodes,
-    MaxSurge: update.maxSurge && quantityToNomad(update.maxSurge),
-    MaxUnavailable: update.maxUnavailable && quantityToNomad(update.maxUnavailable),
+    MaxSurge: update.maxSurge && writtenQuantity(update.maxSurge),
+    MaxUnavailable: update.maxUnavailable && writtenQuantity(update.maxUnavailable),
     Strategy: update.recreates === undefined ? undefined : strategy,
     SharedVolumes: update.sharesVolumes,
   });
-}
-
-function quantityToNomad({ amount, unit }: Quantity): Json {
-  return unit === 'percent' ? `${amount}%` : amount;
 }
 
 export function restartToNomad({ attempts, intervalMs, delayMs, mode, maxDelayMs }: RestartPolicy): JsonObject {

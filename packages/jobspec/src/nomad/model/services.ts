@@ -1,6 +1,7 @@
 import type { Task } from '@roost/shared/job';
-import type { Check, Probe, Service } from '@roost/shared/service';
+import { addressModes, type Check, onUpdateChoices, type Probe, type Service } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
+import { compareText } from '@roost/shared/text-order';
 import type { Block } from './block.ts';
 import { isList, nonEmpty, withoutUndefined } from './json-values.ts';
 import { checkName, checkPortLabel, type PortLabels } from './names.ts';
@@ -28,8 +29,6 @@ interface CheckDefaults extends Pick<Check, 'name' | 'port' | 'onUpdate'> {
 }
 
 const checkTypes = ['http', 'tcp', 'grpc', 'script'] as const;
-const addressModes = ['auto', 'host', 'driver', 'alloc'] as const;
-const onUpdateChoices = ['require_healthy', 'ignore_warnings', 'ignore'] as const;
 const httpToken = /^[\w!#$%&'*+.^`|~-]+$/;
 
 export function readServices(parent: Block, owner: Owner): Service[] {
@@ -230,7 +229,7 @@ function readHeaders(block: Block): HttpCheck['headers'] {
       block.invalid('Header', `${quote(name)} cannot hold a line break.`);
     return { name, values };
   });
-  headers.sort((a, b) => (a.name < b.name ? -1 : 1));
+  headers.sort((a, b) => compareText(a.name, b.name));
   return inOrder(headers, block.texts('HeaderOrder'), (header) => header.name);
 }
 

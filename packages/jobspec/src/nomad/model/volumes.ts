@@ -1,6 +1,7 @@
 import type { DriverConfig } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
 import type { GroupVolume, VolumeMount } from '@roost/shared/task-files';
+import { sortedByKey } from '@roost/shared/text-order';
 import type { Block } from './block.ts';
 import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { checkName } from './names.ts';
@@ -14,10 +15,9 @@ export interface Volumes {
 }
 
 export function readVolumes(group: Block): Volumes {
-  const read = group
-    .entries('Volumes')
-    .toSorted(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, value]) => readVolume(group.child(['Volumes', name], value ?? {}, `volume ${quote(name)}`), name));
+  const read = sortedByKey(group.entries('Volumes')).map(([name, value]) =>
+    readVolume(group.child(['Volumes', name], value ?? {}, `volume ${quote(name)}`), name),
+  );
   return { volumes: nonEmpty(read.map(({ volume }) => volume)), isSticky: read.some(({ isSticky }) => isSticky) };
 }
 

@@ -1,4 +1,5 @@
 import { ownValue } from '@roost/shared/data';
+import { unicodeEscapeOf } from '@roost/shared/go-text';
 
 /** What a job file calls one of Nomad's JSON keys. A driver's keys are the same in both. */
 export function hclNameOf(key: string): string {
@@ -10,7 +11,7 @@ export function hclNameOf(key: string): string {
 /** A user's word, short enough for a message and with nothing in it that a terminal would act on. */
 export function quote(text: string): string {
   const quoted = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
-  return quoted.replace(/\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return quoted.replace(/\p{Cc}/gu, unicodeEscapeOf);
 }
 
 const irregularNames: Readonly<Record<string, string>> = {

@@ -1,5 +1,6 @@
 import { type Notice, RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
+import { compareText } from '@roost/shared/text-order';
 import { type JobFileInput, readJobFile } from '../file/read-job-file.ts';
 import { examineJob } from '../model/from-nomad.ts';
 import { type Need, needKinds, needsOf, servicesOf } from './needs.ts';
@@ -68,7 +69,7 @@ export function joinSurveys(surveyed: readonly SurveyedFile[]): Survey {
     files: surveyed.map(({ report }) => report),
     needs: [...needs.values()]
       .map((need) => ({ ...need, files: [...need.files] }))
-      .sort((a, b) => needKinds.indexOf(a.kind) - needKinds.indexOf(b.kind) || (a.name < b.name ? -1 : 1)),
+      .sort((a, b) => needKinds.indexOf(a.kind) - needKinds.indexOf(b.kind) || compareText(a.name, b.name)),
     unusedVariables: [...(undeclared[0] ?? [])].filter((name) => undeclared.every((names) => names.has(name))),
   };
 }

@@ -1,9 +1,11 @@
+import { queryEscapeOf } from '../../go-text.ts';
+import { compareText } from '../../text-order.ts';
 import { bytesOf, textOf } from '../bytes.ts';
 import type { Library, TemplateFunction } from '../context.ts';
 import { show, sprint, sprintf } from '../format.ts';
 import { replaceEach } from '../replace-each.ts';
 import { Fault } from '../template-error.ts';
-import { checkWeight, compareText, Dictionary, isList, isTrue, nounOf, unwrapped, type Value } from '../value.ts';
+import { checkWeight, Dictionary, isList, isTrue, nounOf, unwrapped, type Value } from '../value.ts';
 import { any, count, fixed, text, variadic, whole, wrongType } from './define.ts';
 
 const htmlEscapes: Readonly<Record<string, string>> = {
@@ -43,9 +45,7 @@ export const builtins: Library = {
     ),
   ),
   urlquery: variadic([], any, (values) =>
-    replaceEach(sprint(values), /[^\w.~-]/gu, (mark) =>
-      mark === ' ' ? '+' : bytesOf(mark).toString('hex').toUpperCase().replace(/../g, '%$&'),
-    ),
+    replaceEach(sprint(values), /[^\w.~-]/gu, (mark) => queryEscapeOf(bytesOf(mark))),
   ),
 };
 

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { NodeEntry, ServiceInstance } from '../../lookup.ts';
+import { compareText, sortedByKey } from '../../text-order.ts';
 import type { Context, Library } from '../context.ts';
 import { parseServiceQuery, splitAt } from '../queries.ts';
 import { Fault } from '../template-error.ts';
-import { compareText, type Dictionary, type Struct, stringDictionary } from '../value.ts';
+import { type Dictionary, type Struct, stringDictionary } from '../value.ts';
 import { ask } from './ask.ts';
 import { any, count, text, variadic } from './define.ts';
 
@@ -99,9 +100,10 @@ function statusOf({ isHealthy }: ServiceInstance): string {
 function summaries(found: readonly ServiceInstance[]): Struct[] {
   const tagsByName = new Map<string, Set<string>>();
   for (const { name, tags } of found) tagsByName.set(name, new Set([...(tagsByName.get(name) ?? []), ...tags]));
-  return [...tagsByName]
-    .sort(([a], [b]) => compareText(a, b))
-    .map(([Name, tags]) => ({ noun: "a service's summary", fields: { Name, Tags: [...tags].sort() } }));
+  return sortedByKey(tagsByName).map(([Name, tags]) => ({
+    noun: "a service's summary",
+    fields: { Name, Tags: [...tags].sort() },
+  }));
 }
 
 function nomadInstance({ id, name, node, address, port, tags, jobId, allocationId }: ServiceInstance): Struct {

@@ -1,5 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { stringify } from 'yaml';
+import { unicodeEscapeOf } from '../../go-text.ts';
 import { shapeOfJson } from '../../json-shape.ts';
 import { yamlDocuments } from '../../yaml-documents.ts';
 import { bytesOf, textOf } from '../bytes.ts';
@@ -135,7 +136,7 @@ function toJson(whole: Value, indent: string): string {
 }
 
 function htmlSafe(json: string): string {
-  return replaceEach(json, /[<>&\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return replaceEach(json, /[<>&\u2028\u2029]/g, unicodeEscapeOf);
 }
 
 /** As Go's YAML 1.1 writer does: "yes" is quoted, a list is not indented under its key, and fields are lower case. */

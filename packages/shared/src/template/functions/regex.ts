@@ -1,5 +1,5 @@
 import type { Matcher, RE2JS } from 're2js';
-import { compilePattern } from '../../pattern.ts';
+import { compilePattern, expandReferences } from '../../pattern.ts';
 import type { Context, Library } from '../context.ts';
 import { checkListLength, checkTextLength } from '../template-error.ts';
 import { fixed, text, whole } from './define.ts';
@@ -7,11 +7,11 @@ import { fixed, text, whole } from './define.ts';
 export const regexFunctions: Library = {
   regexMatch: fixed([text, text], matches),
   regexReplaceAll: fixed([text, text, text], (pattern, to, subject, context) =>
-    replace(pattern, subject, context, (match) => expand(to, match)),
+    replace(pattern, subject, context, (match) => expandReferences(to, match, checkTextLength)),
   ),
   sprig_regexMatch: fixed([text, text], matches),
   sprig_regexReplaceAll: fixed([text, text, text], (pattern, subject, to, context) =>
-    replace(pattern, subject, context, (match) => expand(to, match)),
+    replace(pattern, subject, context, (match) => expandReferences(to, match, checkTextLength)),
   ),
   sprig_regexReplaceAllLiteral: fixed([text, text, text], (pattern, subject, to, context) =>
     replace(pattern, subject, context, () => to),
@@ -78,18 +78,4 @@ function replace(pattern: string, subject: string, context: Context, by: (match:
     checkTextLength(result.length);
   }
   return result + subject.slice(from);
-}
-
-/** Fills in `$1`, `${name}` and `$$`. A group that does not exist is empty. */
-function expand(replacement: string, match: Matcher): string {
-  let length = 0;
-  return replacement.replace(/\$(\$|\w+|\{\w+\})/g, (_, reference: string) => {
-    const name = reference.replace(/[{}]/g, '');
-    const names = match.pattern().namedGroups();
-    const index = /^\d+$/.test(name) ? Number(name) : Object.hasOwn(names, name) ? Number(names[name]) : Infinity;
-    const piece = name === '$' ? '$' : index <= match.groupCount() ? (match.group(index) ?? '') : '';
-    length += piece.length;
-    checkTextLength(length);
-    return piece;
-  });
 }

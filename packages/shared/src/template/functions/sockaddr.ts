@@ -1,8 +1,9 @@
 import { BlockList, isIP } from 'node:net';
 import { ownValue } from '../../data.ts';
+import { compareText } from '../../text-order.ts';
 import type { Context, InterfaceAddress, Library, TemplateFunction } from '../context.ts';
 import { Fault } from '../template-error.ts';
-import { compareText, isList, isStruct, type Struct, type Value } from '../value.ts';
+import { isList, isStruct, type Struct, type Value } from '../value.ts';
 import { builtins } from './builtins.ts';
 import { any, count, fixed, list, text, variadic, whole, wrongType } from './define.ts';
 import { matches } from './regex.ts';

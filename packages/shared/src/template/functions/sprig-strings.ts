@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { baseNameOf, cleanPath, dirNameOf } from '../../go-text.ts';
 import type { Library, TemplateFunction } from '../context.ts';
 import { show } from '../format.ts';
 import { quote } from '../literals.ts';
@@ -61,10 +62,10 @@ export const sprigStrings: Library = {
       .join(''),
   ),
   plural: fixed([text, text, whole], (one, many, amount) => (amount === 1 ? one : many)),
-  base: fixed([text], (path) => posix.basename(path) || (path ? '/' : '.')),
-  dir: fixed([text], (path) => clean(path.slice(0, path.lastIndexOf('/') + 1))),
+  base: fixed([text], baseNameOf),
+  dir: fixed([text], dirNameOf),
   ext: fixed([text], (path) => posix.extname(`x${path.slice(path.lastIndexOf('/') + 1)}`)),
-  clean: fixed([text], clean),
+  clean: fixed([text], cleanPath),
   isAbs: fixed([text], (path) => path.startsWith('/')),
   randAlphaNum: randomText(letters + digits),
   randAlpha: randomText(letters),
@@ -91,10 +92,6 @@ function shown(values: Value): string[] {
 
 function wordsIn(subject: string): string[] {
   return subject.split(/[\s_-]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/).map((word) => word.toLowerCase());
-}
-
-function clean(path: string): string {
-  return posix.normalize(path).replace(/(?<=.)\/$/, '');
 }
 
 function randomText(alphabet: string): TemplateFunction {

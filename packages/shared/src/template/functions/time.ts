@@ -1,3 +1,4 @@
+import { monthNames, weekdayNames } from '../../go-text.ts';
 import type { Library } from '../context.ts';
 import { Fault } from '../template-error.ts';
 import { isStruct, type Struct, type Value } from '../value.ts';
@@ -32,8 +33,6 @@ function millisecondsIn(value: Value): number {
   return read ? Number(read()) : whole(value) * 1000;
 }
 
-const months = 'January February March April May June July August September October November December'.split(' ');
-const weekdays = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const layoutParts =
   /January|Jan|Monday|Mon|MST|2006|[Z-]07(?::?00)?|[.,](?:0{1,9}|9{1,9})(?!\d)|0[1-6]|15|_2(?!006)|[1-5]|PM|pm/g;
 
@@ -43,10 +42,10 @@ function formatTime(atMs: number, layout: string): string {
   const [year, month, day, hour] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), date.getUTCHours()];
   const numbers = [month + 1, day, hour % 12 || 12, date.getUTCMinutes(), date.getUTCSeconds(), year % 100];
   const words: Readonly<Record<string, string | undefined>> = {
-    January: months[month],
-    Jan: months[month]?.slice(0, 3),
-    Monday: weekdays[date.getUTCDay()],
-    Mon: weekdays[date.getUTCDay()]?.slice(0, 3),
+    January: monthNames[month],
+    Jan: monthNames[month]?.slice(0, 3),
+    Monday: weekdayNames[date.getUTCDay()],
+    Mon: weekdayNames[date.getUTCDay()]?.slice(0, 3),
     MST: 'UTC',
     2006: String(year),
     15: String(hour).padStart(2, '0'),

@@ -1,11 +1,12 @@
 import { ownValue } from '../../data.ts';
 import type { VariableEntry } from '../../lookup.ts';
+import { compareText, sortedByKey } from '../../text-order.ts';
 import { jobWords } from '../../words.ts';
 import type { Context, Library, TemplateFunction } from '../context.ts';
 import { kvItem, kvKeyOf, kvPathOf } from '../kv.ts';
 import { parseVariableQuery, splitAt } from '../queries.ts';
 import { Fault } from '../template-error.ts';
-import { compareText, Dictionary, type Struct } from '../value.ts';
+import { Dictionary, type Struct } from '../value.ts';
 import { ask } from './ask.ts';
 import { fixed, text, variadic } from './define.ts';
 import { timeValue } from './time.ts';
@@ -78,7 +79,7 @@ function metadataOf(variable: VariableEntry): Struct {
 }
 
 function itemsOf(variable: VariableEntry): Dictionary {
-  const entries = Object.entries(variable.items).sort(([a], [b]) => compareText(a, b));
+  const entries = sortedByKey(Object.entries(variable.items));
   const Metadata = (): Struct => metadataOf(variable);
   const Parent = (): Struct => ({
     noun: 'a variable',
