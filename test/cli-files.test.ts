@@ -49,7 +49,12 @@ test.each([
 
 test('help lists the commands, and shows an example of each', async () => {
   const host = await localCluster();
-  expect((await host.cli('-help')).stdout).toContain('deployment promote');
+  expect((await host.cli()).stdout).toMatch(
+    /Start here:\n {2}roost dev .*Run jobs:\n {2}job .*Other:\n.* {2}version /s,
+  );
+  expect((await host.cli('help', 'all')).stdout).toMatch(/deployment promote +Accept the canaries/);
+  expect((await host.cli('deployment', '-help')).stdout).toMatch(/\n {2}promote +Accept the canaries/);
+  expect((await host.cli('--version')).stdout).toMatch(/^Roost v\d+\.\d+\.\d+\n$/);
   expect((await host.cli('help', 'job', 'run')).stdout).toMatch(
     /--detach {2,}return[\s\S]*Examples:\n {2}roost job run/,
   );

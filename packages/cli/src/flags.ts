@@ -11,6 +11,8 @@ export interface Flag<Value> {
   readonly help: string;
   /** A letter that names it too, as in kubectl. */
   readonly alias?: string;
+  /** The values that the shell offers. */
+  readonly choices?: readonly string[];
   /** `name` is for errors. `earlier` is what an earlier use of the same flag gave. */
   parse(text: string, name: string, earlier: Value | undefined): Value;
 }
@@ -46,6 +48,7 @@ export function choice<const Value extends string>(
   return {
     valueName,
     help: `${help}: ${values.join(', ')}`,
+    choices: values,
     parse(value, name): Value {
       const found = values.find((each) => each === value.toLowerCase());
       if (found) return found;
@@ -71,6 +74,7 @@ export function repeated<Value>(flag: Flag<Value>): Flag<readonly Value[]> {
   return {
     valueName: flag.valueName,
     help: `${flag.help} (repeatable)`,
+    choices: flag.choices,
     parse: (value, name, earlier = []) => [...earlier, flag.parse(value, name, undefined)],
   };
 }

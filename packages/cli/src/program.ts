@@ -3,7 +3,7 @@ import { didYouMean } from '@roost/shared/suggest';
 import { parseCall } from './call.ts';
 import { commands, groupSummaries, type Load, shortcuts } from './catalog.ts';
 import { type CommandSpec, exitCodes } from './command.ts';
-import { disableColor } from './terminal/output.ts';
+import { disableColor, print } from './terminal/output.ts';
 
 const helpWords = ['help', '-h', '-help', '--help'];
 
@@ -11,12 +11,13 @@ const helpWords = ['help', '-h', '-help', '--help'];
 export async function runProgram(argv: readonly string[]): Promise<number> {
   let spec: CommandSpec | undefined;
   try {
+    if (argv[0] === '__complete') return await (await import('./completion/answer.ts')).answerShell(argv.slice(1));
     const words = expandShortcut(verbsFirst(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv));
     const found = findCommand(words);
     if (!found) return await showOverview(words);
     const [name, load] = found;
     spec = (await load()).command;
-    return await runCommand(`roost ${name}`, spec, words.slice(name.split(' ').length));
+    return await runCommand(name, spec, words.slice(name.split(' ').length));
   } catch (error) {
     const { reportError } = await import('./terminal/problems.ts');
     reportError(error);
@@ -60,9 +61,9 @@ function expandShortcut(words: readonly string[]): readonly string[] {
 }
 
 async function runCommand(name: string, spec: CommandSpec, words: readonly string[]): Promise<number> {
-  const call = parseCall(name, spec, words);
+  const call = parseCall(`roost ${name}`, spec, words);
   if (call === 'help') {
-    (await import('./help.ts')).showHelp(name, spec);
+    print((await import('./help/command-help.ts')).commandHelp(name, spec));
     return exitCodes.ok;
   }
   if (call.flags.noColor) disableColor();
@@ -73,8 +74,10 @@ async function runCommand(name: string, spec: CommandSpec, words: readonly strin
 async function showOverview(words: readonly string[]): Promise<number> {
   const group = [...groupSummaries.keys()].findLast((name) => startsWith(words, name));
   const word = words[group?.split(' ').length ?? 0];
-  if (word !== undefined && !helpWords.includes(word)) throw unknownCommand(group ? `${group} ` : '', word);
-  await (await import('./help.ts')).listCommands(group);
+  const isAll = words[0] === 'all' && helpWords.includes(words[1] ?? '');
+  if (word !== undefined && !isAll && !helpWords.includes(word)) throw unknownCommand(group ? `${group} ` : '', word);
+  const { groupHelp, overview } = await import('./help/overview.ts');
+  print(await (group || isAll ? groupHelp(group ?? '') : overview()));
   return exitCodes.ok;
 }
 

@@ -41,7 +41,7 @@ const spellings = {
   ],
 } as const;
 
-const kinds = Object.keys(spellings) as Kind[];
+export const kinds = Object.keys(spellings) as Kind[];
 
 /**
  * Reads `KIND/NAME...`, `KIND NAME...`, `KIND[,KIND]` or bare names, which are jobs' names.

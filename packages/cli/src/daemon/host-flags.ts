@@ -9,6 +9,7 @@ const plain = choice('power', plainConsents, 'a power over this host that jobs o
 export const allowFlag = repeated<Consent>({
   valueName: plain.valueName,
   help: `${plain.help}, cap:NAME, runtime:NAME`,
+  choices: plain.choices,
   parse(text, name): Consent {
     if (/^cap:\w+$/i.test(text)) return `cap:${capabilityNamed(text.slice('cap:'.length))}`;
     if (/^runtime:\S+$/.test(text)) return `runtime:${text.slice('runtime:'.length)}`;

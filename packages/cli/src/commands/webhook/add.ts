@@ -17,7 +17,7 @@ export const command = defineCommand({
   },
   examples: [
     'roost webhook add phone https://ntfy.sh/my-topic',
-    'roost webhook add -format slack -on node-down ops URL',
+    'roost webhook add -format slack -on node-down ops https://chat.example.com/hooks/ops',
   ],
   async run(flags, name, url): Promise<number> {
     const request: WireWebhookRequest = { URL: url, Format: flags.format, Events: flags.on, Token: flags.bearer };
