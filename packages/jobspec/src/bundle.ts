@@ -1,8 +1,10 @@
+import { isUtf8 } from 'node:buffer';
 import type { Claim } from '@roost/shared/claim';
 import type { Notice, Place } from '@roost/shared/errors';
 import type { Frontend, Ingress } from '@roost/shared/frontend';
 import type { Job, JobSource } from '@roost/shared/job';
 import type { HostConfig, Pool } from '@roost/shared/pool';
+import { binaryItemSuffix } from '@roost/shared/task-files';
 import type { ResourceKind } from '@roost/shared/wire/apply';
 
 /** All that a set of manifests describes, in our model. It is applied whole or not at all. */
@@ -43,4 +45,10 @@ interface Described {
 /** Where a ConfigMap or a Secret is stored. */
 export function variablePathOf(kind: 'ConfigMap' | 'Secret', name: string): string {
   return `${kind === 'Secret' ? 'secrets' : 'configmaps'}/${name}`;
+}
+
+/** Bytes that are no text are stored in base64, under a key that says so. */
+export function variableItemOf(key: string, bytes: Buffer): [key: string, value: string] {
+  const isText = isUtf8(bytes) && !bytes.includes(0);
+  return isText ? [key, bytes.toString()] : [key + binaryItemSuffix, bytes.toString('base64')];
 }

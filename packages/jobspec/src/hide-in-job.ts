@@ -1,5 +1,5 @@
 import { type Notice, RoostError } from '@roost/shared/errors';
-import { endOfSecretName, hideCredentials, isSecretName } from './secrets.ts';
+import { endOfSecretName, hideCredentials, isSecretFlag, isSecretName } from './secrets.ts';
 
 export const redacted = '<redacted>';
 
@@ -24,7 +24,7 @@ export function hideInJob(field: string, text: string, sensitive: readonly strin
     key === 'GetterHeaders' ||
     (key === 'GetterOptions' && !plainParameter.test(inner.slice(1, -1))) ||
     isSecretName(inner) ||
-    (/^-[\w.-]+$/.test(before) && isSecretName(before));
+    isSecretFlag(before);
   if (isSecret) return redacted;
   let shown = naming.test(field) ? text : hideValues(text, sensitive, () => redacted);
   if (key === 'EmbeddedTmpl' || key === 'Body') shown = shown.split('\n').map(withoutSetting).join('\n');

@@ -13,6 +13,11 @@ export function isSecretName(name: string): boolean {
   return secretPart.test(words) || secretWord.test(words);
 }
 
+/** Such as `--password`, after which the next argument is a secret. */
+export function isSecretFlag(argument: string): boolean {
+  return /^-[\w.-]+$/.test(argument) && isSecretName(argument);
+}
+
 /** Hides what any text may carry: `user:password@` in a URL, and the value in `--token=x` or `?api_key=x`. */
 export function hideCredentials(text: string, mask: (secret: string) => string): string {
   return text

@@ -1,7 +1,8 @@
 import { evaluate } from '@roost/jobspec/hcl/evaluate';
 import { parseHcl } from '@roost/jobspec/hcl/parser';
+import { at, placeOf, type Range } from '@roost/jobspec/hcl/place';
 import { Budget } from '@roost/jobspec/hcl/scope';
-import { at, type Body, type Expression, placeOf, type Range } from '@roost/jobspec/hcl/syntax';
+import type { Body, Expression } from '@roost/jobspec/hcl/syntax';
 import { asString, objectValue, type Value } from '@roost/jobspec/hcl/value';
 import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';

@@ -1,7 +1,8 @@
 import { evaluate } from '@roost/jobspec/hcl/evaluate';
 import { parseHcl } from '@roost/jobspec/hcl/parser';
+import { placeOf } from '@roost/jobspec/hcl/place';
 import { Budget } from '@roost/jobspec/hcl/scope';
-import { type Body, placeOf } from '@roost/jobspec/hcl/syntax';
+import type { Body } from '@roost/jobspec/hcl/syntax';
 import { asEntries, asString, isMapping, type Value } from '@roost/jobspec/hcl/value';
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { systemCodeOf } from '@roost/shared/errors';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Disk, DiskEntry } from './disk.ts';
 import { limits } from './limits.ts';
 
@@ -15,7 +15,7 @@ export interface Contents {
 }
 
 /** Looks no further than the limits, so a folder of photos costs no more than one of settings. */
-export function survey(source: string, disk: Disk): Contents {
+export function contentsAt(source: string, disk: Disk): Contents {
   const entries: Contents['entries'][number][] = [];
   let sizeBytes = 0;
   const visit = (relative: string): string | undefined => {

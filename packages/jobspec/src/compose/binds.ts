@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { Mount } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
 import type { CarriedFile } from '@roost/shared/task-files';
 import { counted, shellWord } from '@roost/shared/words';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
-import { type Contents, isWithin, signOfData, survey } from './bind-contents.ts';
+import { withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
+import { type Contents, contentsAt, isWithin, signOfData } from './bind-contents.ts';
 import { absolutePath } from './long-form.ts';
+import { safeName } from './names.ts';
 import type { Project } from './project.ts';
 import type { Section } from './section.ts';
 
@@ -66,7 +66,7 @@ export function planBinds(
     const writtenAt = [...own, ...writers].flatMap(({ mount }) =>
       mount.isReadOnly ? [] : path.join(mount.target, path.relative(mount.source, source)),
     );
-    const contents = survey(source, reading.request.disk);
+    const contents = contentsAt(source, reading.request.disk);
     const subject = { project, entry, source, relative: path.relative(project.folder, source), contents, writtenAt };
     const choice = way ? { way, why: 'x-roost says so' } : (earlierChoice(subject) ?? choose(subject));
     binds.set(source, choice.way === 'carry' ? carry(subject, choice, secretFiles) : keep(subject, choice));
@@ -220,16 +220,6 @@ function splitAtTop(relative: string): { top: string; rest: string } {
 
 function carriedPathOf({ relative }: Subject): string {
   return `local/binds/${safeName(relative)}`;
-}
-
-/** A name for a file or volume that differs for every text. */
-export function safeName(text: string): string {
-  if (/^\w[\w.-]{0,63}$/.test(text)) return text;
-  const readable = text
-    .replace(/[^\w.-]+/g, '-')
-    .replace(/^[.-]+/, '')
-    .slice(-48);
-  return `${readable || 'project'}-${createHash('sha256').update(text).digest('hex').slice(0, 8)}`;
 }
 
 function written(relative: string): string {

@@ -1,9 +1,8 @@
 import { constants } from 'node:os';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { sortedByKey } from '@roost/shared/text-order';
-import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
-import { filled } from './mounts.ts';
+import { nonEmpty, nonEmptyMap, withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
 import type { Section } from './section.ts';
 
 /** The settings of a service that concern nothing but its own container. */
@@ -23,7 +22,7 @@ export function readContainer(service: Section): DockerConfig {
     workDir: service.text('working_dir'),
     hostname: service.text('hostname'),
     domainName: service.text('domainname'),
-    labels: filled(sorted(service.textMap('labels'))),
+    labels: nonEmptyMap(sorted(service.textMap('labels'))),
     privileged: isOn('privileged'),
     hasInit: isOn('init'),
     hasTty: isOn('tty'),
@@ -38,8 +37,8 @@ export function readContainer(service: Section): DockerConfig {
     dnsOptions: list('dns_opt'),
     extraHosts: readExtraHosts(service),
     devices: nonEmpty(service.children('devices').map(readDevice)),
-    sysctls: filled(service.textMap('sysctls')),
-    storageOptions: filled(service.textMap('storage_opt')),
+    sysctls: nonEmptyMap(service.textMap('sysctls')),
+    storageOptions: nonEmptyMap(service.textMap('storage_opt')),
     ulimits: readUlimits(service.child('ulimits')),
     logging: readLogging(service.child('logging')),
     runtime: service.text('runtime'),
@@ -152,12 +151,12 @@ function readUlimits(section: Section): DockerConfig['ulimits'] {
     if (section.take(name)?.kind !== 'map') return [name, `${amount(section, name)}`];
     return [name, `${amount(section.child(name), 'soft')}:${amount(section.child(name), 'hard')}`];
   });
-  return filled(Object.fromEntries(entries));
+  return nonEmptyMap(Object.fromEntries(entries));
 }
 
 function readLogging(section: Section): DockerConfig['logging'] {
   const [driver, options] = [section.text('driver'), section.textMap('options')];
-  return driver || filled(options) ? { driver: driver ?? 'json-file', options } : undefined;
+  return driver || nonEmptyMap(options) ? { driver: driver ?? 'json-file', options } : undefined;
 }
 
 const harmless: readonly (readonly [why: string, ...keys: string[]])[] = [

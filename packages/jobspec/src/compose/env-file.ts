@@ -1,5 +1,5 @@
 import { ownValue } from '@roost/shared/data';
-import type { Range, Source } from '../hcl/syntax.ts';
+import type { Range, Source } from '../hcl/place.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
 import type { Reading } from './reading.ts';
 

@@ -1,12 +1,10 @@
-import { isUtf8 } from 'node:buffer';
 import path from 'node:path';
 import type { Mount } from '@roost/shared/driver-config';
-import { binaryItemSuffix, type CarriedFile, type VariableFiles } from '@roost/shared/task-files';
-import { type Resource, variablePathOf } from '../bundle.ts';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
-import { safeName } from './binds.ts';
-import { readIdentity } from './networks.ts';
+import type { CarriedFile, VariableFiles } from '@roost/shared/task-files';
+import { type Resource, variableItemOf, variablePathOf } from '../bundle.ts';
+import { withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
+import { readDockerName, safeName } from './names.ts';
 import type { Project } from './project.ts';
 import type { Section } from './section.ts';
 
@@ -42,7 +40,7 @@ export function readDeclarations(root: Section, project: Project): Declarations 
 
 function readDeclared(section: Section, key: string, noun: keyof Declarations, project: Project): Declared {
   const { reading } = section;
-  const { name, mustExist = false } = readIdentity(section, key, project.name);
+  const { name, mustExist = false } = readDockerName(section, key, project.name);
   section.ignore(['labels', 'driver', 'driver_opts', 'template_driver'], 'it is for Swarm');
   const [file, variable] = [section.text('file'), section.text('environment')];
   const content = noun === 'config' && section.take('content') ? (section.text('content') ?? '') : undefined;
@@ -97,9 +95,7 @@ export function readGrants(service: Section, declarations: Declarations): Grants
 export function secretResource({ section, name, read }: Declared, namespace: string): Resource[] {
   const content = read();
   if (!content) return [];
-  const bytes = Buffer.from(content);
-  const isText = isUtf8(bytes) && !bytes.includes(0);
-  const items = isText ? { [itemKey]: bytes.toString() } : { [itemKey + binaryItemSuffix]: bytes.toString('base64') };
+  const items = Object.fromEntries([variableItemOf(itemKey, Buffer.from(content))]);
   const place = section.reading.placeOf(section.at);
   return [{ type: 'variable', kind: 'Secret', namespace, name, place, path: variablePathOf('Secret', name), items }];
 }

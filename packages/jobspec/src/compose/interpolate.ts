@@ -1,6 +1,6 @@
-import type { Range } from '../hcl/syntax.ts';
+import type { Range } from '../hcl/place.ts';
 import { minSensitiveLength } from '../hide-in-job.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { isSecretName } from '../secrets.ts';
 import { limits } from './limits.ts';
 import type { Reading } from './reading.ts';

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
-import type { Range } from '../hcl/syntax.ts';
-import { quote } from '../nomad/model/wording.ts';
+import type { Range } from '../hcl/place.ts';
+import { quote } from '../quote.ts';
 import { readEnvFile } from './env-file.ts';
 import { interpolateValue, type Lookup } from './interpolate.ts';
 import { limits } from './limits.ts';
@@ -107,18 +107,13 @@ function includedBy(document: Value, scope: Scope): Value[] {
   });
 }
 
-const parsedFiles = new WeakMap<Reading, Map<string, Value[]>>();
-
-/** Parsed once, since many services may extend one file. */
 function documentsIn(file: string, at: Range, reading: Reading): Value[] {
-  const parsed = parsedFiles.get(reading) ?? new Map<string, Value[]>();
-  parsedFiles.set(reading, parsed);
-  const known = parsed.get(file);
+  const known = reading.parsedFiles.get(file);
   if (known) return known;
   const source = reading.load(file, 'yaml', at);
   if (!source) throw reading.refusal(at, `The file ${quote(reading.shown(file))} does not exist.`);
   const documents = parseYamlFile(source, reading);
-  parsed.set(file, documents);
+  reading.parsedFiles.set(file, documents);
   return documents;
 }
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { ownValue } from '@roost/shared/data';
 import { cleanPath } from '@roost/shared/go-text';
-import type { Range } from '../hcl/syntax.ts';
+import type { Range } from '../hcl/place.ts';
 import type { Reading } from './reading.ts';
 import { splitWords } from './shell-words.ts';
 import { expandDevice, expandPort, expandVolume } from './short-forms.ts';

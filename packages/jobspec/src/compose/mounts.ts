@@ -1,9 +1,10 @@
 import { type Mount, mountPropagations } from '@roost/shared/driver-config';
 import { cleanPath } from '@roost/shared/go-text';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
-import { type BindUse, safeName } from './binds.ts';
-import { readDriver, readIdentity } from './networks.ts';
+import { nonEmptyMap, withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
+import type { BindUse } from './binds.ts';
+import { readDockerName, safeName } from './names.ts';
+import { readDriver } from './networks.ts';
 import { parseBytes, type Section } from './section.ts';
 import { textIn } from './value.ts';
 
@@ -13,15 +14,14 @@ export function readVolumes(section: Section, project: string): Volumes {
   return new Map(
     section.keys().map((key) => {
       const declared = section.child(key);
-      const { name, mustExist } = readIdentity(declared, key, project);
+      const { name, mustExist } = readDockerName(declared, key, project);
       const driver = readDriver(declared, 'local', declared.text('driver'));
-      return [key, withoutUndefined({ source: name, mustExist, driver, labels: filled(declared.textMap('labels')) })];
+      return [
+        key,
+        withoutUndefined({ source: name, mustExist, driver, labels: nonEmptyMap(declared.textMap('labels')) }),
+      ];
     }),
   );
-}
-
-export function filled(map: Record<string, string>): Record<string, string> | undefined {
-  return Object.keys(map).length > 0 ? map : undefined;
 }
 
 /** `anonymousPrefix` names volumes that have no name, for a service that lends them to others. */

@@ -1,22 +1,11 @@
 import { isIP } from 'node:net';
 import type { ContainerNetwork, DockerConfig } from '@roost/shared/driver-config';
 import { compareText } from '@roost/shared/text-order';
-import { isVolumeName } from '@roost/shared/volume';
-import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
+import { nonEmpty, withoutUndefined } from '../optional.ts';
+import { readDockerName } from './names.ts';
 import type { Section } from './section.ts';
 
 export type Networks = ReadonlyMap<string, Omit<ContainerNetwork, 'aliases'>>;
-
-/** What Docker calls a network, volume, secret or config, and whether somebody else makes it. */
-export function readIdentity(declared: Section, key: string, project: string): { name: string; mustExist?: true } {
-  const hasOldForm = declared.take('external')?.kind === 'map';
-  const isExternal = hasOldForm || declared.flag('external');
-  const ownName = declared.text('name');
-  const given = (hasOldForm ? declared.child('external').text('name') : undefined) ?? ownName;
-  const name = given ?? (isExternal ? key : `${project}_${key}`);
-  if (!isVolumeName(name)) declared.invalid('name', 'must be made of letters, digits and "_.-".');
-  return isExternal ? { name, mustExist: true } : { name };
-}
 
 export function readDriver(declared: Section, usual: string, name: string | undefined): ContainerNetwork['driver'] {
   const options = declared.textMap('driver_opts');
@@ -49,7 +38,7 @@ function readNetwork(declared: Section, key: string, project: string): Omit<Cont
     return withoutUndefined({ cidr, gateway: readAddress(pool, 'gateway'), range: pool.text('ip_range') });
   });
   return withoutUndefined({
-    ...readIdentity(declared, key, project),
+    ...readDockerName(declared, key, project),
     driver: readDriver(declared, 'bridge', driver === 'overlay' ? undefined : driver),
     isInternal: declared.flag('internal') || undefined,
     hasIpv6: declared.flag('enable_ipv6') || undefined,

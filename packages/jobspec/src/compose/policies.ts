@@ -1,7 +1,7 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type { Constraint, Group, RestartPolicy, UpdatePolicy } from '@roost/shared/job';
 import { defaultReschedule, defaultUpdate } from '../nomad/model/defaults.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Section } from './section.ts';
 import { textIn } from './value.ts';
 

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { Port } from '@roost/shared/job';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { withoutUndefined } from '../optional.ts';
 import { limits } from './limits.ts';
 import type { Section } from './section.ts';
 import { portRangeOf } from './short-forms.ts';

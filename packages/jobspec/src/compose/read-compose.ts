@@ -1,7 +1,7 @@
 import type { Group, JobSource } from '@roost/shared/job';
 import type { Bundle, Resource } from '../bundle.ts';
 import { quotingNone } from '../hide-in-job.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { type BindUse, planBinds } from './binds.ts';
 import { readDeclarations, readGrants, secretResource } from './grants.ts';
 import { limits } from './limits.ts';

@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { messageOf, type Notice, type Place, RoostError, systemCodeOf } from '@roost/shared/errors';
+import type { Range, Source } from '../hcl/place.ts';
 import { decodeFile, sourceOf } from '../hcl/source.ts';
-import type { Range, Source } from '../hcl/syntax.ts';
 import { Findings, type ProblemCode, placeIn } from '../kubernetes/findings.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { limits } from './limits.ts';
 import type { ComposeRequest } from './request.ts';
+import type { Value } from './value.ts';
 
 /** What every step of reading one project shares: its files, what there is to say, and how large it has grown. */
 export class Reading {
@@ -15,6 +16,10 @@ export class Reading {
   readonly documents: Source[] = [];
   /** What the variables with a secret's name were filled in with. */
   readonly secrets = new Set<string>();
+  /** By path, since many services may extend one file. */
+  readonly parsedFiles = new Map<string, Value[]>();
+  /** Of all the YAML files together. */
+  readonly tally = { tokens: 0 };
   readonly #fileNames: string[] = [];
   readonly #envSources = new Set<Source>();
   readonly #said = new Set<string>();

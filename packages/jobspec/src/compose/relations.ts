@@ -1,7 +1,7 @@
 import type { Dependency } from '@roost/shared/job';
 import { compareText } from '@roost/shared/text-order';
 import { limits as jobLimits } from '../nomad/model/limits.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Project } from './project.ts';
 import type { Section } from './section.ts';
 
@@ -22,7 +22,7 @@ export interface Need extends Dependency {
 }
 
 /** These may say `service:NAME`, to share that container's namespace. */
-export const sharingKeys = ['network_mode', 'pid', 'ipc'] as const;
+const sharingKeys = ['network_mode', 'pid', 'ipc'] as const;
 
 export function isSharing({ key }: Need): boolean {
   return sharingKeys.some((each) => each === key);

@@ -1,9 +1,9 @@
 import { ownValue } from '@roost/shared/data';
 import { parseDurationNs } from '@roost/shared/duration';
 import { didYouMean } from '@roost/shared/suggest';
-import type { Range } from '../hcl/syntax.ts';
+import type { Range } from '../hcl/place.ts';
 import { pasteHintFor } from '../kubernetes/findings.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Reading } from './reading.ts';
 import { entriesOf, partOf, textIn, type Value } from './value.ts';
 

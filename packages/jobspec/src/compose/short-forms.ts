@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { mountPropagations } from '@roost/shared/driver-config';
-import type { Range } from '../hcl/syntax.ts';
-import { quote } from '../nomad/model/wording.ts';
+import type { Range } from '../hcl/place.ts';
+import { quote } from '../quote.ts';
 import { limits } from './limits.ts';
 import type { Reading } from './reading.ts';
 import { recordValue, type Value } from './value.ts';

@@ -1,5 +1,5 @@
 import type { Json } from '@roost/shared/data';
-import type { Range } from '../hcl/syntax.ts';
+import type { Range } from '../hcl/place.ts';
 
 /** A piece of a Compose file that remembers where it was written, through aliases, merges and rewriting. */
 export type Value = {
@@ -44,10 +44,6 @@ export function recordValue(at: Range, parts: Readonly<Record<string, Value | st
 
 export function entriesOf(value: Value | undefined): [string, Value][] {
   return value?.kind === 'map' ? [...value.entries] : [];
-}
-
-export function itemsOf(value: Value | undefined): readonly Value[] {
-  return value?.kind === 'list' ? value.items : [];
 }
 
 export function partOf(value: Value | undefined, key: string): Value | undefined {

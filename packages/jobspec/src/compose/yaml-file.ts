@@ -1,9 +1,9 @@
 import { yamlDocuments } from '@roost/shared/yaml-documents';
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLError, type YAMLMap } from 'yaml';
-import type { Range, Source } from '../hcl/syntax.ts';
+import type { Range, Source } from '../hcl/place.ts';
 import { pasteHintFor } from '../kubernetes/findings.ts';
 import { resolvePlain } from '../kubernetes/tree.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { limits } from './limits.ts';
 import type { Reading } from './reading.ts';
 import { entriesOf, listValue, mapValue, textValue, type Value } from './value.ts';
@@ -14,9 +14,7 @@ export function parseYamlFile(source: Source, reading: Reading): Value[] {
   const options = { schema: 'failsafe', resolveKnownTags: false };
   const refuse = (excess: string, hint: string, start: number): Error =>
     reading.refusal({ source, start, end: start }, `This file ${excess}.`, hint, 'too-large');
-  const tally = tallies.get(reading) ?? { tokens: 0 };
-  tallies.set(reading, tally);
-  const bounds = { ...limits, tally, refuse };
+  const bounds = { ...limits, tally: reading.tally, refuse };
   return [...yamlDocuments(source.text, options, bounds)].flatMap(({ contents, errors: [error] }) => {
     if (error) throw syntaxError(source, error, reading);
     const root = contents && convert(contents, { source, reading, anchors: new Map() });
@@ -25,8 +23,6 @@ export function parseYamlFile(source: Source, reading: Reading): Value[] {
     throw reading.refusal(root.at, 'A Compose file must be a map.', 'Start it with "services:".');
   });
 }
-
-const tallies = new WeakMap<Reading, { tokens: number }>();
 
 function checkLimits(source: Source, reading: Reading): void {
   const { documents } = reading;

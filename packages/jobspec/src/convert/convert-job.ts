@@ -5,7 +5,7 @@ import { someOf } from '@roost/shared/words';
 import { readJobFile } from '../nomad/file/read-job-file.ts';
 import { jobFromNomad } from '../nomad/model/from-nomad.ts';
 import { jobToNomad } from '../nomad/model/to-nomad.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { hideCredentials, isSecretName } from '../secrets.ts';
 import { jobToHcl } from './job-to-hcl.ts';
 

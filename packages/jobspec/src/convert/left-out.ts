@@ -1,7 +1,7 @@
 import type { Notice } from '@roost/shared/errors';
 import { shellWord } from '@roost/shared/words';
 import type { Resource } from '../bundle.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 
 /** Names all that a job file cannot hold, each with the command that supplies it. No item's value is shown. */
 export function noticesOfLeftOut(resources: readonly Resource[]): Notice[] {

@@ -1,11 +1,10 @@
+import type { JsonPath } from '@roost/shared/data';
 import type { JobSource } from '@roost/shared/job';
 import { type Document, isAlias, isCollection, parseDocument, type ScalarTag, stringify, visit } from 'yaml';
 import { resolvePlain } from '../kubernetes/tree.ts';
 
-export type ManifestPath = readonly (string | number)[];
-
 /** A value to set. `undefined` removes the field. */
-export type ManifestEdit = readonly [ManifestPath, unknown];
+export type ManifestEdit = readonly [JsonPath, unknown];
 
 /** Changes fields of a job's manifest, and keeps its comments and its order. */
 export function editManifest(source: JobSource, edits: readonly ManifestEdit[]): JobSource {
@@ -30,7 +29,7 @@ export function toYaml(data: unknown): string {
   return stringify(data, { blockQuote: false, lineWidth: 0, aliasDuplicateObjects: false, version: '1.1' });
 }
 
-export function valueAt(data: unknown, path: ManifestPath): unknown {
+export function valueAt(data: unknown, path: JsonPath): unknown {
   return path.reduce(
     (value, key) =>
       typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
@@ -68,11 +67,11 @@ function expandAliases(document: Document): void {
   );
 }
 
-function remove(document: Document, path: ManifestPath): void {
+function remove(document: Document, path: JsonPath): void {
   if (document.hasIn(path)) document.deleteIn(path);
 }
 
-function set(document: Document, path: ManifestPath, value: unknown, plain: unknown): void {
+function set(document: Document, path: JsonPath, value: unknown, plain: unknown): void {
   for (let length = 1; length < path.length; length++) {
     // A parent may be missing, empty as in `annotations:`, or there only by way of a `<<` merge.
     const parent = path.slice(0, length);

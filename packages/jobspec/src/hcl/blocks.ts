@@ -1,8 +1,9 @@
 import { didYouMean } from '@roost/shared/suggest';
 import { evaluate } from './evaluate.ts';
 import { pairsOf } from './members.ts';
+import { at, errorAt } from './place.ts';
 import { childScope, type Scope } from './scope.ts';
-import { at, type Block, type Body, type Expression, errorAt } from './syntax.ts';
+import type { Block, Body, Expression } from './syntax.ts';
 import { asItems, asString, objectValue } from './value.ts';
 
 export interface ScopedBlock {

@@ -1,7 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import { suggest } from './members.ts';
+import { at, errorAt, placeOf, type Range } from './place.ts';
 import { ArgumentError, type HclFunction, type Scope } from './scope.ts';
-import { at, type Expression, type ExpressionOf, errorAt, placeOf, type Range } from './syntax.ts';
+import type { Expression, ExpressionOf } from './syntax.ts';
 import { asItems, sizeOf, type Value } from './value.ts';
 
 type Evaluate = (expression: Expression, scope: Scope) => Value;

@@ -3,17 +3,9 @@ import { callFunction, tentatively } from './call.ts';
 import { getAttribute, getIndex, pairsOf, quoteKey, suggest } from './members.ts';
 import { negate } from './number.ts';
 import { applyOperator } from './operators.ts';
+import { at, errorAt, type Range } from './place.ts';
 import { childScope, type Scope } from './scope.ts';
-import {
-  at,
-  type Expression,
-  type ExpressionOf,
-  errorAt,
-  isFixedStep,
-  type Loop,
-  type Range,
-  type Step,
-} from './syntax.ts';
+import { type Expression, type ExpressionOf, isFixedStep, type Loop, type Step } from './syntax.ts';
 import { ANY, convert, type Type, typeOf, unify } from './types.ts';
 import {
   asBool,

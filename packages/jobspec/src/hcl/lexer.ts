@@ -1,6 +1,6 @@
 import type { RoostError } from '@roost/shared/errors';
 import { MAX_DEPTH, MAX_TOKENS } from './limits.ts';
-import { errorAt, type Range, type Source } from './syntax.ts';
+import { errorAt, type Range, type Source } from './place.ts';
 
 export interface Token extends Range {
   readonly kind: 'name' | 'number' | 'symbol' | 'heredoc' | 'newline' | 'end';

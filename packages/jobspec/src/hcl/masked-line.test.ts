@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placeOf } from './syntax.ts';
+import { placeOf } from './place.ts';
 
 test.each([
   ['pasword = "hunter2"', 'pasword = "*******"'],

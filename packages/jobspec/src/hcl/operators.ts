@@ -1,6 +1,7 @@
 import { add, compareNumbers, divide, multiply, type NumberValue, remainder, subtract } from './number.ts';
+import { at, type Range } from './place.ts';
 import type { Budget } from './scope.ts';
-import { at, type BinaryOperator, type Range } from './syntax.ts';
+import type { BinaryOperator } from './syntax.ts';
 import { asBool, asExactNumber, boolValue, equals, sizeOf, type Value } from './value.ts';
 
 export interface Operand {

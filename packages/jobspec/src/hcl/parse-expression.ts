@@ -1,16 +1,14 @@
 import type { Lexer, Token } from './lexer.ts';
 import { parseNumber } from './number.ts';
 import { parseHeredoc, parseLoop, parseQuoted } from './parse-template.ts';
+import { at, errorAt, textOf } from './place.ts';
 import {
-  at,
   type BinaryOperator,
   type Expression,
-  errorAt,
   isFixedStep,
   type ObjectEntry,
   type Operation,
   type Step,
-  textOf,
 } from './syntax.ts';
 import { NULL, stringValue, type Value } from './value.ts';
 

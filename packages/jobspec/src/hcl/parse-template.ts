@@ -1,7 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { endOfLine, type Lexer, matchAt } from './lexer.ts';
-import { type Expression, errorAt, type Loop, type Range } from './syntax.ts';
+import { errorAt, type Range } from './place.ts';
+import type { Expression, Loop } from './syntax.ts';
 import { assembleTemplate, type Piece, removeIndent, stripBlanks, type Tag } from './template-pieces.ts';
 
 /** Templates and expressions contain each other, so one of the two parsers arrives as an argument. */

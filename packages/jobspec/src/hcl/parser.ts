@@ -1,8 +1,9 @@
 import { Lexer, type Token } from './lexer.ts';
 import { parseExpression } from './parse-expression.ts';
 import { parseQuoted } from './parse-template.ts';
+import { errorAt, placeOf } from './place.ts';
 import { sourceOf } from './source.ts';
-import { type Attribute, type Block, type Body, type Expression, errorAt, placeOf } from './syntax.ts';
+import type { Attribute, Block, Body, Expression } from './syntax.ts';
 
 export function parseHcl(text: string, file: string): Body {
   const lexer = new Lexer(sourceOf(text, file));

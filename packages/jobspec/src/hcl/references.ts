@@ -1,4 +1,5 @@
-import type { Expression, Range, Step } from './syntax.ts';
+import type { Range } from './place.ts';
+import type { Expression, Step } from './syntax.ts';
 
 export interface Reference {
   /** `local` in `local.a.b`. */

@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { encodingOf } from '@roost/shared/small-file';
 import { MAX_FILE_BYTES } from './limits.ts';
-import { errorAt, type Source } from './syntax.ts';
+import { errorAt, type Source } from './place.ts';
 
 /** Reads UTF-8, and UTF-16 with a byte order mark, as Notepad and PowerShell save it. */
 export function decodeFile(bytes: Uint8Array, file: string): string {

@@ -1,5 +1,6 @@
 import type { Lexer } from './lexer.ts';
-import { type Expression, errorAt, type Loop, type Range } from './syntax.ts';
+import { errorAt, type Range } from './place.ts';
+import type { Expression, Loop } from './syntax.ts';
 import { stringValue } from './value.ts';
 
 /** A template as a flat run of text and tags. Text never spans lines of a heredoc. */

@@ -1,6 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
-import { type Expression, type ExpressionOf, errorAt } from './syntax.ts';
+import { errorAt } from './place.ts';
+import type { Expression, ExpressionOf } from './syntax.ts';
 import {
   asBool,
   asEntries,

@@ -6,7 +6,7 @@ export { type NumberValue, numberValue } from './number.ts';
 
 /**
  * Build values with the constructors below, which keep the order and enforce the limits.
- * Whatever fails here throws a RoostError without a place; `at` in syntax.ts adds one.
+ * Whatever fails here throws a RoostError without a place; `at` in place.ts adds one.
  */
 export type Value = NullValue | BoolValue | NumberValue | StringValue | Sequence | Mapping;
 

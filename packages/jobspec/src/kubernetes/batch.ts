@@ -9,16 +9,16 @@ import type { Manifest } from './manifest.ts';
 import { readPodTemplate } from './pod.ts';
 import { longestWaitMs } from './strategy.ts';
 import { cronJobRules, jobRules, templateMetadataRules } from './unused-fields.ts';
-import { jobResource, requiredChild } from './workload.ts';
+import { jobResource } from './workload.ts';
 
 export function readJob(manifest: Manifest): Resource {
   return jobResource(manifest, { type: 'batch', groups: readGroups(manifest, manifest.fields) });
 }
 
 export function readCronJob(manifest: Manifest): Resource {
-  const spec = requiredChild(manifest.fields, 'spec', cronJobRules);
+  const spec = manifest.fields.requiredChild('spec', cronJobRules);
   const periodic = readSchedule(spec);
-  const template = requiredChild(spec, 'jobTemplate');
+  const template = spec.requiredChild('jobTemplate');
   const metadata = template.child('metadata', templateMetadataRules);
   for (const key of ['labels', 'annotations']) if (metadata.has(key)) metadata.skip(key, `${key} of Jobs`);
   return jobResource(manifest, { type: 'batch', periodic, groups: readGroups(manifest, template) });
@@ -43,8 +43,8 @@ function readSchedule(spec: Fields): Periodic {
 
 function readGroups({ described }: Manifest, owner: Fields): Group[] {
   const { name, namespace } = described;
-  const spec = requiredChild(owner, 'spec', jobRules);
-  const template = requiredChild(spec, 'template');
+  const spec = owner.requiredChild('spec', jobRules);
+  const template = spec.requiredChild('template');
   const retries = spec.integer('backoffLimit', 0) ?? 6;
   let retriesInPlace = false;
   const pod = readPodTemplate(template, {

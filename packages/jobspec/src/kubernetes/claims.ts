@@ -2,7 +2,7 @@ import { type Backing, type Claim, withBackings } from '@roost/shared/claim';
 import { isMetBy, type Requirement } from '@roost/shared/selector';
 import { compareText } from '@roost/shared/text-order';
 import type { Resource } from '../bundle.ts';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { withoutUndefined } from '../optional.ts';
 import type { Fields } from './fields.ts';
 import type { Manifest } from './manifest.ts';
 import { dnsName, type Labels, readOptionalName } from './names.ts';
@@ -37,8 +37,7 @@ export interface Storage {
 }
 
 export function readClaim({ fields, described, storage }: Manifest): Resource {
-  if (!fields.has('spec')) fields.missing('spec');
-  const spec = fields.child('spec', claimRules);
+  const spec = fields.requiredChild('spec', claimRules);
   const claim = withoutUndefined({ namespace: described.namespace, name: described.name, size: readClaimSize(spec) });
   storage.wishes.push({
     fields: spec,

@@ -1,6 +1,5 @@
-import { isUtf8 } from 'node:buffer';
-import { binaryItemSuffix } from '@roost/shared/task-files';
-import { type Resource, variablePathOf } from '../bundle.ts';
+import { isBase64 } from '@roost/shared/go-text';
+import { type Resource, variableItemOf, variablePathOf } from '../bundle.ts';
 import type { Fields } from './fields.ts';
 import { limits } from './limits.ts';
 import type { Manifest } from './manifest.ts';
@@ -21,16 +20,13 @@ export function readSecret(manifest: Manifest): Resource {
   return variableFor(manifest, 'Secret', readData(fields, 'data', 'stringData'));
 }
 
-/** Text wins over base64 under the same key. Bytes that are no text stay in base64, under a key that says so. */
+/** Text wins over base64 under the same key.  */
 function readData(fields: Fields, encodedKey: string, textKey: string): Items {
   const encoded = Object.entries(readItems(fields.child(encodedKey), readBase64));
-  const texts = readItems(fields.child(textKey), readText);
+  const texts = readItems(fields.child(textKey), (map, key) => map.text(key));
   const decoded = encoded
     .filter(([key]) => !Object.hasOwn(texts, key))
-    .map(([key, base64]) => {
-      const bytes = Buffer.from(base64, 'base64');
-      return isUtf8(bytes) && !bytes.includes(0) ? [key, bytes.toString()] : [key + binaryItemSuffix, base64];
-    });
+    .map(([key, base64]) => variableItemOf(key, Buffer.from(base64, 'base64')));
   return { ...Object.fromEntries(decoded), ...texts };
 }
 
@@ -51,18 +47,8 @@ function readItems(map: Fields, read: (map: Fields, key: string) => string | und
   });
 }
 
-function readText(map: Fields, key: string): string | undefined {
-  return map.text(key);
-}
-
 function readBase64(map: Fields, key: string): string | undefined {
   const text = (map.text(key) ?? '').replaceAll(/[\r\n]/g, '');
-  if (text.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(text)) {
-    return map.invalid(
-      key,
-      'is not base64.',
-      'Put plain text under stringData, or encode it: printf %s VALUE | base64',
-    );
-  }
-  return text;
+  if (isBase64(text)) return text;
+  return map.invalid(key, 'is not base64.', 'Put plain text under stringData, or encode it: printf %s VALUE | base64');
 }

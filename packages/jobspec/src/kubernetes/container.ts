@@ -1,6 +1,6 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import type { Lifecycle, RestartPolicy, Task } from '@roost/shared/job';
-import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
+import { nonEmpty, withoutUndefined } from '../optional.ts';
 import { type PodFacts, readEnv } from './env.ts';
 import type { Fields } from './fields.ts';
 import { mountedBy, type Use } from './mounts.ts';
@@ -82,8 +82,8 @@ function readConfig({ fields, resources }: Container, security: Fields, pod: Pod
     driver: 'docker',
     image,
     ...readPullPolicy(fields, image),
-    entrypoint: entrypoint.length > 0 ? entrypoint : undefined,
-    args: args.length > 0 ? args : undefined,
+    entrypoint: nonEmpty(entrypoint),
+    args: nonEmpty(args),
     workDir: fields.text('workingDir'),
     ...pod.config,
     ...readPowers(security, pod.confinement),

@@ -2,11 +2,11 @@ import type { Json } from '@roost/shared/data';
 import type { Notice, Place } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
 import { isDefault, isObject } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { type Findings, type Origin, type ProblemCode, pasteHintFor, placeIn, type Span } from './findings.ts';
 import { limits } from './limits.ts';
+import type { Rule, Rules } from './rules.ts';
 import { type Entry, isNull, jsonOf, scalarOf, type Tree } from './tree.ts';
-import type { Rule, Rules } from './unused-fields.ts';
 
 /** What all the fields of one resource share. */
 export interface Reading {
@@ -109,6 +109,11 @@ export class Fields {
   /** An absent map reads as an empty one. */
   child(key: string, rules?: Rules): Fields {
     return this.#adopt(key, this.take(key), this.#spanOf(key), rules, this.#pathOf(key));
+  }
+
+  requiredChild(key: string, rules?: Rules): Fields {
+    if (!this.has(key)) this.missing(key);
+    return this.child(key, rules);
   }
 
   children(key: string, rules?: Rules, max?: number): Fields[] {

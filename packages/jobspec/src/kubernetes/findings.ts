@@ -1,5 +1,5 @@
 import { type Notice, type Place, RoostError } from '@roost/shared/errors';
-import { placeOf, type Source } from '../hcl/syntax.ts';
+import { placeOf, type Source } from '../hcl/place.ts';
 import { limits } from './limits.ts';
 
 export type ProblemCode = 'invalid' | 'unsupported' | 'too-large';

@@ -6,13 +6,12 @@ import { dnsLabel, readName } from './names.ts';
 import { readPortReference } from './ports.ts';
 import { readRouterSettings } from './traefik-annotations.ts';
 import { backendRules, ingressRules } from './unused-fields.ts';
-import { requiredChild } from './workload.ts';
 
 type Backend = Pick<IngressRoute, 'service' | 'port'>;
 
 export function readIngress(manifest: Manifest): Resource {
   const { namespace, name } = manifest.described;
-  const spec = requiredChild(manifest.fields, 'spec', ingressRules);
+  const spec = manifest.fields.requiredChild('spec', ingressRules);
   const { router, balancer, pathMatcher } = readRouterSettings(manifest.annotationFields);
   const hasTls = readTls(spec);
   const routeTo = (backend: Backend, host: string, path: string, own: object): Omit<IngressRoute, 'name'> => ({
@@ -25,11 +24,11 @@ export function readIngress(manifest: Manifest): Resource {
 
   const routes = spec.children('rules').flatMap((rule) => {
     const host = readHost(rule);
-    const paths = requiredChild(rule, 'http').children('paths');
+    const paths = rule.requiredChild('http').children('paths');
     return paths.flatMap((fields) => {
       const path = fields.text('path') ?? '/';
       const matchers = [host && hostMatcherOf(host), readPathMatcher(fields, path, pathMatcher)];
-      const backend = readBackend(requiredChild(fields, 'backend', backendRules));
+      const backend = readBackend(fields.requiredChild('backend', backendRules));
       return host === undefined ? [] : routeTo(backend, host, path, { rule: matchers.filter(Boolean).join(' && ') });
     });
   });
@@ -97,8 +96,8 @@ function readBackend(backend: Fields): Backend {
     const port = readPortReference(backend, 'servicePort') ?? backend.missing('servicePort') ?? 0;
     return { service: readName(backend, 'serviceName', dnsLabel), port };
   }
-  const service = requiredChild(backend, 'service');
-  const port = requiredChild(service, 'port');
+  const service = backend.requiredChild('service');
+  const port = service.requiredChild('port');
   return {
     service: readName(service, 'name', dnsLabel),
     port: port.text('name') ?? readPortReference(port, 'number') ?? port.missing('number') ?? 0,

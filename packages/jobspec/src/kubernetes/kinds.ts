@@ -7,9 +7,10 @@ import { readConfigMap, readSecret } from './config-data.ts';
 import { readIngress } from './ingress.ts';
 import type { Manifest } from './manifest.ts';
 import { dnsLabel, dnsName, type NameForm } from './names.ts';
+import type { Rules } from './rules.ts';
 import { readService } from './service.ts';
 import { readStatefulSet } from './stateful-set.ts';
-import { namespaceSpecRules, type Rules, resourceRules, secretRules } from './unused-fields.ts';
+import { namespaceSpecRules, resourceRules, secretRules } from './unused-fields.ts';
 import { readDaemonSet, readDeployment } from './workload.ts';
 
 export interface Kind {

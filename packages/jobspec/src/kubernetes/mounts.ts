@@ -3,7 +3,7 @@ import { mountWithin } from '@roost/shared/claim';
 import type { Mount } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
 import type { CarriedFile, VariableFiles } from '@roost/shared/task-files';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { withoutUndefined } from '../optional.ts';
 import type { Fields } from './fields.ts';
 import { mountRules } from './unused-fields.ts';
 import { readRelativePath, type Volume } from './volumes.ts';

@@ -1,11 +1,11 @@
 import { RoostError } from '@roost/shared/errors';
 import { yamlDocuments } from '@roost/shared/yaml-documents';
 import type { YAMLError } from 'yaml';
-import type { Source } from '../hcl/syntax.ts';
-import { TreeComposer } from './compose-tree.ts';
+import type { Source } from '../hcl/place.ts';
 import { type Findings, looksSecret, type Origin, pasteHintFor, placeIn } from './findings.ts';
 import { limits } from './limits.ts';
 import { isNull, type Tree } from './tree.ts';
+import { TreeBuilder } from './tree-builder.ts';
 
 export interface Document {
   readonly origin: Origin;
@@ -17,7 +17,7 @@ export interface Document {
 /** The documents of a YAML or JSON file, less the empty ones and those whose syntax it has reported. */
 export function parseDocuments(source: Source, findings: Findings, tally: { tokens: number }): Document[] {
   const wholeFile = { source, mayHoldSecrets: looksSecret(source.text) };
-  const trees = new TreeComposer(wholeFile);
+  const trees = new TreeBuilder(wholeFile);
   // Scalars stay text, since kubectl reads them by neither YAML 1.1 nor 1.2.
   const options = { schema: 'failsafe', resolveKnownTags: false };
   const refuse = (excess: string, hint: string, start: number): RoostError =>
@@ -31,7 +31,7 @@ export function parseDocuments(source: Source, findings: Findings, tally: { toke
       const text = `${source.text.slice(indentStartOf(source.text, start), end).replace(/\n$/, '')}\n`;
       // A JSON object may share its line with a Secret.
       const origin = source.text[start] === '{' ? wholeFile : { source, mayHoldSecrets: looksSecret(text) };
-      const root = trees.composeDocument(contents, origin);
+      const root = trees.buildDocument(contents, origin);
       if (!isNull(root)) documents.push({ origin, root, text: commentAbove(source.text, start) + text });
     } catch (error) {
       if (!(error instanceof RoostError) || error.code === 'too-large') throw error;

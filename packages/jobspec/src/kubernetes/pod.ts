@@ -1,6 +1,6 @@
 import { anchorOfClaim } from '@roost/shared/claim';
 import type { Anchor, Group, RestartPolicy } from '@roost/shared/job';
-import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
+import { nonEmpty, withoutUndefined } from '../optional.ts';
 import { type Container, readTask, restartForEver } from './container.ts';
 import type { Fields } from './fields.ts';
 import { limits } from './limits.ts';
@@ -48,8 +48,7 @@ export function readPodTemplate(template: Fields, owner: PodOwner): PodGroup {
   const annotationFields = metadata.child('annotations');
   const annotations = readAnnotations(annotationFields);
   skipAnnotations(annotationFields, () => false);
-  if (!template.has('spec')) template.missing('spec');
-  const group = readPod(template.child('spec', podRules), owner, labels, annotations);
+  const group = readPod(template.requiredChild('spec', podRules), owner, labels, annotations);
   template.finish();
   return { ...group, rolloutKey: rolloutKeyOf(template.written()) };
 }

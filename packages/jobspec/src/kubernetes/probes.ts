@@ -1,7 +1,7 @@
 import type { Task } from '@roost/shared/job';
 import type { Check, Probe } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Fields } from './fields.ts';
 import { type ContainerPort, readPortReference } from './ports.ts';
 import { probeRules } from './unused-fields.ts';

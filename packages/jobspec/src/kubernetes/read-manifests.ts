@@ -7,12 +7,12 @@ import { stringify } from 'yaml';
 import type { Bundle, Resource } from '../bundle.ts';
 import { Budget } from '../hcl/scope.ts';
 import { sourceOf } from '../hcl/source.ts';
-import { quote } from '../nomad/model/wording.ts';
 import { evaluateHcl, isHcl, type SealedFile } from '../pools/hcl-file.ts';
 import { readSection } from '../pools/hcl-resources.ts';
 import { sizeOfConfig } from '../pools/host-parts.ts';
 import { limits as hostLimits } from '../pools/limits.ts';
 import { isNomadPool, readNomadPool } from '../pools/nomad-pool.ts';
+import { quote } from '../quote.ts';
 import { bindClaims, readPersistentVolume, type Storage } from './claims.ts';
 import { Fields } from './fields.ts';
 import { Findings, type Origin, placeIn } from './findings.ts';
@@ -28,10 +28,11 @@ import {
   readOptionalName,
   skipAnnotations,
 } from './names.ts';
+import { refusedKinds, skippedKinds } from './other-kinds.ts';
 import { parseDocuments } from './parse-documents.ts';
 import { isForTraefik } from './traefik-annotations.ts';
 import { jsonOf, scalarOf, type Tree } from './tree.ts';
-import { listRules, metadataRules, refusedKinds, resourceRules, skippedKinds } from './unused-fields.ts';
+import { listRules, metadataRules, resourceRules } from './unused-fields.ts';
 
 interface Options {
   /** For objects that name none. */

@@ -1,5 +1,5 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
-import { nonEmpty } from '../nomad/model/json-values.ts';
+import { nonEmpty } from '../optional.ts';
 import type { Fields } from './fields.ts';
 
 /** The part of a securityContext that a pod hands down to its containers. */

@@ -1,13 +1,12 @@
 import type { Frontend, FrontendPort } from '@roost/shared/frontend';
 import type { Resource } from '../bundle.ts';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
+import { withoutUndefined } from '../optional.ts';
 import type { Fields } from './fields.ts';
 import type { Manifest } from './manifest.ts';
 import { dnsLabel, readLabels, readOptionalName } from './names.ts';
 import { maxPort, readPortReference, readProtocol } from './ports.ts';
 import { readBalancerSettings } from './traefik-annotations.ts';
 import { servicePortRules, serviceRules } from './unused-fields.ts';
-import { requiredChild } from './workload.ts';
 
 /** Taking one of these on every node would lock the operator out. */
 const reservedPorts = new Map([
@@ -16,7 +15,7 @@ const reservedPorts = new Map([
 ]);
 
 export function readService({ fields, described, isExported, annotationFields }: Manifest): Resource {
-  const spec = requiredChild(fields, 'spec', serviceRules);
+  const spec = fields.requiredChild('spec', serviceRules);
   const type = readType(spec, isExported);
   const selector = readLabels(spec, 'selector');
   const ports = readPorts(spec, type);

@@ -6,12 +6,12 @@ import { dnsLabel, readName } from './names.ts';
 import { readStatefulSetUpdate } from './strategy.ts';
 import { claimRules, claimTemplateRules, metadataRules, statefulSetRules } from './unused-fields.ts';
 import { claimVolume, type Volume } from './volumes.ts';
-import { readWorkload, requiredChild, servicePolicies } from './workload.ts';
+import { readWorkload, servicePolicies } from './workload.ts';
 
 /** Its one pod has the name and the claims that Kubernetes would give the first. */
 export function readStatefulSet(manifest: Manifest): Resource {
   const { namespace, name } = manifest.described;
-  const spec = requiredChild(manifest.fields, 'spec', statefulSetRules);
+  const spec = manifest.fields.requiredChild('spec', statefulSetRules);
   const count = spec.integer('replicas', 0) ?? 1;
   if (count > 1) {
     const instead = 'Write replicas: 1, or give each member a StatefulSet and a Service of its own.';

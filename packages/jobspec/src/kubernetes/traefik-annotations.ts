@@ -1,3 +1,4 @@
+import { nonEmptyMap } from '../optional.ts';
 import type { Fields } from './fields.ts';
 
 type Settings = Record<string, string>;
@@ -37,8 +38,7 @@ export function readRouterSettings(annotations: Fields): {
 }
 
 export function readBalancerSettings(annotations: Fields): Settings | undefined {
-  const settings = settingsUnder(annotations, balancerKey);
-  return Object.keys(settings).length > 0 ? settings : undefined;
+  return nonEmptyMap(settingsUnder(annotations, balancerKey));
 }
 
 /** Under the names that Traefik's tags have for them. */

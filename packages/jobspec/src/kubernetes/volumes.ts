@@ -3,7 +3,7 @@ import { type Backing, volumeOfClaim } from '@roost/shared/claim';
 import type { Mount } from '@roost/shared/driver-config';
 import type { VariableFiles } from '@roost/shared/task-files';
 import { variablePathOf } from '../bundle.ts';
-import { nonEmpty, withoutUndefined } from '../nomad/model/json-values.ts';
+import { nonEmpty, withoutUndefined } from '../optional.ts';
 import type { Fields } from './fields.ts';
 import { dataKey, dnsLabel, dnsName, readName } from './names.ts';
 import { readQuantity } from './resources.ts';

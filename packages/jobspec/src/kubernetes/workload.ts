@@ -2,16 +2,16 @@ import { ownValue } from '@roost/shared/data';
 import type { Group, Job, JobType, ReschedulePolicy, UpdatePolicy } from '@roost/shared/job';
 import { isMetBy } from '@roost/shared/selector';
 import type { Resource } from '../bundle.ts';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
 import { limits as jobLimits } from '../nomad/model/limits.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
 import { type Fields, maxInt32 } from './fields.ts';
 import type { Manifest } from './manifest.ts';
 import type { Labels } from './names.ts';
 import { type PodOwner, readPodTemplate } from './pod.ts';
 import { readSelector } from './selector.ts';
 import { readDaemonSetUpdate, readDeploymentUpdate } from './strategy.ts';
-import { type Rules, workloadRules } from './unused-fields.ts';
+import { workloadRules } from './unused-fields.ts';
 
 type JobResource = Extract<Resource, { type: 'job' }>;
 type Policies = Pick<Group, 'count' | 'update' | 'reschedule' | 'migrate'>;
@@ -28,7 +28,7 @@ const rescheduleSoon: ReschedulePolicy = {
 const historyByVersion: Readonly<Record<string, number>> = { 'extensions/v1beta1': maxInt32, 'apps/v1beta1': 2 };
 
 export function readDeployment(manifest: Manifest): Resource {
-  const spec = requiredChild(manifest.fields, 'spec', workloadRules);
+  const spec = manifest.fields.requiredChild('spec', workloadRules);
   const update = readDeploymentUpdate(spec, manifest.apiVersion);
   const policies = servicePolicies(spec.integer('replicas', 0, jobLimits.count) ?? 1, update);
   const history = ownValue(historyByVersion, manifest.apiVersion) ?? 10;
@@ -39,7 +39,7 @@ export function readDeployment(manifest: Manifest): Resource {
 }
 
 export function readDaemonSet(manifest: Manifest): Resource {
-  const spec = requiredChild(manifest.fields, 'spec', workloadRules);
+  const spec = manifest.fields.requiredChild('spec', workloadRules);
   const policies = { count: 1, update: readDaemonSetUpdate(spec, manifest.apiVersion) };
   return readWorkload(manifest, spec, 'system', 10, policies, { isOnEveryNode: true });
 }
@@ -48,11 +48,6 @@ export function servicePolicies(count: number, update: UpdatePolicy): Policies {
   const { minHealthyTimeMs, healthyDeadlineMs } = update;
   const migrate = { maxParallel: 1, healthCheck: 'checks', minHealthyTimeMs, healthyDeadlineMs } as const;
   return { count, update, reschedule: rescheduleSoon, migrate };
-}
-
-export function requiredChild(fields: Fields, key: string, rules?: Rules): Fields {
-  if (!fields.has(key)) fields.missing(key);
-  return fields.child(key, rules);
 }
 
 export function readWorkload(
@@ -64,7 +59,7 @@ export function readWorkload(
   owner: Omit<PodOwner, 'namespace'>,
 ): JobResource {
   const { namespace, name } = manifest.described;
-  const pod = readPodTemplate(requiredChild(spec, 'template'), { namespace, ...owner });
+  const pod = readPodTemplate(spec.requiredChild('template'), { namespace, ...owner });
   checkSelector(spec, pod.labels, manifest.apiVersion);
   const revisionHistoryLimit = spec.integer('revisionHistoryLimit', 0) ?? defaultHistory;
   return jobResource(manifest, { type, revisionHistoryLimit, groups: [{ name, ...policies, ...pod }] });

@@ -2,13 +2,14 @@ import { ownValue } from '@roost/shared/data';
 import type { Notice } from '@roost/shared/errors';
 import { createLibrary, type FileAccess } from '../hcl/functions/library.ts';
 import { parseHcl } from '../hcl/parser.ts';
-import { Budget, childScope, type HclFunction, type Scope } from '../hcl/scope.ts';
-import type { Block, Source } from '../hcl/syntax.ts';
+import type { Source } from '../hcl/place.ts';
+import { Budget, type HclFunction, type Scope } from '../hcl/scope.ts';
+import type { Block } from '../hcl/syntax.ts';
 import { asBool, asString, boolValue, isSequence, setValue, stringValue, type Value } from '../hcl/value.ts';
+import { fileScopeOf } from '../nomad/file/file-scope.ts';
 import { Findings } from '../nomad/file/findings.ts';
-import { evaluateLocals } from '../nomad/file/locals.ts';
 import { constantScope, declareVariables } from '../nomad/file/variable-declarations.ts';
-import { assignVariables, type VariableInputs } from '../nomad/file/variable-values.ts';
+import type { VariableInputs } from '../nomad/file/variable-values.ts';
 import { evaluateSection, type Section } from './hcl-sections.ts';
 import { fileShape } from './hcl-shapes.ts';
 
@@ -64,7 +65,6 @@ interface Evaluated {
 type Functions = ReadonlyMap<string, HclFunction>;
 const declarations = ['variable', 'variables', 'locals'];
 
-/** Works in stages, and stops after one with errors, since the next would only echo them. */
 function evaluateFile({ file, text }: Source, inputs: VariableInputs, functions: Functions, budget: Budget): Evaluated {
   const findings = new Findings();
   const body = parseHcl(text, file);
@@ -79,19 +79,11 @@ function evaluateFile({ file, text }: Source, inputs: VariableInputs, functions:
   // The other flags may be for another file of the same command.
   const flags = Object.fromEntries(Object.entries(inputs.variableFlags ?? {}).filter(([name]) => declared.has(name)));
   const own = { ...inputs, variableFlags: flags, isStrict: false };
-  const { values, fromEnv } = assignVariables(declared, own, root, findings);
-  findings.throwErrors();
-  const withVariables = childScope(root, [['var', values]]);
-  const locals = evaluateLocals(blocksOf('locals'), withVariables, findings);
-  findings.throwErrors();
+  const { scope, fromEnv } = fileScopeOf(body, declared, own, root, findings);
 
   const blocks = body.blocks.filter(({ type }) => !declarations.includes(type));
   const block = { type: '', labels: [], range: body.range, body: { ...body, blocks } };
-  const { inner } = evaluateSection(
-    { block, scope: childScope(withVariables, [['local', locals]]) },
-    fileShape,
-    findings,
-  );
+  const { inner } = evaluateSection({ block, scope }, fileShape, findings);
   findings.throwErrors();
   return { sections: inner, notices: findings.notices(), variableFlags: { ...fromEnv, ...flags } };
 }

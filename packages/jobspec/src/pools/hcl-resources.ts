@@ -5,7 +5,7 @@ import { Fields } from '../kubernetes/fields.ts';
 import type { Findings } from '../kubernetes/findings.ts';
 import { readLabels, readOptionalName } from '../kubernetes/names.ts';
 import { scalarOf } from '../kubernetes/tree.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import type { Section } from './hcl-sections.ts';
 import { checkDropInName, decodeBase64, defaultMode, HostParts, parseMode } from './host-parts.ts';
 import { limits } from './limits.ts';

@@ -1,8 +1,9 @@
 import { ownValue } from '@roost/shared/data';
 import { expandBlocks, type ScopedBlock } from '../hcl/blocks.ts';
 import { evaluate } from '../hcl/evaluate.ts';
+import { at, type Range } from '../hcl/place.ts';
 import type { Scope } from '../hcl/scope.ts';
-import { type Attribute, at, type Block, type Range } from '../hcl/syntax.ts';
+import type { Attribute, Block } from '../hcl/syntax.ts';
 import { asEntries, asString, isMapping, isSequence, objectValue, type Value } from '../hcl/value.ts';
 import type { Entry, Tree } from '../kubernetes/tree.ts';
 import { checkAttributeName, checkBlockType, checkLabels, checkSingle } from '../nomad/file/body-check.ts';

@@ -2,8 +2,8 @@ import path from 'node:path';
 import type { HostFile, HostUnit } from '@roost/shared/host-update';
 import type { HostConfig } from '@roost/shared/pool';
 import type { Fields } from '../kubernetes/fields.ts';
-import { withoutUndefined } from '../nomad/model/json-values.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { withoutUndefined } from '../optional.ts';
+import { quote } from '../quote.ts';
 import { readTimeoutMs } from './durations.ts';
 import { limits } from './limits.ts';
 

@@ -1,10 +1,10 @@
 import type { Fields } from '../kubernetes/fields.ts';
 import { scalarOf } from '../kubernetes/tree.ts';
-import { ignitionRules } from '../kubernetes/unused-fields.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { checkDropInName, defaultMode, type HostParts, parseMode } from './host-parts.ts';
 import { readContents } from './ignition-contents.ts';
 import { limits } from './limits.ts';
+import { ignitionRules } from './unused-fields.ts';
 
 /** Reads the files and units of a MachineConfig's `spec.config` into `parts`. */
 export function readIgnition(spec: Fields, parts: HostParts, restarted: ReadonlySet<string>): void {

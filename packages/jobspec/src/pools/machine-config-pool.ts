@@ -3,9 +3,9 @@ import type { Resource } from '../bundle.ts';
 import type { Fields } from '../kubernetes/fields.ts';
 import type { Manifest } from '../kubernetes/manifest.ts';
 import { readLabels } from '../kubernetes/names.ts';
-import { machineConfigPoolRules } from '../kubernetes/unused-fields.ts';
 import { limits } from './limits.ts';
 import { isEmptySelector, readExpression, readPoolSettings, refuseDefaultSelector } from './pool-settings.ts';
+import { machineConfigPoolRules } from './unused-fields.ts';
 import { readWindow } from './window.ts';
 
 const spelling = { maxUnavailable: 'maxUnavailable', allowDowntime: 'allowDowntime', stepTimeout: 'stepTimeout' };

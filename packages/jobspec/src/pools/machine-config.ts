@@ -3,9 +3,9 @@ import { didYouMean } from '@roost/shared/suggest';
 import type { Resource } from '../bundle.ts';
 import type { Fields } from '../kubernetes/fields.ts';
 import type { Manifest } from '../kubernetes/manifest.ts';
-import { machineConfigRules } from '../kubernetes/unused-fields.ts';
 import { HostParts } from './host-parts.ts';
 import { readIgnition } from './ignition.ts';
+import { machineConfigRules } from './unused-fields.ts';
 
 const ours = ['reboot', 'restart', 'update', 'update-timeout', 'verify', 'verify-timeout'].map((key) => `roost/${key}`);
 

@@ -4,7 +4,7 @@ import type { Fields } from '../kubernetes/fields.ts';
 import { describeForm, fits, mapOf, type NameForm, readOptionalName } from '../kubernetes/names.ts';
 import { readRequirement } from '../kubernetes/selector.ts';
 import { readShare } from '../kubernetes/strategy.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { readDurationMs, readTimeoutMs } from './durations.ts';
 
 /** Of pools and host configs. */

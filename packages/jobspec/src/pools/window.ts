@@ -3,7 +3,7 @@ import type { MaintenanceWindow } from '@roost/shared/pool';
 import { didYouMean } from '@roost/shared/suggest';
 import type { Fields } from '../kubernetes/fields.ts';
 import { faultOfCron, isTimeZone, nextLaunchMs } from '../nomad/model/cron.ts';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { readDurationMs } from './durations.ts';
 
 /** HCL and YAML spell only the key of the time zone differently. */

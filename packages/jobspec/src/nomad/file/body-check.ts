@@ -1,5 +1,6 @@
 import { didYouMean } from '@roost/shared/suggest';
-import { type Attribute, type Block, type Body, placeOf, type Range } from '../../hcl/syntax.ts';
+import { placeOf, type Range } from '../../hcl/place.ts';
+import type { Attribute, Block, Body } from '../../hcl/syntax.ts';
 import type { Findings } from './findings.ts';
 
 /** The names that a block may hold. */

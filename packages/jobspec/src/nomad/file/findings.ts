@@ -1,5 +1,5 @@
 import { type Notice, RoostError } from '@roost/shared/errors';
-import { placeOf, type Range } from '../../hcl/syntax.ts';
+import { placeOf, type Range } from '../../hcl/place.ts';
 
 const MAX_ERRORS = 20;
 /** Counting repeats, since each costs a search for a suggestion. */

@@ -1,6 +1,6 @@
 import type { Json } from '@roost/shared/data';
 import { expandBlocks, type ScopedBlock } from '../../hcl/blocks.ts';
-import { at } from '../../hcl/syntax.ts';
+import { at } from '../../hcl/place.ts';
 import { attributeNamed, checkAttributeName, checkBlockType, checkLabels, checkSingle } from './body-check.ts';
 import { type Draft, draftOf, type Reading, sortedObject } from './draft.ts';
 import { expandEnvValues } from './env-values.ts';

@@ -1,21 +1,21 @@
 import { parseHcl } from '../../hcl/parser.ts';
-import { childScope, type HclFunction, type Scope } from '../../hcl/scope.ts';
-import { type Block, errorAt, type Source } from '../../hcl/syntax.ts';
+import { errorAt, type Source } from '../../hcl/place.ts';
+import type { HclFunction, Scope } from '../../hcl/scope.ts';
+import type { Block } from '../../hcl/syntax.ts';
 import { stringValue } from '../../hcl/value.ts';
 import { checkLabels, checkNames, checkSingle, type Vocabulary } from './body-check.ts';
 import type { Draft, Reading } from './draft.ts';
+import { fileScopeOf } from './file-scope.ts';
 import { readBlock } from './hcl-block.ts';
-import { evaluateLocals } from './locals.ts';
 import { job } from './schema/job.ts';
 import { constantScope, declareVariables } from './variable-declarations.ts';
-import { type AssignedVariables, assignVariables, type VariableInputs } from './variable-values.ts';
+import type { AssignedVariables, VariableInputs } from './variable-values.ts';
 import { homeOf } from './vocabulary.ts';
 
 export interface HclJob extends Pick<AssignedVariables, 'fromEnv'> {
   readonly job: Draft;
 }
 
-/** Works in stages, and stops after one with errors, since the next would only echo them. */
 export function readHclJob(
   { file, text }: Source,
   inputs: VariableInputs,
@@ -50,14 +50,10 @@ export function readHclJob(
       'Write job "NAME" { ... }. `roost job init` writes an example.',
     );
 
-  const { values, fromEnv } = assignVariables(declared, inputs, root, findings);
-  findings.throwErrors();
-  const withVariables = childScope(root, [['var', values]]);
-  const locals = evaluateLocals(blocksOf('locals'), withVariables, findings);
-  findings.throwErrors();
+  const { scope, fromEnv } = fileScopeOf(body, declared, inputs, root, findings);
 
   checkLabels(block, true, findings);
-  return { job: readBlock({ block, scope: childScope(withVariables, [['local', locals]]) }, job, reading), fromEnv };
+  return { job: readBlock({ block, scope }, job, reading), fromEnv };
 }
 
 const TOP_LEVEL: Vocabulary = {

@@ -2,8 +2,9 @@ import type { Json } from '@roost/shared/data';
 import { parseDurationNs } from '@roost/shared/duration';
 import { RoostError } from '@roost/shared/errors';
 import { evaluate } from '../../hcl/evaluate.ts';
+import { at, errorAt } from '../../hcl/place.ts';
 import type { Scope } from '../../hcl/scope.ts';
-import { type Attribute, at, type Block, errorAt } from '../../hcl/syntax.ts';
+import type { Attribute, Block } from '../../hcl/syntax.ts';
 import {
   asBool,
   asEntries,

@@ -1,6 +1,7 @@
 import type { Json } from '@roost/shared/data';
 import { didYouMean } from '@roost/shared/suggest';
-import { at, type Expression, type ExpressionOf, errorAt, type Range, type Source } from '../../hcl/syntax.ts';
+import { at, errorAt, type Range, type Source } from '../../hcl/place.ts';
+import type { Expression, ExpressionOf } from '../../hcl/syntax.ts';
 import { describe } from '../../hcl/value.ts';
 import { type Draft, draftOf, faultOfInteger, type Reading, sortedObject } from './draft.ts';
 import { type Entry, entriesOf, parseJson } from './json-syntax.ts';

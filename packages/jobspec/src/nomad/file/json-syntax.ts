@@ -1,15 +1,8 @@
 import type { RoostError } from '@roost/shared/errors';
 import { MAX_DEPTH, MAX_TOKENS } from '../../hcl/limits.ts';
 import { parseNumber } from '../../hcl/number.ts';
-import {
-  at,
-  type Expression,
-  type ExpressionOf,
-  errorAt,
-  type ObjectEntry,
-  type Range,
-  type Source,
-} from '../../hcl/syntax.ts';
+import { at, errorAt, type Range, type Source } from '../../hcl/place.ts';
+import type { Expression, ExpressionOf, ObjectEntry } from '../../hcl/syntax.ts';
 import { boolValue, NULL, type Value } from '../../hcl/value.ts';
 
 /** Reads JSON as HCL's literals, tuples and objects, which unlike `JSON.parse` keeps every part's place. */

@@ -1,7 +1,8 @@
 import { evaluate } from '../../hcl/evaluate.ts';
+import { at } from '../../hcl/place.ts';
 import { referencesOf } from '../../hcl/references.ts';
 import { type Budget, childScope, type Scope } from '../../hcl/scope.ts';
-import { type Attribute, at, type Block, type Expression } from '../../hcl/syntax.ts';
+import type { Attribute, Block, Expression } from '../../hcl/syntax.ts';
 import { NULL, objectValue, type Value } from '../../hcl/value.ts';
 import { checkLabels } from './body-check.ts';
 import type { Findings } from './findings.ts';

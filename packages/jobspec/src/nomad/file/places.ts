@@ -1,7 +1,7 @@
-import type { Json } from '@roost/shared/data';
-import type { Expression, Range } from '../../hcl/syntax.ts';
+import type { Json, JsonPath } from '@roost/shared/data';
+import type { Range } from '../../hcl/place.ts';
+import type { Expression } from '../../hcl/syntax.ts';
 import { entriesOf } from './json-syntax.ts';
-import type { JsonPath } from './schema/lookup.ts';
 
 /** Remembers where each part of the JSON was written. It goes by identity, so a part that moves keeps its place. */
 export class Places {

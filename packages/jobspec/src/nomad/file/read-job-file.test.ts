@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fieldAt, shapeAt } from './schema/lookup.ts';
 import { errorsOf, failureOf, fixture, noticesOf, read } from './testing/reading.ts';
 
 const printJob = (job: unknown) => JSON.stringify({ Job: job }, undefined, 4);
@@ -124,12 +123,6 @@ test.each([
       .placeOf(path.split('.'))
       ?.sourceLine?.trim(),
   ).toBe(line);
-});
-
-test('the schema tells the HCL name and the keys at a path', () => {
-  expect(fieldAt(['TaskGroups', 0, 'Volumes', 'data', 'MountOptions', 'FSType'])?.hclName).toBe('fs_type');
-  expect(shapeAt(['UI', 'Links', 0])).toMatchObject({ fields: { Label: {}, URL: {} } });
-  expect(fieldAt(['constructor'])).toBeUndefined();
 });
 
 test('a small file cannot make a huge job by inheritance', () => {

@@ -1,10 +1,10 @@
-import type { JsonObject } from '@roost/shared/data';
+import type { JsonObject, JsonPath } from '@roost/shared/data';
 import type { Notice, Place } from '@roost/shared/errors';
 import type { JobSource } from '@roost/shared/job';
 import { createLibrary, type FileAccess } from '../../hcl/functions/library.ts';
+import { placeOf } from '../../hcl/place.ts';
 import { Budget } from '../../hcl/scope.ts';
 import { sourceOf } from '../../hcl/source.ts';
-import { placeOf } from '../../hcl/syntax.ts';
 import { quotingNone } from '../../hide-in-job.ts';
 import type { Reading } from './draft.ts';
 import { Findings } from './findings.ts';
@@ -12,7 +12,6 @@ import { type HclJob, readHclJob } from './hcl-job.ts';
 import { readJsonJob } from './json-job.ts';
 import { looksLikeJson } from './json-syntax.ts';
 import { Places } from './places.ts';
-import type { JsonPath } from './schema/lookup.ts';
 import type { VariableInputs } from './variable-values.ts';
 
 export interface JobFileInput extends VariableInputs {

@@ -1,7 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import { evaluate } from '../../hcl/evaluate.ts';
+import { at, placeOf, type Range } from '../../hcl/place.ts';
 import type { HclFunction, Scope } from '../../hcl/scope.ts';
-import { at, type Block, type Expression, placeOf, type Range } from '../../hcl/syntax.ts';
+import type { Block, Expression } from '../../hcl/syntax.ts';
 import { convert, parseType, type Type, typeOf } from '../../hcl/types.ts';
 import { asBool, asString, type Value } from '../../hcl/value.ts';
 import { attributeNamed, checkLabels, checkNames, type Vocabulary } from './body-check.ts';

@@ -1,6 +1,6 @@
 import type { Artifact } from '@roost/shared/task-files';
+import { nonEmpty } from '../../optional.ts';
 import type { Block } from './block.ts';
-import { nonEmpty } from './json-values.ts';
 import { readTaskPath } from './task-paths.ts';
 
 export function readArtifacts(task: Block): Artifact[] | undefined {
@@ -11,7 +11,7 @@ const unknownGetter = /^(hg::|(s3::|gcs::)?(s3|gs|gcs):\/\/)|[?&]aws_/;
 
 function readArtifact(block: Block): Artifact {
   const artifact = {
-    source: block.text('GetterSource') ?? block.invalid('GetterSource', 'is missing.', 'Give the URL to fetch.') ?? '',
+    source: block.requiredText('GetterSource', 'Give the URL to fetch.'),
     destination: readTaskPath(block, 'RelativeDest'),
     mode: block.oneOf('GetterMode', ['any', 'file', 'dir']) ?? 'any',
     options: block.textMap('GetterOptions'),

@@ -1,10 +1,11 @@
-import type { Json, JsonObject } from '@roost/shared/data';
+import type { Json, JsonObject, JsonPath } from '@roost/shared/data';
 import { didYouMean } from '@roost/shared/suggest';
-import type { Findings, Path, ProblemCode } from './findings.ts';
+import { quote } from '../../quote.ts';
+import type { Findings, ProblemCode } from './findings.ts';
+import { hclNameOf } from './hcl-names.ts';
 import { isDefault, isList, isObject, isTooDeep, withoutNulls } from './json-values.ts';
 import { limits } from './limits.ts';
 import type { Rule, Rules } from './unused-fields.ts';
-import { hclNameOf, quote } from './wording.ts';
 
 /**
  * One object of an untrusted job. It remembers which keys were read, and `finish` names all the others, so a field
@@ -12,7 +13,7 @@ import { hclNameOf, quote } from './wording.ts';
  */
 export class Block {
   readonly #findings: Findings;
-  readonly #path: Path;
+  readonly #path: JsonPath;
   readonly #source: JsonObject;
   /** Go reads keys in any case, so these are by lower case. */
   readonly #spellings = new Map<string, string>();
@@ -20,7 +21,7 @@ export class Block {
   readonly #outerTitle: string;
   #title: string;
 
-  constructor(findings: Findings, source: JsonObject, path: Path = [], outerTitle = '', ownTitle = '') {
+  constructor(findings: Findings, source: JsonObject, path: JsonPath = [], outerTitle = '', ownTitle = '') {
     this.#findings = findings;
     this.#source = source;
     this.#path = path;
@@ -64,6 +65,10 @@ export class Block {
   text(key: string): string | undefined {
     const value = this.take(key);
     return value === undefined ? undefined : this.asText(key, value, 'a string') || undefined;
+  }
+
+  requiredText(key: string, hint?: string): string {
+    return this.text(key) ?? this.invalid(key, 'is missing.', hint) ?? '';
   }
 
   flag(key: string): boolean | undefined {
@@ -133,7 +138,7 @@ export class Block {
     return items.map((item, index) => this.child([key, index], item, titleOf(index)));
   }
 
-  child(steps: readonly [string, ...Path], value: Json, title: string): Block {
+  child(steps: readonly [string, ...JsonPath], value: Json, title: string): Block {
     const source = isObject(value) ? value : (this.expected(steps[0], 'a block, in JSON an object') ?? {});
     return new Block(this.#findings, source, [...this.#path, ...steps], this.#title, title);
   }
@@ -159,7 +164,7 @@ export class Block {
     return undefined;
   }
 
-  tooLarge(steps: Path, message: string, hint: string): void {
+  tooLarge(steps: JsonPath, message: string, hint: string): void {
     this.#findings.addProblem('too-large', [...this.#path, ...steps], this.#titled(message), hint);
   }
 

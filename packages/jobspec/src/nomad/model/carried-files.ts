@@ -1,11 +1,11 @@
 import path from 'node:path';
 import type { Group } from '@roost/shared/job';
 import type { CarriedFile, Template, VariableFiles } from '@roost/shared/task-files';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readOwner, readPermissions } from './templates.ts';
-import { quote } from './wording.ts';
 
 export function readCarriedFiles(task: Block, templates: readonly Template[] = []): CarriedFile[] | undefined {
   const read = task.blocks('Files').map((block) => ({ block, file: readFile(block) }));
@@ -67,7 +67,7 @@ export function readVariableFiles(task: Block): VariableFiles[] | undefined {
 }
 
 function readVariableFolder(block: Block): VariableFiles {
-  const variable = block.text('Variable') ?? block.invalid('Variable', 'is missing.') ?? '';
+  const variable = block.requiredText('Variable');
   block.setTitle('variable_files', variable);
   const paths = new Set<string>();
   const files = withoutUndefined({
@@ -84,7 +84,7 @@ function readVariableFolder(block: Block): VariableFiles {
 }
 
 function readItem(block: Block, taken: Set<string>): NonNullable<VariableFiles['items']>[number] {
-  const key = block.text('Key') ?? block.invalid('Key', 'is missing.') ?? '';
+  const key = block.requiredText('Key');
   block.setTitle('item', key);
   const itemPath = readInnerPath(block, 'Path', 'destination', 'conf/app.yaml', key);
   if (taken.has(tidy(itemPath))) block.invalid('Path', 'is also that of an earlier item.', 'Give each its own.');

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '@roost/shared/data';
 import type { ContainerNetwork, DockerConfig, DriverConfig, Mount } from '@roost/shared/driver-config';
+import { withoutUndefined } from '../../optional.ts';
 import { plainKeys } from './docker-config.ts';
 import { octal } from './files-to-nomad.ts';
-import { withoutUndefined } from './json-values.ts';
 
 export function configToNomad(config: DriverConfig): JsonObject {
   return withoutUndefined(

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '@roost/shared/data';
 import type { Mount } from '@roost/shared/driver-config';
 import { parseDurationNs } from '@roost/shared/duration';
+import { nonEmpty } from '../../optional.ts';
 import type { Block } from './block.ts';
 import { isList, isObject } from './json-values.ts';
 
@@ -11,9 +12,12 @@ export function configText(block: Block, key: string): string | undefined {
   return scalarText(block, key, block.take(key) ?? '', 'a string') || undefined;
 }
 
+export function requiredConfigText(block: Block, key: string, hint?: string): string {
+  return configText(block, key) ?? block.invalid(key, 'is missing.', hint) ?? '';
+}
+
 export function configTexts(block: Block, key: string): string[] | undefined {
-  const texts = block.list(key).map((item) => scalarText(block, key, item, 'a list of strings'));
-  return texts.length > 0 ? texts : undefined;
+  return nonEmpty(block.list(key).map((item) => scalarText(block, key, item, 'a list of strings')));
 }
 
 export function configFlag(block: Block, key: string): true | undefined {

@@ -2,9 +2,9 @@ import { RoostError } from '@roost/shared/errors';
 import type { Constraint } from '@roost/shared/job';
 import { compilePattern } from '@roost/shared/pattern';
 import { constraintOperators } from '@roost/shared/placement';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { limits } from './limits.ts';
-import { quote } from './wording.ts';
 
 type Level = 'job' | 'group' | 'task';
 

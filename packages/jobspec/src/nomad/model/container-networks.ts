@@ -1,8 +1,16 @@
 import { isIP } from 'node:net';
 import type { ContainerNetwork } from '@roost/shared/driver-config';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
-import { configBlock, configBlocks, configFlag, configText, configTexts, readNamedDriver } from './config-values.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
+import {
+  configBlock,
+  configBlocks,
+  configFlag,
+  configText,
+  configTexts,
+  readNamedDriver,
+  requiredConfigText,
+} from './config-values.ts';
 
 export function readContainerNetworks(config: Block): ContainerNetwork[] | undefined {
   const names = new Set<string>();
@@ -13,7 +21,7 @@ export function readContainerNetworks(config: Block): ContainerNetwork[] | undef
 }
 
 function readNetwork(block: Block, taken: Set<string>): ContainerNetwork {
-  const name = configText(block, 'name') ?? block.invalid('name', 'is missing.', 'Name the Docker network.') ?? '';
+  const name = requiredConfigText(block, 'name', 'Name the Docker network.');
   block.setTitle('network', name);
   if (taken.has(name)) block.invalid('name', 'is also that of an earlier network.', 'Merge the two.');
   taken.add(name);

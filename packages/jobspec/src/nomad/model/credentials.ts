@@ -1,6 +1,7 @@
 import type { Identity } from '@roost/shared/task-files';
+import { withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
-import { isList, isObject, isTooDeep, withoutUndefined } from './json-values.ts';
+import { isList, isObject, isTooDeep } from './json-values.ts';
 import { readTaskPath } from './task-paths.ts';
 import { identityRules, kept, refused, useVariables } from './unused-fields.ts';
 

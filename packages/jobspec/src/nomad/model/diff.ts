@@ -2,7 +2,7 @@ import { type Json, type JsonObject, ownValue } from '@roost/shared/data';
 import type { Job } from '@roost/shared/job';
 import type { DiffType, FieldDiff, GroupDiff, JobDiff, ObjectDiff } from '@roost/shared/wire/job-diff';
 import { hideInJob, redacted } from '../../hide-in-job.ts';
-import { isSecretName } from '../../secrets.ts';
+import { isSecretFlag, isSecretName } from '../../secrets.ts';
 import { isList, isObject } from './json-values.ts';
 import { jobToNomad } from './to-nomad.ts';
 
@@ -87,21 +87,20 @@ function diffField(name: string, outlines: Pair<Outline>, { sensitive }: Showing
   const pair = mapPair(outlines, (outline) => outline.fields.get(name));
   const isSecret = outlines.some((outline) => outline && holdsSecret(name, outline));
   const isContent = outlines.some((outline) => outline?.name === 'File') && name.startsWith('Data');
+  // A member of a set is filed under its own value, after the null character.
+  const [Name = name] = name.split('\0', 1);
   const [Old = '', New = ''] = mapPair(pair, (value) => {
     if (isContent) return `<${Buffer.byteLength(value, name === 'Data' ? 'utf8' : 'base64')} bytes>`;
-    return isSecret ? redacted : hideInJob(name.split('\0', 1)[0] ?? name, value, sensitive);
+    return isSecret ? redacted : hideInJob(Name, value, sensitive);
   });
-  // A member of a set is filed under its own value, after the null character.
-  return { Type: typeOf(pair, pair[0] !== pair[1]), Name: name.split('\0', 1)[0] ?? name, Old, New };
+  return { Type: typeOf(pair, pair[0] !== pair[1]), Name, Old, New };
 }
 
 /** Goes by the name that the user gave: a variable's name, or the flag before an argument. */
 function holdsSecret(field: string, { name, fields }: Outline): boolean {
   if (name === 'EnvSource') return field === 'Value' && isSecretName(fields.get('Name') ?? '');
   const [, list, position] = /^(args|entrypoint|Args|healthchecks\[0\]\[test\])\[(\d+)\]$/.exec(field) ?? [];
-  if (list === undefined) return false;
-  const flag = fields.get(`${list}[${Number(position) - 1}]`) ?? '';
-  return /^-[\w.-]+$/.test(flag) && isSecretName(flag);
+  return list !== undefined && isSecretFlag(fields.get(`${list}[${Number(position) - 1}]`) ?? '');
 }
 
 function typeOf([before, after]: Pair<unknown>, isEdited: boolean): DiffType {

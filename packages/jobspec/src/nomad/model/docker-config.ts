@@ -1,5 +1,7 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { sortedByKey } from '@roost/shared/text-order';
+import { nonEmpty, nonEmptyMap, withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import {
   configBlock,
@@ -10,13 +12,12 @@ import {
   configText,
   configTextMap,
   configTexts,
+  requiredConfigText,
 } from './config-values.ts';
 import { readContainerNetworks } from './container-networks.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { readMounts } from './mounts.ts';
 import { checkPortLabel, type PortLabels } from './names.ts';
 import { dockerRules, type Rules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 const maxInt = 2 ** 31 - 1;
 
@@ -135,7 +136,7 @@ function readHealthcheck(block: Block): DockerConfig['healthcheck'] {
   const [kind = 'NONE', ...command] = healthcheck.test ?? [];
   if (kind !== 'NONE' && !(['CMD', 'CMD-SHELL'].includes(kind) && command.length > 0))
     block.expected('test', '["CMD", "program", "argument"] or ["CMD-SHELL", "a line for the shell"]');
-  return Object.keys(healthcheck).length > 0 ? healthcheck : undefined;
+  return nonEmptyMap(healthcheck);
 }
 
 /** To Docker, 0 is the same as unset. */
@@ -183,7 +184,7 @@ export function readAuth(block: Block, rules?: Rules): DockerConfig['auth'] {
     serverAddress: configText(block, 'server_address'),
   });
   block.finish(rules);
-  return Object.keys(auth).length > 0 ? auth : undefined;
+  return nonEmptyMap(auth);
 }
 
 function readPortMap(block: Block, portLabels: PortLabels): DockerConfig['portMap'] {
@@ -199,7 +200,7 @@ function readPortMap(block: Block, portLabels: PortLabels): DockerConfig['portMa
 }
 
 function readDevice(block: Block): NonNullable<DockerConfig['devices']>[number] {
-  const hostPath = configText(block, 'host_path') ?? block.invalid('host_path', 'is missing.') ?? '';
+  const hostPath = requiredConfigText(block, 'host_path');
   const containerPath = configText(block, 'container_path') ?? hostPath;
   const permissions = configText(block, 'cgroup_permissions') ?? 'rwm';
   if (!/^[rwm]{1,3}$/.test(permissions)) block.expected('cgroup_permissions', 'made of the letters r, w and m');

@@ -1,14 +1,14 @@
 import { ownValue } from '@roost/shared/data';
 import type { DriverConfig, RawExecConfig } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
+import { withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { configText, configTexts } from './config-values.ts';
+import { configText, configTexts, requiredConfigText } from './config-values.ts';
 import { readDocker } from './docker-config.ts';
-import { withoutUndefined } from './json-values.ts';
 import type { PortLabels } from './names.ts';
 import { readPodman } from './podman-config.ts';
 import { execRules, type Rules, rawExecRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 export function readDriverConfig(task: Block, portLabels: PortLabels): DriverConfig | undefined {
   const driver = task.text('Driver');
@@ -48,7 +48,7 @@ const substitutes: Readonly<Record<string, string>> = {
 function readRawExec(block: Block, rules: Rules): RawExecConfig {
   const config = withoutUndefined<RawExecConfig>({
     driver: 'raw_exec',
-    command: configText(block, 'command') ?? block.invalid('command', 'is missing.', 'Name the program to run.') ?? '',
+    command: requiredConfigText(block, 'command', 'Name the program to run.'),
     args: configTexts(block, 'args'),
     workDir: configText(block, 'work_dir'),
   });

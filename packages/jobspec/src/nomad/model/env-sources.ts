@@ -12,12 +12,11 @@ export function readEnvSources(task: Block): EnvSource[] | undefined {
 
 function readEnvSource(block: Block): EnvSource | undefined {
   const kind = block.oneOf('Kind', ['value', 'runtime', 'item', 'items', 'frontends']);
-  const required = (key: string): string => block.text(key) ?? block.invalid(key, 'is missing.') ?? '';
   const namePart = (key: string, text: string): string =>
     text.includes('=') ? (block.invalid(key, 'cannot hold "=".') ?? '') : text;
-  const name = (): string => namePart('Name', required('Name'));
+  const name = (): string => namePart('Name', block.requiredText('Name'));
   const variable = (): { path: string; isOptional: boolean } => ({
-    path: required('Path'),
+    path: block.requiredText('Path'),
     isOptional: block.flag('Optional') ?? false,
   });
   switch (kind) {
@@ -25,7 +24,7 @@ function readEnvSource(block: Block): EnvSource | undefined {
     case 'runtime':
       return { kind, name: name(), value: block.text('Value') ?? '' };
     case 'item':
-      return { kind, name: name(), key: required('Key'), ...variable() };
+      return { kind, name: name(), key: block.requiredText('Key'), ...variable() };
     case 'items':
       return { kind, prefix: namePart('Prefix', block.text('Prefix') ?? ''), ...variable() };
     case 'frontends':

@@ -9,8 +9,8 @@ import type {
   VariableFiles,
   VolumeMount,
 } from '@roost/shared/task-files';
+import { withoutUndefined } from '../../optional.ts';
 import { defaultTokenFile } from './credentials.ts';
-import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 
 export function templateToNomad({ reaction, wait, ...template }: Template): JsonObject {

@@ -1,12 +1,11 @@
-import type { Json } from '@roost/shared/data';
+import type { Json, JsonPath } from '@roost/shared/data';
 import { type Notice, type Place, RoostError } from '@roost/shared/errors';
 import type { KeptField } from '@roost/shared/job';
 import { sortedByKey } from '@roost/shared/text-order';
 import { limits } from './limits.ts';
 
-/** Leads from the job object to one of its values, with keys spelt as Nomad spells them, and in a text to a line. */
-export type Path = readonly (string | number)[];
-export type PlaceOf = (path: Path) => Place | undefined;
+/** A path starts in the job object, has keys as Nomad spells them, and in a text leads to a line. */
+export type PlaceOf = (path: JsonPath) => Place | undefined;
 
 export type ProblemCode = 'invalid' | 'unsupported' | 'too-large';
 export interface Problem extends Notice {
@@ -28,7 +27,7 @@ export class Findings {
   }
 
   /** Only a value's first problem counts: the later ones would be about the stand-in that it was given. */
-  addProblem(code: ProblemCode, path: Path, message: string, hint?: string): void {
+  addProblem(code: ProblemCode, path: JsonPath, message: string, hint?: string): void {
     const spot = JSON.stringify(path);
     if (this.#troubledPaths.has(spot)) return;
     this.#troubledPaths.add(spot);
@@ -36,14 +35,14 @@ export class Findings {
     if (this.#problems.size >= limits.problems) this.throwProblems();
   }
 
-  addNotice(path: Path, message: string, hint?: string): void {
+  addNotice(path: JsonPath, message: string, hint?: string): void {
     if (this.#notices.length < limits.notices) this.#notices.push(this.#noticeAt(path, message, hint));
     else if (this.#notices.length === limits.notices) {
       this.#notices.push({ message: `Only the first ${limits.notices} notices about this job are shown.` });
     }
   }
 
-  keep(path: Path, value: Json): void {
+  keep(path: JsonPath, value: Json): void {
     this.#kept.set(JSON.stringify(path), { path, value });
   }
 
@@ -69,7 +68,7 @@ export class Findings {
     return sortedByKey(this.#kept).map(([, field]) => field);
   }
 
-  #noticeAt(path: Path, message: string, hint: string | undefined): Notice {
+  #noticeAt(path: JsonPath, message: string, hint: string | undefined): Notice {
     let place: Place | undefined;
     // A value that the file left out is shown at the block that lacks it.
     for (let length = path.length; length >= 0 && !place; length--) place = this.#placeOf?.(path.slice(0, length));

@@ -2,12 +2,13 @@ import type { JsonObject } from '@roost/shared/data';
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { type Job, jobTypeSchema } from '@roost/shared/job';
 import { maxSensitiveValues, quotingNone } from '../../hide-in-job.ts';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
 import { Block } from './block.ts';
 import { checkCarriedSize } from './carried-files.ts';
 import { readConstraints } from './constraints.ts';
 import { Findings, type PlaceOf } from './findings.ts';
 import { readGroup } from './group.ts';
-import { isObject, withoutUndefined } from './json-values.ts';
+import { isObject } from './json-values.ts';
 import { readLaunching } from './launching.ts';
 import { limits } from './limits.ts';
 import { checkName } from './names.ts';
@@ -110,7 +111,7 @@ function readNamespace(block: Block, fallback: string): string {
 
 function readSensitive(block: Block): string[] | undefined {
   const values = block.texts('Sensitive');
-  if (values.length <= maxSensitiveValues) return values.length > 0 ? values : undefined;
+  if (values.length <= maxSensitiveValues) return nonEmpty(values);
   block.invalid('Sensitive', `has more than ${maxSensitiveValues} values.`, 'Keep secrets in variables: roost var put');
   return undefined;
 }

@@ -1,7 +1,9 @@
 import { type Group, isSystem, type JobType } from '@roost/shared/job';
+import { withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { readConstraints } from './constraints.ts';
-import { isObject, withoutUndefined } from './json-values.ts';
+import { isObject } from './json-values.ts';
 import { limits } from './limits.ts';
 import { readName } from './names.ts';
 import { readNetworkSettings, readPorts, type StaticPorts, withoutMapping } from './networks.ts';
@@ -21,7 +23,6 @@ import { readTies } from './start-order.ts';
 import { readTask } from './task.ts';
 import { ephemeralDiskRules, groupRules, networkRules } from './unused-fields.ts';
 import { readVolumes } from './volumes.ts';
-import { quote } from './wording.ts';
 
 interface JobContext {
   readonly jobName: string;

@@ -1,9 +1,9 @@
 import { isBase64 } from '@roost/shared/go-text';
 import { isBatch, type Job, type JobType, type Parameterized, type Periodic } from '@roost/shared/job';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { faultOfCron, isTimeZone } from './cron.ts';
 import { limits } from './limits.ts';
-import { quote } from './wording.ts';
 
 type Launching = Pick<Job, 'periodic' | 'parameterized' | 'parentId' | 'payloadBase64' | 'idempotencyToken'>;
 

@@ -1,5 +1,6 @@
 import { type Mount, mountPropagations } from '@roost/shared/driver-config';
 import { isVolumeName } from '@roost/shared/volume';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
 import { isInnerPath } from './carried-files.ts';
 import {
@@ -12,7 +13,6 @@ import {
   configTextMap,
   readNamedDriver,
 } from './config-values.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { readPermissions } from './templates.ts';
 import { discarded } from './unused-fields.ts';
 

@@ -1,7 +1,7 @@
 import { didYouMean } from '@roost/shared/suggest';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { limits } from './limits.ts';
-import { quote } from './wording.ts';
 
 /** Reads the name of a block that needs one, and refuses one that a sibling in `taken` has. */
 export function readName(block: Block, key: string, kind: string, taken: Set<string>): string {

@@ -1,11 +1,11 @@
 import { isIP } from 'node:net';
 import type { Group, Port, Task } from '@roost/shared/job';
+import { withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { withoutUndefined } from './json-values.ts';
 import { readName } from './names.ts';
 import { inOrder } from './order.ts';
 import { portRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 /** A group's static ports, by number. */
 export type StaticPorts = Map<number, readonly Port[]>;

@@ -1,11 +1,12 @@
 import type { DockerConfig, Mount } from '@roost/shared/driver-config';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { configBlock, configText, configTextMap, configTexts } from './config-values.ts';
 import { readAuth, readContainer } from './docker-config.ts';
-import { isList, nonEmpty, withoutUndefined } from './json-values.ts';
+import { isList } from './json-values.ts';
 import type { PortLabels } from './names.ts';
 import { podmanAuthRules, podmanRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 /** The same container, in Docker's terms. */
 export function readPodman(block: Block, portLabels: PortLabels): DockerConfig {

@@ -10,8 +10,8 @@ import type {
   UpdatePolicy,
 } from '@roost/shared/job';
 import { writtenQuantity } from '@roost/shared/policies';
+import { withoutUndefined } from '../../optional.ts';
 import { defaultStaggerNs } from './defaults.ts';
-import { withoutUndefined } from './json-values.ts';
 import { listOrNull, nanoseconds } from './nomad-values.ts';
 
 export function updateToNomad(update: UpdatePolicy): JsonObject {

@@ -1,8 +1,8 @@
 import { formatDuration } from '@roost/shared/duration';
 import { isBatch, type JobType, type Quantity, type RestartPolicy, type UpdatePolicy } from '@roost/shared/job';
+import { withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
 import { defaultRestart, defaultUpdate } from './defaults.ts';
-import { withoutUndefined } from './json-values.ts';
 import { blame, forbidBlock, type Layer } from './layer.ts';
 import { restartRules, updateRules } from './unused-fields.ts';
 

@@ -1,8 +1,8 @@
 import { type Affinity, isSystem, type JobType, type Spread } from '@roost/shared/job';
+import { nonEmpty } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { readComparison } from './constraints.ts';
-import { nonEmpty } from './json-values.ts';
-import { quote } from './wording.ts';
 
 const defaultWeight = 50;
 
@@ -36,7 +36,7 @@ function readAffinity(block: Block): Affinity {
 }
 
 function readSpread(block: Block): Spread {
-  const attribute = block.text('Attribute') ?? block.invalid('Attribute', 'is missing.') ?? '';
+  const attribute = block.requiredText('Attribute');
   const weight = block.integer('Weight', 1, 100) ?? defaultWeight;
   const values = new Set<string>();
   const targets = block.blocks('SpreadTarget').map((target) => readTarget(target, values));

@@ -6,9 +6,9 @@ import {
   type MigratePolicy,
   type ReschedulePolicy,
 } from '@roost/shared/job';
+import { withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
 import { defaultMigrate, defaultReschedule } from './defaults.ts';
-import { withoutUndefined } from './json-values.ts';
 import { blame, forbidBlock, type Layer } from './layer.ts';
 
 // How an allocation is replaced when it fails, when its node is drained, and when its node is out of touch.

@@ -2,12 +2,13 @@ import type { Task } from '@roost/shared/job';
 import { addressModes, type Check, onUpdateChoices, type Probe, type Service } from '@roost/shared/service';
 import { didYouMean } from '@roost/shared/suggest';
 import { compareText } from '@roost/shared/text-order';
+import { nonEmpty, nonEmptyMap, withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { isList, nonEmpty, withoutUndefined } from './json-values.ts';
+import { isList } from './json-values.ts';
 import { checkName, checkPortLabel, type PortLabels } from './names.ts';
 import { inOrder } from './order.ts';
 import { checkRules, serviceRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 /** The group or task that declares a service. */
 export interface Owner {
@@ -41,7 +42,7 @@ export function readProbes(task: Block, owner: Owner): Task['probes'] {
     liveness: readProbe(task.optionalBlock('LivenessProbe'), 'liveness', owner),
     startup: readProbe(task.optionalBlock('StartupProbe'), 'startup', owner),
   });
-  return Object.keys(probes).length > 0 ? probes : undefined;
+  return nonEmptyMap(probes);
 }
 
 function readProbe(block: Block | undefined, name: string, owner: Owner): Probe | undefined {
@@ -75,17 +76,12 @@ function readService(block: Block, owner: Owner): Service {
     provider: block.oneOf('Provider', ['consul', 'nomad']) === 'nomad' ? 'nomad' : undefined,
     address: block.text('Address'),
     tags: nonEmpty(block.texts('Tags')),
-    meta: readMeta(block, 'Meta'),
+    meta: nonEmptyMap(block.textMap('Meta')),
     canaryTags: nonEmpty(block.texts('CanaryTags')),
-    canaryMeta: readMeta(block, 'CanaryMeta'),
+    canaryMeta: nonEmptyMap(block.textMap('CanaryMeta')),
   });
   block.finish(serviceRules(owner.taskName));
   return service;
-}
-
-function readMeta(block: Block, key: string): Service['meta'] {
-  const meta = block.textMap(key);
-  return Object.keys(meta).length > 0 ? meta : undefined;
 }
 
 /** Only what the block sets, since a check's is merged over its service's. */
@@ -180,7 +176,7 @@ function readScript(
   owner: Owner,
   { groupService }: CheckDefaults,
 ): Pick<ScriptCheck, 'command' | 'args' | 'task'> {
-  const command = block.text('Command') ?? block.invalid('Command', 'is missing.', 'Name the program to run.') ?? '';
+  const command = block.requiredText('Command', 'Name the program to run.');
   const task = block.text('TaskName') ?? groupService?.text('TaskName');
   if (task === undefined && groupService) {
     block.invalid('TaskName', 'is missing.', "A script check of a group's service needs a task to run in.");

@@ -1,6 +1,6 @@
 import { didYouMean } from '@roost/shared/suggest';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { quote } from './wording.ts';
 
 /** Linux's, whatever system reads the file. */
 const signalNames = `ABRT ALRM BUS CHLD CONT FPE HUP ILL INT IO IOT KILL PIPE PROF PWR QUIT SEGV STOP SYS TERM TRAP TSTP

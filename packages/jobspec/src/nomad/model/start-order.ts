@@ -1,10 +1,10 @@
 import { findCycles } from '@roost/shared/cycles';
 import { type Anchor, type Dependency, type Group, isBatch, type JobType } from '@roost/shared/job';
 import { didYouMean } from '@roost/shared/suggest';
+import { nonEmpty } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { nonEmpty } from './json-values.ts';
 import { limits } from './limits.ts';
-import { quote } from './wording.ts';
 
 /** What ties a group to others: the node that they share, and the order in which they start. */
 export function readTies(group: Block, type: JobType): Pick<Group, 'anchors' | 'startsAfter' | 'mayComplete'> {
@@ -39,7 +39,7 @@ function readDependency(block: Block, taken: Set<string>): Dependency {
 }
 
 function readOnce(block: Block, key: string, kind: string, taken: Set<string>): string {
-  const name = block.text(key) ?? block.invalid(key, 'is missing.') ?? '';
+  const name = block.requiredText(key);
   block.setTitle(kind, name);
   if (taken.has(name)) block.invalid(key, `is also that of an earlier ${kind}.`, 'Remove one of them.');
   taken.add(name);

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { quote } from './wording.ts';
 
 const folders = new Map([
   ['${NOMAD_TASK_DIR}', 'local'],

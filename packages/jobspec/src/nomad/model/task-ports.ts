@@ -1,8 +1,8 @@
 import type { Port, Task } from '@roost/shared/job';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
 import { readPorts, type StaticPorts } from './networks.ts';
 import { taskNetworkRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 // Before Nomad 0.12 each task asked for its own ports, inside resources. Here they become ports of the group.
 

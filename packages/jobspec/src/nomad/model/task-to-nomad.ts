@@ -1,6 +1,7 @@
 import type { JsonObject } from '@roost/shared/data';
 import type { EnvSource, Lifecycle, Task } from '@roost/shared/job';
 import type { Check, Probe, Service } from '@roost/shared/service';
+import { withoutUndefined } from '../../optional.ts';
 import { configToNomad } from './config-to-nomad.ts';
 import {
   artifactToNomad,
@@ -10,7 +11,6 @@ import {
   variableFilesToNomad,
   volumeMountToNomad,
 } from './files-to-nomad.ts';
-import { withoutUndefined } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 import { unusualOrder } from './order.ts';
 import { affinityToNomad, constraintToNomad, restartToNomad } from './policies-to-nomad.ts';

@@ -1,6 +1,8 @@
 import type { DriverConfig } from '@roost/shared/driver-config';
 import type { JobType, Lifecycle, Port, Task } from '@roost/shared/job';
 import type { GroupVolume } from '@roost/shared/task-files';
+import { withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import { readArtifacts } from './artifacts.ts';
 import type { Block } from './block.ts';
 import { readCarriedFiles, readVariableFiles } from './carried-files.ts';
@@ -9,7 +11,7 @@ import { judgeVault, readIdentity } from './credentials.ts';
 import { readDriverConfig } from './driver-config.ts';
 import { readEnvSources } from './env-sources.ts';
 import { readsAsGpu, withGpu } from './gpus.ts';
-import { isDefault, withoutUndefined } from './json-values.ts';
+import { isDefault } from './json-values.ts';
 import { readPayloadFile } from './launching.ts';
 import { readName } from './names.ts';
 import type { StaticPorts } from './networks.ts';
@@ -21,7 +23,6 @@ import { adoptPorts, readTaskPorts } from './task-ports.ts';
 import { readTemplates } from './templates.ts';
 import { resourcesRules, taskRules } from './unused-fields.ts';
 import { readVolumeMounts } from './volumes.ts';
-import { quote } from './wording.ts';
 
 interface GroupContext {
   readonly owner: Owner;

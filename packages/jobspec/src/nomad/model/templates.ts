@@ -1,8 +1,8 @@
 import type { Reaction, Template } from '@roost/shared/task-files';
 import { inspectTemplate } from '@roost/shared/template/inspect';
 import { TemplateError } from '@roost/shared/template/template-error';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
 import type { Block } from './block.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { readSignal } from './signals.ts';
 import { pathInAllocation, readTaskPath } from './task-paths.ts';
 import { kept, templateRules } from './unused-fields.ts';
@@ -104,7 +104,7 @@ function readReaction(block: Block): Reaction {
   const script = block.block('ChangeScript');
   const reaction = {
     mode,
-    command: script.text('Command') ?? script.invalid('Command', 'is missing.', 'Name the program to run.') ?? '',
+    command: script.requiredText('Command', 'Name the program to run.'),
     args: script.texts('Args'),
     timeoutMs: script.durationMs('Timeout') || 5000,
     failsOnError: script.flag('FailOnError') ?? false,

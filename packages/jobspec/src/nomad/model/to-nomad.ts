@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '@roost/shared/data';
+import type { Json, JsonObject, JsonPath } from '@roost/shared/data';
 import {
   type Group,
   isBatch,
@@ -8,10 +8,10 @@ import {
   type Periodic,
   type Port,
 } from '@roost/shared/job';
+import { withoutUndefined } from '../../optional.ts';
 import { defaultRestart, defaultUpdate } from './defaults.ts';
 import { volumeToNomad } from './files-to-nomad.ts';
-import type { Path } from './findings.ts';
-import { isList, isObject, withoutUndefined } from './json-values.ts';
+import { isList, isObject } from './json-values.ts';
 import { listOrNull, mapOrNull, nanoseconds } from './nomad-values.ts';
 import { unusualOrder } from './order.ts';
 import {
@@ -144,11 +144,11 @@ function networkToNomad({ ports, networkMode, dns, hostname }: Group): JsonObjec
 }
 
 /** A copy with one more value, and with the blocks that lead to it. */
-function withField(object: JsonObject, [key = '', ...rest]: Path, value: Json): JsonObject {
+function withField(object: JsonObject, [key = '', ...rest]: JsonPath, value: Json): JsonObject {
   return { ...object, [key]: withValue(object[key], rest, value) };
 }
 
-function withValue(current: Json | undefined, path: Path, value: Json): Json {
+function withValue(current: Json | undefined, path: JsonPath, value: Json): Json {
   const [step, ...rest] = path;
   if (step === undefined) return value;
   if (typeof step === 'string') return withField(isObject(current) ? current : {}, path, value);

@@ -35,7 +35,7 @@ const scaling = kept('there is no autoscaler');
 const consul = kept(noConsul, { Cluster: 'default' });
 export const useVariables = 'Store secrets with "roost var put", and read them in a template with nomadVar.';
 export const useHostVolume = 'Use a volume of type "host", or for NFS and CIFS a docker mount with volume_options.';
-export const useCatalog = 'Remove it, and find the service as NAME.service.consul, or with nomadService in a template.';
+const useCatalog = 'Remove it, and find the service as NAME.service.consul, or with nomadService in a template.';
 const movedToDisconnect = (setting: string): Rule =>
   kept(`Nomad 1.11 ignores it too, so write ${setting} in a disconnect block`);
 
@@ -46,9 +46,9 @@ export const jobRules: Rules = {
   UI: kept('descriptions and links are not shown yet', {}),
   ConsulNamespace: kept(noConsul),
   VaultNamespace: kept(noVault),
-  ConsulToken: { kind: 'discarded', why: noConsul },
-  VaultToken: { kind: 'discarded', why: noVault },
-  Stop: { kind: 'discarded', why: 'submitting a job starts it, and "roost job stop" stops it' },
+  ConsulToken: discarded(noConsul),
+  VaultToken: discarded(noVault),
+  Stop: discarded('submitting a job starts it, and "roost job stop" stops it'),
   NomadTokenID: bookkeeping,
   Status: bookkeeping,
   StatusDescription: bookkeeping,

@@ -2,11 +2,11 @@ import type { DriverConfig } from '@roost/shared/driver-config';
 import { didYouMean } from '@roost/shared/suggest';
 import type { GroupVolume, VolumeMount } from '@roost/shared/task-files';
 import { sortedByKey } from '@roost/shared/text-order';
+import { nonEmpty, withoutUndefined } from '../../optional.ts';
+import { quote } from '../../quote.ts';
 import type { Block } from './block.ts';
-import { nonEmpty, withoutUndefined } from './json-values.ts';
 import { checkName } from './names.ts';
 import { useHostVolume, volumeRules } from './unused-fields.ts';
-import { quote } from './wording.ts';
 
 export interface Volumes {
   readonly volumes: GroupVolume[] | undefined;
@@ -55,7 +55,7 @@ export function readVolumeMounts(
 }
 
 function readVolumeMount(block: Block, names: readonly string[]): VolumeMount {
-  const volume = block.text('Volume') ?? block.invalid('Volume', 'is missing.') ?? '';
+  const volume = block.requiredText('Volume');
   if (!names.includes(volume)) {
     const hint = didYouMean(volume, names) ?? `Add volume ${quote(volume)} to the group.`;
     block.invalid('Volume', `names ${quote(volume)}, but the group has no such volume.`, hint);
@@ -63,7 +63,7 @@ function readVolumeMount(block: Block, names: readonly string[]): VolumeMount {
   const propagation = block.oneOf('PropagationMode', ['private', 'host-to-task', 'bidirectional']);
   const mount = {
     volume,
-    target: block.text('Destination') ?? block.invalid('Destination', 'is missing.', 'Say where to mount it.') ?? '',
+    target: block.requiredText('Destination', 'Say where to mount it.'),
     isReadOnly: block.flag('ReadOnly') ?? false,
     propagation: propagation === 'private' ? undefined : propagation,
     selinuxLabel: block.oneOf('SELinuxLabel', ['z', 'Z']),

@@ -1,17 +1,10 @@
 import { ownValue } from '@roost/shared/data';
-import { unicodeEscapeOf } from '@roost/shared/go-text';
 
 /** What a job file calls one of Nomad's JSON keys. A driver's keys are the same in both. */
 export function hclNameOf(key: string): string {
   return (
     ownValue(irregularNames, key) ?? key.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase()
   );
-}
-
-/** A user's word, short enough for a message and with nothing in it that a terminal would act on. */
-export function quote(text: string): string {
-  const quoted = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
-  return quoted.replace(/\p{Cc}/gu, unicodeEscapeOf);
 }
 
 const irregularNames: Readonly<Record<string, string>> = {

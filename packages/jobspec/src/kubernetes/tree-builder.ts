@@ -1,12 +1,12 @@
 import { RoostError } from '@roost/shared/errors';
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type Scalar as YamlScalar } from 'yaml';
-import { quote } from '../nomad/model/wording.ts';
+import { quote } from '../quote.ts';
 import { type Origin, placeIn, type Span } from './findings.ts';
 import { limits } from './limits.ts';
 import { type Entry, resolvePlain, type Scalar, type Tree } from './tree.ts';
 
 /** Turns the YAML library's nodes into trees. One serves a whole file, so that the limit on aliases does too. */
-export class TreeComposer {
+export class TreeBuilder {
   readonly #anchors = new Map<string, Anchored>();
   #origin: Origin;
   #size = 0;
@@ -17,13 +17,13 @@ export class TreeComposer {
     this.#origin = origin;
   }
 
-  composeDocument(root: ParsedNode, origin: Origin): Tree {
+  buildDocument(root: ParsedNode, origin: Origin): Tree {
     this.#origin = origin;
     this.#anchors.clear();
-    return this.#compose(root, 0);
+    return this.#build(root, 0);
   }
 
-  #compose(node: ParsedNode, depth: number): Tree {
+  #build(node: ParsedNode, depth: number): Tree {
     const span = spanOf(node);
     if (isAlias(node)) return this.#follow(node.source, span, depth);
     const [sizeBefore, deepestBefore] = [this.#size, this.#deepest];
@@ -32,7 +32,7 @@ export class TreeComposer {
     let tree: Tree;
     if (isScalar(node)) tree = { ...span, kind: 'scalar', value: this.#resolve(node, span) };
     else if (isMap(node)) tree = { ...span, kind: 'map', entries: this.#entriesOf(node, depth + 1) };
-    else tree = { ...span, kind: 'list', items: node.items.map((item) => this.#compose(item, depth + 1)) };
+    else tree = { ...span, kind: 'list', items: node.items.map((item) => this.#build(item, depth + 1)) };
     if (node.anchor) {
       this.#anchors.set(node.anchor, { tree, size: this.#size - sizeBefore, height: this.#deepest - depth });
     }
@@ -76,7 +76,7 @@ export class TreeComposer {
     for (const pair of node.items) {
       const key = spanOf(pair.key);
       const name = this.#nameOf(pair.key, depth);
-      const value: Tree = pair.value ? this.#compose(pair.value, depth) : { ...key, kind: 'scalar', value: null };
+      const value: Tree = pair.value ? this.#build(pair.value, depth) : { ...key, kind: 'scalar', value: null };
       if (name === '<<') for (const each of value.kind === 'list' ? value.items : [value]) merged.push(each);
       else if (!entries.has(name)) entries.set(name, { key, value });
       else {
@@ -93,7 +93,7 @@ export class TreeComposer {
   }
 
   #nameOf(node: ParsedNode, depth: number): string {
-    const key = this.#compose(node, depth);
+    const key = this.#build(node, depth);
     if (key.kind === 'scalar') return isScalar(node) ? node.source : String(key.value);
     const hint = 'If this is a template with {{ }} in it, render it first: helm template . | roost apply -f -';
     throw this.#refuse('invalid', key, 'A key must be text.', hint);
