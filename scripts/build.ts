@@ -1,4 +1,7 @@
 import path from 'node:path';
 import { bundle } from './bundle.ts';
+import { writeNotices } from './notices.ts';
 
-await bundle(path.resolve(process.argv[2] ?? 'dist'));
+const outDir = path.resolve(process.argv[2] ?? 'dist');
+await bundle(outDir);
+await writeNotices(outDir);

@@ -40,6 +40,8 @@ export class Run {
 interface RunOptions {
   env?: Record<string, string>;
   input?: string | Buffer;
+  /** Another build's roost.js. */
+  program?: string;
 }
 
 /** A cluster that is cleaned up when the running test ends. With no agents listed, nothing is started. */
@@ -70,10 +72,10 @@ export class LocalCluster {
   }
 
   /** After a `kill`, this starts it again on the same port and data. */
-  async startServer() {
+  async startServer(program?: string) {
     const port = this.url ? new URL(this.url).port : '0';
     const flags = ['--data-dir', this.dataDir('server'), '--bind', '127.0.0.1', '--port', port, ...this.#serverFlags];
-    const server = this.spawn(['server', ...flags]);
+    const server = this.spawn(['server', ...flags], { program });
     this.daemons.set('server', server);
     await server.says(/^roost agent .*\n/m);
     this.url = this.serverFile('address');
@@ -88,11 +90,11 @@ export class LocalCluster {
   }
 
   /** Like `startAgent`, but waits for nothing, so the server may be down. */
-  spawnAgent(name: string, flags = this.#agentFlags.get(name) ?? ['--allow', 'raw_exec']) {
+  spawnAgent(name: string, flags = this.#agentFlags.get(name) ?? ['--allow', 'raw_exec'], program?: string) {
     this.#agentFlags.set(name, flags);
     const join = ['--server', this.url, '--token', this.serverFile('agent.token')];
     const identity = ['--data-dir', this.dataDir(name), '--name', name, '--advertise', '127.0.0.1'];
-    const agent = this.spawn(['agent', ...join, ...identity, ...flags]);
+    const agent = this.spawn(['agent', ...join, ...identity, ...flags], { program });
     this.daemons.set(name, agent);
     return agent;
   }
@@ -107,10 +109,10 @@ export class LocalCluster {
     return this.spawn(args).done;
   }
 
-  spawn(args: string[], { env, input }: RunOptions = {}) {
+  spawn(args: string[], { env, input, program = inject('roost') }: RunOptions = {}) {
     // No test may change this machine's firewall by accident.
     const guard = ['agent', 'dev'].includes(args[0]) && !args.includes('--routing') ? ['--routing', 'off'] : [];
-    const child = spawn(process.execPath, [inject('roost'), ...args, ...guard], {
+    const child = spawn(process.execPath, [program, ...args, ...guard], {
       cwd: this.folder,
       env: { ...this.env, ...env },
     });
