@@ -1,6 +1,5 @@
 import { endOfSecretName, hideCredentials, isSecretName } from '../secrets.ts';
-
-type Source = { readonly text: string };
+import type { Source } from './place.ts';
 
 /** How far above a line the start of its block is looked for. */
 const lookBehindLength = 2000;
@@ -11,8 +10,9 @@ const maxSearchedLength = 65_536;
 const literal = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)("?)/g;
 const assignment = /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))/g;
 const variableHeader = /\bvariable[ \t]+"?([\w-]+)"?[ \t]*\{/g;
-/** Whatever is in these may be a secret, under any name. `content` is that of a host's file. */
-const secretPlace = /\b(?:(?:auth|(?:Getter)?[Hh]eaders?)"?[ \t]*[=:]?[ \t]*\{|content[ \t]*=)/;
+/** Whatever is in these may be a secret, under any name. `content` is that of a host's file. `task "auth"` is none. */
+const secretPlace =
+  /(?<!(?:job|group|task) ")\b(?:(?:auth|(?:Getter)?[Hh]eaders?)"?[ \t]*[=:]?[ \t]*\{|content[ \t]*=)/;
 /** A value without double quotes, as in YAML or by mistake, that is no block, reference or call. */
 const bareValue =
   /(?<![\w.-])([\w.-]+)"?[ \t]*(?:=|:(?=\s))[ \t]*(?![\s"{|>]|\[\s*"|<<|\$\{|(?:var|local)\.|\w+\(|(?:true|false|\d{1,3})\b)([^\s,}"]+)/g;

@@ -32,6 +32,7 @@ test.each([
   ['a byte order mark', Buffer.from(`\uFEFF${FILE}`)],
   ['CRLF', Buffer.from(FILE.replaceAll('\n', '\r\n'))],
   ['tabs', Buffer.from(FILE.replaceAll(' = ', '\t=\t'))],
+  ["blanks after a heredoc's opening, which Nomad refuses", Buffer.from(FILE.replace('<<EOF', '<<EOF \t'))],
   ['no final newline', Buffer.from(FILE.trimEnd())],
   ['UTF-16LE', Buffer.from(`\uFEFF${FILE.replaceAll('\n', '\r\n')}`, 'utf16le')],
   ['UTF-16BE', Buffer.from(`\uFEFF${FILE}`, 'utf16le').swap16()],
