@@ -64,6 +64,8 @@ export class LocalCluster {
   readonly #agentFlags = new Map<string, string[]>();
   #serverFlags: string[] = [];
   url = '';
+  /** What stands for `roost`. */
+  command = [process.execPath, inject('roost')];
 
   async start(agents: string[], serverConfig = '') {
     this.#serverFlags = serverConfig ? ['--config', this.write('server.hcl', serverConfig)] : [];
@@ -109,10 +111,11 @@ export class LocalCluster {
     return this.spawn(args).done;
   }
 
-  spawn(args: string[], { env, input, program = inject('roost') }: RunOptions = {}) {
+  spawn(args: string[], { env, input, program }: RunOptions = {}) {
     // No test may change this machine's firewall by accident.
     const guard = ['agent', 'dev'].includes(args[0]) && !args.includes('--routing') ? ['--routing', 'off'] : [];
-    const child = spawn(process.execPath, [program, ...args, ...guard], {
+    const [executable, ...words] = program ? [process.execPath, program] : this.command;
+    const child = spawn(executable, [...words, ...args, ...guard], {
       cwd: this.folder,
       env: { ...this.env, ...env },
     });
