@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { put } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
-import { AllocationBadge } from '../parts/allocation-badge.tsx';
+import { AllocationBadge, hasEnded } from '../parts/allocation-badge.tsx';
 import { Action, Empty, Loaded, Page, paths, Tabs } from '../parts/index.ts';
 import { Logs } from './logs.tsx';
 import { Summary } from './summary.tsx';
@@ -51,7 +51,7 @@ function View({ allocation, tab }: { readonly allocation: WireAllocation; readon
 
 function Actions({ allocation }: { readonly allocation: WireAllocation }): VNode | null {
   const { ID, Name, NodeName, Namespace, DesiredStatus, ClientStatus } = allocation;
-  if (DesiredStatus !== 'run' || ['complete', 'failed', 'lost'].includes(ClientStatus)) return null;
+  if (DesiredStatus !== 'run' || hasEnded(allocation)) return null;
   return (
     <>
       {ClientStatus === 'running' && (

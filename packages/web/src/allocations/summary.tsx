@@ -1,5 +1,5 @@
 import type { WireAllocation, WireCheckStatus, WireTaskState } from '@roost/shared/wire/allocation';
-import { hostAndPort } from '@roost/shared/words';
+import { counted, hostAndPort, shortId } from '@roost/shared/words';
 import type { VNode } from 'preact';
 import { useLive } from '../data/live.ts';
 import { statusTones } from '../parts/allocation-badge.tsx';
@@ -20,7 +20,7 @@ export function Summary({ allocation }: Props): VNode {
       {To > 0 && To !== Value && ` → ${To}`}
     </div>
   ));
-  const linkTo = (id: string): VNode | false => id !== '' && <a href={paths.allocation(id)}>{id.slice(0, 8)}</a>;
+  const linkTo = (id: string): VNode | false => id !== '' && <a href={paths.allocation(id)}>{shortId(id)}</a>;
   return (
     <>
       {reasons.length > 0 && (
@@ -33,7 +33,7 @@ export function Summary({ allocation }: Props): VNode {
       <div class="card">
         <Facts
           facts={[
-            ['ID', <code title={allocation.ID}>{allocation.ID.slice(0, 8)}</code>],
+            ['ID', <code title={allocation.ID}>{shortId(allocation.ID)}</code>],
             ['Node', <a href={paths.node(NodeID)}>{NodeName}</a>],
             ['Version', `${allocation.JobVersion}${health?.Canary ? ', a canary' : ''}`],
             ['Health', health && <Health isHealthy={health.Healthy} />],
@@ -93,7 +93,7 @@ function Task(props: { readonly id: string; readonly name: string; readonly stat
     <Section title={`Task ${props.name}`}>
       <div class="row">
         <Badge tone={statusTones[status]}>{status}</Badge>
-        <span>{Restarts === 1 ? '1 restart' : `${Restarts} restarts`}</span>
+        <span>{counted(Restarts, 'restart')}</span>
         <a href={`${paths.allocation(props.id, 'logs')}?${new URLSearchParams({ task: props.name })}`}>Read its log</a>
       </div>
       <Table

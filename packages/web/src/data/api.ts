@@ -1,3 +1,4 @@
+import { messageOf } from '@roost/shared/errors';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WireError } from '@roost/shared/wire/error';
 import { noteServerTime } from './clock.ts';
@@ -13,6 +14,11 @@ export class ApiError extends Error {
   ) {
     super(wire.Message);
   }
+}
+
+/** An error in the page's own words. */
+export function failure(Code: WireError['Code'], Message: string, Hint = ''): ApiError {
+  return new ApiError({ Code, Message, Hint, Others: [] });
 }
 
 /** The latest answer that said that our token is no good. */
@@ -44,9 +50,7 @@ export async function openStream(path: string, signal: AbortSignal): Promise<Rea
 }
 
 export function asApiError(error: unknown): ApiError {
-  if (error instanceof ApiError) return error;
-  const Message = error instanceof Error ? error.message : String(error);
-  return new ApiError({ Code: 'internal', Message, Hint: '', Others: [] });
+  return error instanceof ApiError ? error : failure('internal', messageOf(error));
 }
 
 async function ask<T>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
@@ -78,6 +82,6 @@ async function errorIn(response: Response): Promise<ApiError> {
 }
 
 function unanswered(method: string): never {
-  const Hint = method === 'GET' ? '' : 'It may still have got the request. Check before you try again.';
-  throw new ApiError({ Code: 'unavailable', Message: 'The server did not answer.', Hint, Others: [] });
+  const hint = method === 'GET' ? '' : 'It may still have got the request. Check before you try again.';
+  throw failure('unavailable', 'The server did not answer.', hint);
 }

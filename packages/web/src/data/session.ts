@@ -1,6 +1,6 @@
 import type { WireOneTimeToken } from '@roost/shared/wire/sign-in';
 import type { WireToken } from '@roost/shared/wire/token';
-import { ApiError, asApiError, get, put, refusal, remove, token, tokenKey } from './api.ts';
+import { type ApiError, asApiError, failure, get, put, refusal, remove, token, tokenKey } from './api.ts';
 import { createStore } from './store.ts';
 
 export type Session =
@@ -54,9 +54,8 @@ export async function endSession(): Promise<void> {
   await ending.catch((thrown) => {
     const error = asApiError(thrown);
     if (error.status === 403 || token()) return;
-    const Message = 'This browser has signed out, but the server could not be told.';
-    const Hint = 'If its session may have been copied, revoke the token.';
-    signOut(new ApiError({ Code: 'unavailable', Message, Hint, Others: [] }));
+    const hint = 'If its session may have been copied, revoke the token.';
+    signOut(failure('unavailable', 'This browser has signed out, but the server could not be told.', hint));
   });
 }
 

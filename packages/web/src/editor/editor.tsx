@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useLocation } from 'preact-iso';
+import type { JobName } from '../jobs/job-data.ts';
 import { Action, paths } from '../parts/index.ts';
 import { contentOf, type Draft, useDraft } from './draft.ts';
 import { formatOf } from './format.ts';
 import { PlannedChange } from './plan-view.tsx';
 import { type Problem, problemOf, problemsIn } from './problems.ts';
 import { SourceField } from './source-field.tsx';
-import { check, type JobName, type Plan, plan } from './submit.ts';
+import { check, type Plan, plan } from './submit.ts';
 import { VariablesField } from './variables-field.tsx';
 import './editor.css';
 
@@ -26,7 +27,7 @@ interface Attempt {
 
 export function Editor({ opened, original }: Props): VNode {
   const { route } = useLocation();
-  const drafting = useDraft(opened ? `${opened.namespace}/${opened.id}` : 'new', original);
+  const drafting = useDraft(opened ? `${opened.Namespace}/${opened.ID}` : 'new', original);
   const { draft, isChanged } = drafting;
   const content = contentOf(draft);
   const checked = useProblems(draft, opened);

@@ -1,7 +1,7 @@
-export type Format = 'hcl2' | 'json' | 'kubernetes' | 'compose';
+import type { JobSource } from '@roost/shared/job';
 
 /** Only chooses the highlighting and the route. The server does the reading. */
-export function formatOf(text: string): Format {
+export function formatOf(text: string): JobSource['format'] {
   const first = text.split('\n').find((line) => !/^\s*(?:#|\/\/|$)/.test(line)) ?? '';
   if (/^\s*[{[]/.test(first)) return isJsonManifest(text) ? 'kubernetes' : 'json';
   if (!/^\s*(?:---|%YAML|["']?[\w.-]+["']?:(?:\s|$))/.test(first)) return 'hcl2';

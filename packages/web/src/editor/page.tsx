@@ -2,15 +2,15 @@ import type { WireSource } from '@roost/shared/wire/rollout';
 import type { VNode } from 'preact';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
+import { type JobName, jobRoute } from '../jobs/job-data.ts';
 import { Command, Empty, Loaded, Page, paths, Section } from '../parts/index.ts';
 import { Editor } from './editor.tsx';
 import { example } from './example.ts';
-import { type JobName, jobRoute } from './submit.ts';
 
 const jobs = { label: 'Jobs', href: paths.jobs() };
 
 export default function EditorPage({ namespace, job }: { readonly namespace?: string; readonly job?: string }): VNode {
-  if (namespace && job) return <StoredJob name={{ namespace, id: job }} />;
+  if (namespace && job) return <StoredJob name={{ Namespace: namespace, ID: job }} />;
   return (
     <Page title="Run a job" crumbs={[jobs]}>
       {may('write') ? (
@@ -23,7 +23,7 @@ export default function EditorPage({ namespace, job }: { readonly namespace?: st
 }
 
 function StoredJob({ name }: { readonly name: JobName }): VNode {
-  const { namespace, id } = name;
+  const { Namespace: namespace, ID: id } = name;
   const live = useLive<WireSource>(jobRoute(name, '/source'), ['Job'], { key: id });
   const mayWrite = may('write', namespace);
   return (

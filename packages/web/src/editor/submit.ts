@@ -1,16 +1,12 @@
 import type { WireApplyResponse, WireResourceResult } from '@roost/shared/wire/apply';
 import type { WireNotice } from '@roost/shared/wire/error';
-import type { WireJob, WirePlanResponse } from '@roost/shared/wire/job';
+import type { WireJob, WireParseRequest, WirePlanResponse } from '@roost/shared/wire/job';
 import type { WireCheckedJob } from '@roost/shared/wire/parse';
-import { ApiError, get, put } from '../data/api.ts';
+import { ApiError, failure, get, put } from '../data/api.ts';
+import { type JobName, jobRoute } from '../jobs/job-data.ts';
 import type { Draft } from './draft.ts';
 import { formatOf } from './format.ts';
 import { manifestName } from './problems.ts';
-
-export interface JobName {
-  readonly namespace: string;
-  readonly id: string;
-}
 
 /** What a text would do, and the one request that does just that. */
 export interface Plan {
@@ -20,10 +16,6 @@ export interface Plan {
 
 export interface Change extends Pick<WireResourceResult, 'Kind' | 'Namespace' | 'Name' | 'Outcome'> {
   readonly Job?: Pick<NonNullable<WireResourceResult['Job']>, 'Version' | 'FailedTGAllocs' | 'Plan'>;
-}
-
-export function jobRoute({ namespace, id }: JobName, rest = ''): string {
-  return `/job/${encodeURIComponent(id)}${rest}?namespace=${encodeURIComponent(namespace)}`;
 }
 
 /** Reads the text on the server, which changes nothing. Errors are thrown, and notices returned. */
@@ -38,20 +30,20 @@ export function plan(draft: Draft, opened: JobName | undefined): Promise<Plan> {
 function isManifest({ text }: Draft): boolean {
   const format = formatOf(text);
   if (format !== 'compose') return format === 'kubernetes';
-  const Message = 'This is a Compose file, which needs the files around it.';
-  const Hint = 'Run it from its folder: roost apply -f compose.yaml';
-  throw new ApiError({ Code: 'unsupported', Message, Hint, Others: [] });
+  const hint = 'Run it from its folder: roost apply -f compose.yaml';
+  throw failure('unsupported', 'This is a Compose file, which needs the files around it.', hint);
 }
 
 function parse({ text, variables, flags }: Draft): Promise<WireCheckedJob> {
-  return put('/jobs/parse', { JobHCL: text, Variables: variables, VariableFlags: flags, Check: true });
+  const request: WireParseRequest = { JobHCL: text, Variables: variables, VariableFlags: flags, Check: true };
+  return put('/jobs/parse', request);
 }
 
 async function planJobFile(draft: Draft, opened: JobName | undefined): Promise<Plan> {
   const { Job, ID, Namespace, Format, Notices } = await parse(draft);
   // A job that was run with -namespace lives elsewhere than its text says.
-  const namespace = opened?.id === ID ? opened.namespace : Namespace || opened?.namespace || 'default';
-  const name = { namespace, id: ID };
+  const namespace = opened?.ID === ID ? opened.Namespace : Namespace || opened?.Namespace || 'default';
+  const name = { Namespace: namespace, ID };
   const planned = await put<WirePlanResponse>(jobRoute(name, '/plan'), { Job, Diff: true });
   const { JobModifyIndex, Diff, Annotations, LeftOut, Version, FailedTGAllocs } = planned;
   const isShownInPlace = (warning: string): boolean =>
@@ -60,7 +52,7 @@ async function planJobFile(draft: Draft, opened: JobName | undefined): Promise<P
   if (Namespace && Namespace !== namespace) {
     Notes.push(`The text names the namespace "${Namespace}", but an edit leaves the job in "${namespace}".`);
   }
-  if (opened && opened.id !== ID) Notes.push(`The text names another job, so "${opened.id}" stays as it is.`);
+  if (opened && opened.ID !== ID) Notes.push(`The text names another job, so "${opened.ID}" stays as it is.`);
   if (planned.IsHeld) Notes.push('The job is paused, so all but its counts will wait until it is resumed.');
   const Outcome = JobModifyIndex === 0 ? 'created' : planned.IsNewVersion ? 'configured' : 'unchanged';
   const Plan = Diff ? { Diff, Updates: Annotations.DesiredTGUpdates, LeftOut, Notes } : undefined;
@@ -72,7 +64,7 @@ async function planJobFile(draft: Draft, opened: JobName | undefined): Promise<P
 }
 
 function apply({ text }: Draft, opened: JobName | undefined, options: object = {}): Promise<WireApplyResponse> {
-  const query = opened ? `?namespace=${encodeURIComponent(opened.namespace)}` : '';
+  const query = opened ? `?namespace=${encodeURIComponent(opened.Namespace)}` : '';
   return put(`/apply${query}`, { Files: [{ Name: manifestName, Text: text }], ...options });
 }
 
@@ -83,7 +75,7 @@ async function planManifests(draft: Draft, opened: JobName | undefined): Promise
     (await apply(draft, opened, { DryRun: true, Plan: true })).Results;
   const changes = await preview();
   const [first] = changes;
-  const isSameJob = changes.length === 1 && first?.Job && first.Name === opened?.id;
+  const isSameJob = changes.length === 1 && first?.Job && first.Name === opened?.ID;
   if (opened && stored && !stored.Stop && isSameJob) {
     const request = { Source: draft.text, JobModifyIndex: stored.JobModifyIndex };
     return { changes, run: () => putUnlessChanged(jobRoute(opened, '/manifest'), request) };
@@ -99,8 +91,7 @@ async function planManifests(draft: Draft, opened: JobName | undefined): Promise
 }
 
 function changedSincePlan(): ApiError {
-  const Message = 'The job was changed after this plan was made, so nothing was run.';
-  return new ApiError({ Code: 'conflict', Message, Hint: 'Plan it again.', Others: [] });
+  return failure('conflict', 'The job was changed after this plan was made, so nothing was run.', 'Plan it again.');
 }
 
 function putUnlessChanged(route: string, request: object): Promise<unknown> {

@@ -132,7 +132,7 @@ function Legend({ placements, version }: Omit<Props, 'group'>): JSX.Element {
   return (
     <ul class="legend" aria-label="Legend">
       {kinds.map(([name, alike]) => {
-        const [{ State, JobVersion }] = alike as [WirePlacement];
+        const [{ State, JobVersion }] = alike;
         return (
           <li key={name}>
             <span class={`tile ${classesOf(State, JobVersion, version)}`} aria-hidden="true">

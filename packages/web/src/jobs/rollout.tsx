@@ -119,9 +119,9 @@ function Groups({ job, deployment, placements }: Props & { placements: readonly 
   );
 }
 
-const reasonColumns: readonly Column<[string, WirePlacement[]]>[] = [
-  { label: 'Group', cell: ([, [first]]) => first?.TaskGroup },
-  { label: 'Why', cell: ([, [first]]) => first?.Reason },
+const reasonColumns: readonly Column<[string, [WirePlacement, ...WirePlacement[]]]>[] = [
+  { label: 'Group', cell: ([, [first]]) => first.TaskGroup },
+  { label: 'Why', cell: ([, [first]]) => first.Reason },
   { label: 'Nodes', cell: ([, alike]) => <NodeNames placements={alike} /> },
 ];
 

@@ -16,13 +16,13 @@ export const looks: Readonly<Record<TileState, { readonly sign: string; readonly
 export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** In order of name, with "pi-2" before "pi-10". */
-export function groupBy<Item>(items: readonly Item[], nameOf: (item: Item) => string): [string, Item[]][] {
-  const groups = new Map<string, Item[]>();
+export function groupBy<Item>(items: readonly Item[], nameOf: (item: Item) => string): [string, [Item, ...Item[]]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
   for (const item of items) {
     const name = nameOf(item);
-    const group = groups.get(name) ?? [];
-    group.push(item);
-    groups.set(name, group);
+    const group = groups.get(name);
+    if (group) group.push(item);
+    else groups.set(name, [item]);
   }
   return [...groups].sort(([a], [b]) => byName(a, b));
 }

@@ -2,7 +2,7 @@ import type { WireAllocation } from '@roost/shared/wire/allocation';
 import { shortId } from '@roost/shared/words';
 import type { JSX } from 'preact';
 import { useLive } from '../data/live.ts';
-import { AllocationBadge } from '../parts/allocation-badge.tsx';
+import { AllocationBadge, hasEnded } from '../parts/allocation-badge.tsx';
 import { Ago, type Column, Empty, Loaded, paths, Section, Table } from '../parts/index.ts';
 import { formatMiB, type NodeProps } from './standing.tsx';
 
@@ -27,10 +27,6 @@ export function NodeAllocations({ node }: NodeProps): JSX.Element {
       </Loaded>
     </Section>
   );
-}
-
-function hasEnded({ ClientStatus }: WireAllocation): boolean {
-  return ['complete', 'failed', 'lost'].includes(ClientStatus);
 }
 
 const columns: readonly Column<WireAllocation>[] = [

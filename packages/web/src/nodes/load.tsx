@@ -1,7 +1,7 @@
 import type { WireHostUsage } from '@roost/shared/wire/client';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import { useLive } from '../data/live.ts';
+import { useSamples } from '../data/samples.ts';
 import { Chart, Facts, formatSpan, Loaded, Section, type Series } from '../parts/index.ts';
 import { formatMiB, type NodeProps } from './standing.tsx';
 
@@ -10,17 +10,9 @@ const keptMs = 10 * 60_000;
 const bytesInMiB = 2 ** 20;
 const bytesInGiB = 2 ** 30;
 
-/** The server keeps no history, so the charts start when the page opens. */
 export function Load({ node }: NodeProps): JSX.Element {
   const live = useLive<WireHostUsage>(`/client/stats?node_id=${node.ID}`, [], { everyMs });
-  const [samples, setSamples] = useState<readonly WireHostUsage[]>([]);
-  useEffect(() => {
-    const { value } = live;
-    if (!value) return;
-    const isKept = ({ Timestamp }: WireHostUsage): boolean =>
-      Timestamp < value.Timestamp && Timestamp > value.Timestamp - keptMs * 1e6;
-    setSamples((old) => [...old.filter(isKept), value]);
-  }, [live.value]);
+  const samples = useSamples(live.value, keptMs);
   const seriesOf = (label: string, measure: (usage: WireHostUsage) => number): Series[] => [
     { label, points: samples.map((usage) => [usage.Timestamp / 1e6, measure(usage)]) },
   ];

@@ -1,6 +1,7 @@
 import type { WireJobConcern } from '@roost/shared/wire/overview';
 import type { JSX } from 'preact';
 import { put } from '../data/api.ts';
+import { jobRoute } from '../jobs/job-data.ts';
 import { Action, paths, type Tone } from '../parts/index.ts';
 import { type Item, LinkButton } from './items.tsx';
 
@@ -38,13 +39,9 @@ function JobActions({ concern }: { readonly concern: WireJobConcern }): JSX.Elem
   const rights = { level: 'write', namespace: Namespace } as const;
   const steer = (verb: string, body?: object) => (): Promise<unknown> =>
     put(`/deployment/${verb}/${Deployment?.ID}`, body);
-  const pathOf = (verb: string): string =>
-    `/job/${encodeURIComponent(JobID)}/${verb}?namespace=${encodeURIComponent(Namespace)}`;
+  const job = { Namespace, ID: JobID };
   const revert = (): Promise<unknown> =>
-    put(pathOf('revert'), {
-      JobVersion: StableVersion,
-      EnforcePriorVersion: Version,
-    });
+    put(jobRoute(job, '/revert'), { JobVersion: StableVersion, EnforcePriorVersion: Version });
   if (Kind === 'promotable')
     return <Action {...rights} label="Promote" tone="primary" run={steer('promote', { All: true })} />;
   if (Kind === 'paused') return <Action {...rights} label="Resume" run={steer('pause', { Pause: false })} />;
@@ -64,7 +61,7 @@ function JobActions({ concern }: { readonly concern: WireJobConcern }): JSX.Elem
           {...rights}
           label="Restart"
           confirm={`Replace every allocation of “${JobID}”, in a rollout?`}
-          run={() => put(pathOf('restart'), {})}
+          run={() => put(jobRoute(job, '/restart'), {})}
         />
       )}
       <LinkButton href={paths.job(Namespace, JobID)} label="See why" />

@@ -1,9 +1,9 @@
-import type { ComponentChildren, JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { type ApiError, asApiError } from '../data/api.ts';
-import { refresh } from '../data/live.ts';
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { type Level, may } from '../data/session.ts';
+import { Dialog } from './dialog.tsx';
 import { Problem } from './problem.tsx';
+import { useRun } from './use-run.ts';
 
 interface ActionProps {
   readonly label: string;
@@ -18,18 +18,16 @@ interface ActionProps {
 
 /** A button that changes something. It is there only for those who may. */
 export function Action({ label, run, confirm, tone, level, namespace, disabled }: ActionProps): JSX.Element | null {
-  const [step, setStep] = useState<'ready' | 'asking' | 'running' | ApiError>('ready');
+  const [isAsking, setAsking] = useState(false);
+  const { isRunning, error, start, dismiss } = useRun(run);
   if (!may(level, namespace)) return null;
-  const start = (): void => {
-    setStep('running');
-    void run()
-      .then(() => setStep('ready'))
-      .catch((error) => setStep(asApiError(error)))
-      .finally(refresh);
+
+  const cancel = (): void => setAsking(false);
+  const agree = (): void => {
+    setAsking(false);
+    start();
   };
-  const close = (): void => setStep('ready');
-  const isRunning = step === 'running';
-  const press = (): void => (confirm ? setStep('asking') : start());
+  const press = (): void => (confirm ? setAsking(true) : start());
   return (
     <>
       <button
@@ -41,52 +39,29 @@ export function Action({ label, run, confirm, tone, level, namespace, disabled }
       >
         {label}
       </button>
-      {step === 'asking' && (
-        <Dialog title={label} onClose={close}>
+      {isAsking && (
+        <Dialog title={label} onClose={cancel}>
           <p>{confirm}</p>
           <div class="actions">
-            <button type="button" onClick={close}>
+            <button type="button" onClick={cancel}>
               Cancel
             </button>
-            <button type="button" class={tone ?? 'primary'} onClick={start}>
+            <button type="button" class={tone ?? 'primary'} onClick={agree}>
               {label}
             </button>
           </div>
         </Dialog>
       )}
-      {typeof step === 'object' && (
-        <Dialog title={`“${label}” did not work`} onClose={close}>
-          <Problem error={step} />
+      {error && (
+        <Dialog title={`“${label}” did not work`} onClose={dismiss}>
+          <Problem error={error} />
           <div class="actions">
-            <button type="button" onClick={close}>
+            <button type="button" onClick={dismiss}>
               Close
             </button>
           </div>
         </Dialog>
       )}
     </>
-  );
-}
-
-interface DialogProps {
-  readonly title: string;
-  readonly onClose: () => void;
-  readonly children: ComponentChildren;
-}
-
-/** Modal for as long as it is rendered. */
-export function Dialog({ title, onClose, children }: DialogProps): JSX.Element {
-  const ref = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => {
-    const dialog = ref.current;
-    dialog?.showModal();
-    // Closing, unlike removing, gives the focus back.
-    return () => dialog?.close();
-  }, []);
-  return (
-    <dialog ref={ref} aria-label={title} onCancel={onClose}>
-      <h2>{title}</h2>
-      {children}
-    </dialog>
   );
 }

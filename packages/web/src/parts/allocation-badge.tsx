@@ -14,3 +14,7 @@ export const statusTones = {
 export function AllocationBadge({ status }: { readonly status: WireAllocationStub['ClientStatus'] }): JSX.Element {
   return <Badge tone={statusTones[status]}>{status}</Badge>;
 }
+
+export function hasEnded({ ClientStatus }: WireAllocationStub): boolean {
+  return ['complete', 'failed', 'lost'].includes(ClientStatus);
+}

@@ -1,8 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { type ApiError, asApiError } from '../data/api.ts';
-import { refresh } from '../data/live.ts';
 import { Problem } from './problem.tsx';
+import { useRun } from './use-run.ts';
 
 interface FormProps {
   /** Of the button that submits it. */
@@ -16,22 +14,17 @@ interface FormProps {
 
 /** Fields that Enter submits. A refusal is shown under them, and what was typed stays. */
 export function Form({ label, run, onCancel, isInline, children }: FormProps): JSX.Element {
-  const [step, setStep] = useState<'ready' | 'running' | ApiError>('ready');
+  const { isRunning, error, start } = useRun(run);
   const submit = (event: Event): void => {
     event.preventDefault();
-    if (step === 'running') return;
-    setStep('running');
-    void run()
-      .then(() => setStep('ready'))
-      .catch((error) => setStep(asApiError(error)))
-      .finally(refresh);
+    if (!isRunning) start();
   };
   return (
     <form class="stack" onSubmit={submit}>
       <div class={isInline ? 'row' : 'stack'}>
         {children}
         <div class="actions">
-          <button type="submit" class={isInline ? undefined : 'primary'} aria-busy={step === 'running'}>
+          <button type="submit" class={isInline ? undefined : 'primary'} aria-busy={isRunning}>
             {label}
           </button>
           {onCancel && (
@@ -41,7 +34,7 @@ export function Form({ label, run, onCancel, isInline, children }: FormProps): J
           )}
         </div>
       </div>
-      {typeof step === 'object' && <Problem error={step} />}
+      {error && <Problem error={error} />}
     </form>
   );
 }

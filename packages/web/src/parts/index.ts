@@ -1,7 +1,8 @@
-export { Action, Dialog } from './action.tsx';
+export { Action } from './action.tsx';
 export { Badge, Icon, type Tone, ToneIcon } from './badge.tsx';
 export { Chart } from './chart.tsx';
 export { Command } from './command.tsx';
+export { Dialog } from './dialog.tsx';
 export { Empty } from './empty.tsx';
 export { type Fact, Facts } from './facts.tsx';
 export { Loaded, Loading } from './loaded.tsx';
