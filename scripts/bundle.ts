@@ -1,6 +1,7 @@
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { roostVersion } from '@roost/shared/version';
 import { type BuildOptions, build } from 'esbuild';
 import { bundleWeb } from './bundle-web.ts';
 import { packChunks, target } from './pack-chunks.ts';
@@ -62,7 +63,8 @@ async function prepare(outDir: string, type: 'commonjs' | 'module'): Promise<str
   await rm(outDir, { recursive: true, force: true });
   await mkdir(outDir, { recursive: true });
   // Without this, Node would take the format from whichever package.json happens to lie above the folder.
-  await writeFile(path.join(outDir, 'package.json'), `{ "type": "${type}" }\n`);
+  // It is also where the bundle reads its version.
+  await writeFile(path.join(outDir, 'package.json'), `${JSON.stringify({ type, version: roostVersion })}\n`);
   await bundleWeb(root, path.join(outDir, 'ui'));
   return path.join(outDir, 'roost.js');
 }

@@ -28,6 +28,7 @@ import { type Identity, openIdentity } from './state/identity.ts';
 import { StateFile } from './state/state-file.ts';
 import { refuseNewerData } from './state/stored-formats.ts';
 import { serveOnDemand } from './streams/on-demand.ts';
+import type { Upgrades } from './upgrades/contract.ts';
 import { Inventory } from './volumes/inventory.ts';
 
 export interface RunningAgent {
@@ -44,13 +45,13 @@ export interface RunningAgent {
 const firstInventoryMs = 2000;
 
 /** Resolves once the agent runs what its data directory holds, whether or not a server answers. */
-export async function startAgent(settings: AgentSettings, log: Logger): Promise<RunningAgent> {
+export async function startAgent(settings: AgentSettings, log: Logger, upgrades?: Upgrades): Promise<RunningAgent> {
   const token = settings.joinToken === undefined ? undefined : parseJoinToken(settings.joinToken);
   const dataDir = path.resolve(settings.dataDir);
   await refuseNewerData(dataDir);
   const unlock = lockDataDir(dataDir);
   try {
-    const start = (): Promise<RunningAgent> => assemble({ ...settings, dataDir }, token, log);
+    const start = (): Promise<RunningAgent> => assemble({ ...settings, dataDir }, token, log, upgrades);
     const agent = await outliveCopy(dataDir, token !== undefined, log, start);
     let closing: Promise<void> | undefined;
     return { ...agent, close: (options) => (closing ??= agent.close(options).finally(unlock)) };
@@ -60,7 +61,12 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
   }
 }
 
-async function assemble(given: AgentSettings, token: JoinToken | undefined, log: Logger): Promise<RunningAgent> {
+async function assemble(
+  given: AgentSettings,
+  token: JoinToken | undefined,
+  log: Logger,
+  upgrades?: Upgrades,
+): Promise<RunningAgent> {
   const { dataDir } = given;
   const clock = systemClock;
   await checkHostVolumes(given.hostVolumes);
@@ -116,6 +122,7 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     return {
       ...nodeFacts(settings, host, address, fingerprints, router.attributes(), hostNetworks.found),
       ...(volumes && { volumes }),
+      ...(upgrades && { program: upgrades.facts() }),
     };
   };
 
@@ -157,8 +164,14 @@ async function assemble(given: AgentSettings, token: JoinToken | undefined, log:
     router,
     lookups,
     hostOrders,
+    upgrades,
     clock,
     log,
+  });
+  upgrades?.attach({
+    credential: identity.current().credential,
+    server: () => link.server,
+    sendFacts: () => link.sendFacts(),
   });
   await runner.open();
   await Promise.race([inventory.refresh(), setTimeout(firstInventoryMs, undefined, { ref: false })]);

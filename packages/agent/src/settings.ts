@@ -35,6 +35,13 @@ export interface AgentSettings extends DiscoverySettings {
   readonly hostNetworks?: readonly HostNetwork[];
   /** Of no effect without the consent `host_updates`. */
   readonly hostUpdates?: HostUpdateSettings;
+  readonly upgrades?: UpgradeSettings;
+}
+
+/** What a new version must do to pass its trial. */
+export interface UpgradeSettings {
+  readonly reconnectTimeoutMs?: number;
+  readonly minHealthyTimeMs?: number;
 }
 
 export interface HostUpdateSettings {

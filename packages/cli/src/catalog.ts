@@ -40,6 +40,7 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['pool pause', () => import('./commands/pool/pause.ts')],
   ['pool unpause', () => import('./commands/pool/unpause.ts')],
   ['pool rerun', () => import('./commands/pool/rerun.ts')],
+  ['pool upgrade', () => import('./commands/pool/upgrade.ts')],
   ['pool retry', () => import('./commands/pool/retry.ts')],
   ['pool skip', () => import('./commands/pool/skip.ts')],
   ['pool rollback', () => import('./commands/pool/rollback.ts')],

@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import type { ContainerNetwork, DockerConfig, DriverConfig, Mount } from './driver-config.ts';
 
-export const plainConsents = ['raw_exec', 'privileged', 'host_paths', 'devices', 'host_updates'] as const;
+export const plainConsents = ['raw_exec', 'privileged', 'host_paths', 'devices', 'host_updates', 'upgrades'] as const;
 type PlainConsent = (typeof plainConsents)[number];
 
 /** Powers over a host that a task or a pool gets only when the agent's own config grants them. */
@@ -48,6 +48,7 @@ export function consentsNeededBy(config: DriverConfig): Consent[] {
 export function isGranted(needed: Consent, granted: readonly Consent[]): boolean {
   if (granted.includes(needed)) return true;
   if (needed === 'devices') return granted.includes('privileged') || granted.includes('host_paths');
+  if (needed === 'upgrades') return granted.includes('host_updates');
   if (needed.startsWith('cap:') && granted.includes('cap:all')) return true;
   return !isPlain(needed) && granted.includes('privileged');
 }
@@ -88,6 +89,7 @@ const wording: Readonly<Record<PlainConsent, Wording>> = {
   host_paths: { what: 'mounting host paths', setting: 'plugin "docker" { config { volumes { enabled = true } } }' },
   devices: { what: "the host's devices", setting: 'plugin "docker" { config { allow_devices = true } }' },
   host_updates: { what: 'host updates', setting: 'client { host_updates { enabled = true } }' },
+  upgrades: { what: 'upgrades of Roost', setting: 'client { upgrades { enabled = true } }' },
 };
 
 function wordingOfNamed(consent: Consent): Wording {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { consentSchema } from './consent.ts';
 import { type Data, ownValue, portNumber, stringMap, wholeNumber } from './data.ts';
+import { programFactsSchema } from './upgrade.ts';
 
 const resourcesSchema = v.object({ cpuMhz: wholeNumber, memoryMiB: wholeNumber });
 export type Resources = Data<typeof resourcesSchema>;
@@ -17,6 +18,8 @@ export const nodeFactsSchema = v.object({
   /** The IP address at which other hosts reach this one's ports. */
   address: v.string(),
   agentVersion: v.string(),
+  /** Absent for an agent that cannot replace itself. */
+  program: v.optional(programFactsSchema),
   meta: stringMap,
   /** Under Nomad's names, such as `kernel.name` and `driver.docker.version`. */
   attributes: stringMap,

@@ -8,10 +8,15 @@ export const programEntry = 'roost.js';
 
 /** The folder of the bundle that this process runs from. */
 export function programFolder(): string {
-  const here = path.dirname(fileURLToPath(import.meta.url));
-  const found = [here, path.dirname(here)].find((folder) => existsSync(path.join(folder, programEntry)));
+  const found = findProgramFolder();
   if (found) return found;
   throw new RoostError('unsupported', 'This Roost does not run from a bundle, so it cannot copy itself.', {
     hint: 'Build one with "npm run build", and run dist/roost.js.',
   });
+}
+
+/** Undefined for a Roost that runs from its source. */
+export function findProgramFolder(): string | undefined {
+  const here = path.dirname(fileURLToPath(import.meta.url));
+  return [here, path.dirname(here)].find((folder) => existsSync(path.join(folder, programEntry)));
 }

@@ -7,6 +7,7 @@ import { hostOrderSchema, hostReportSchema } from './host-update.ts';
 import { answerSchema, lookupSchema, maxOpenLookups } from './lookup.ts';
 import { nodeFactsSchema } from './node.ts';
 import { type RequestOf, type StreamRequest, streamRequestSchema } from './stream-requests.ts';
+import { upgradeOrderSchema } from './upgrade.ts';
 
 /**
  * An agent opens one WebSocket at `agentSocketPath`, with a bearer token: the join token's secret until its first
@@ -37,6 +38,7 @@ export const desiredSetSchema = v.object({
   /** Finished, and kept for their logs. */
   retained: v.array(uuid),
   hostOrder: v.optional(hostOrderSchema),
+  upgradeOrder: v.optional(upgradeOrderSchema),
 });
 export type DesiredSet = Data<typeof desiredSetSchema>;
 

@@ -14,6 +14,7 @@ import type { Router } from '../network/router.ts';
 import type { ServerAccess } from '../runner/context.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
+import type { Upgrades } from '../upgrades/contract.ts';
 import { CopyFound } from './copy-found.ts';
 import { dial } from './dial.ts';
 import { firstToAnswer } from './first-to-answer.ts';
@@ -30,6 +31,7 @@ export interface LinkOptions {
   readonly router: Pick<Router, 'apply'>;
   readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;
+  readonly upgrades?: Pick<Upgrades, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
   /** From 0 up to 1. */

@@ -12,6 +12,7 @@ import type { OpenLookups } from '../lookups/open-lookups.ts';
 import type { Router } from '../network/router.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
 import type { IdentityFile } from '../state/identity.ts';
+import type { Upgrades } from '../upgrades/contract.ts';
 import { CopyFound } from './copy-found.ts';
 import { afterReading } from './deadline.ts';
 import { inFrames } from './report-frames.ts';
@@ -24,6 +25,7 @@ export interface SessionOptions {
   readonly router: Pick<Router, 'apply'>;
   readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
   readonly hostOrders: Pick<HostOrders, 'follow'>;
+  readonly upgrades?: Pick<Upgrades, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
   /** No server has welcomed this agent since it started. */
@@ -144,11 +146,13 @@ export class Session {
       case 'desired': {
         const refusal = this.#refusalOf(frame.set.stamp.clusterId);
         if (refusal) throw refusal;
-        const { runner, hostOrders } = this.#options;
-        const { hostOrder, ...set } = frame.set;
+        const { runner, hostOrders, upgrades } = this.#options;
+        const { hostOrder, upgradeOrder, ...set } = frame.set;
         const isStale = runner.stamp !== undefined && isOlder(set.stamp, runner.stamp);
         await runner.apply(set);
-        return isStale ? undefined : hostOrders.follow(hostOrder);
+        if (isStale) return;
+        await hostOrders.follow(hostOrder);
+        return upgrades?.follow(upgradeOrder);
       }
       case 'servers':
         this.#longestPongDeadlineMs = frame.urls.length > 1 ? frame.pongDeadlineMs : Infinity;

@@ -10,6 +10,7 @@ export const agentFormats: Readonly<Record<string, number>> = {
   'images.json': 1,
   'routes.json': 1,
   'dns.json': 1,
+  'programs.json': 1,
   'host/journal.json': 1,
   'raw_exec/*/run': 1,
   'raw_exec/*/task.json': 1,

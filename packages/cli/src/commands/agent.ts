@@ -2,7 +2,7 @@ import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { AgentSettings } from '@roost/agent/settings';
 import { defaultDataDir } from '../client/local-server.ts';
-import { defineCommand, exitCodes } from '../command.ts';
+import { defineCommand } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags, nodeFlags } from '../daemon/flags.ts';
 import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
@@ -31,12 +31,10 @@ export const command = defineCommand({
     for (const flag of v8Flags) setFlagsFromString(flag);
     const config = await configFrom(flags.config, 'agent');
     const stopped = stopSignal();
-    const { startAgent } = await import('@roost/agent/agent');
+    const { runAgent } = await import('@roost/agent/upgrades/run-agent');
     const { createLogger } = await import('@roost/shared/log');
     const log = createLogger('agent', flags.logLevel ?? config.logLevel ?? 'info');
-    const agent = await startAgent(settingsOf(flags, config), log);
-    await Promise.race([stopped, agent.failed]).finally(() => agent.close());
-    return exitCodes.ok;
+    return runAgent(settingsOf(flags, config), log, stopped);
   },
 });
 
@@ -67,5 +65,6 @@ function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): Agent
     dockerHost: config.dockerHost,
     dockerAuthFile: config.dockerAuthFile,
     hostUpdates: config.hostUpdates,
+    upgrades: config.upgrades,
   };
 }

@@ -1,7 +1,7 @@
 import type { DiscoverySettings } from '@roost/agent/discovery/options';
 import type { DockerPolicy } from '@roost/agent/drivers/docker/policy';
 import type { HostNetwork, HostVolume } from '@roost/agent/host/offers';
-import type { HostUpdateSettings } from '@roost/agent/settings';
+import type { HostUpdateSettings, UpgradeSettings } from '@roost/agent/settings';
 import type { AutopilotConfig } from '@roost/control/autopilot/records';
 import type { Consent } from '@roost/shared/consent';
 import type { LogLevel } from '@roost/shared/log';
@@ -52,4 +52,5 @@ export interface Config extends DiscoverySettings {
   hostVolumes?: readonly HostVolume[];
   hostNetworks?: readonly HostNetwork[];
   hostUpdates?: HostUpdateSettings;
+  upgrades?: UpgradeSettings;
 }

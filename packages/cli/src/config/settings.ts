@@ -95,6 +95,9 @@ const agent: Record<string, Setting> = {
   'client.host_updates.reboot_timeout': hostUpdates((value) => ({ rebootTimeoutMs: asDurationMs(value) })),
   'client.host_updates.systemctl_command': hostUpdates((value) => ({ systemctlCommand: asCommand(value) })),
   'client.host_updates.boot_id_file': hostUpdates((value) => ({ bootIdFile: asAbsolutePath(value) })),
+  'client.upgrades.enabled': allow('upgrades'),
+  'client.upgrades.reconnect_timeout': upgrades((value) => ({ reconnectTimeoutMs: asDurationMs(value) })),
+  'client.upgrades.min_healthy_time': upgrades((value) => ({ minHealthyTimeMs: asDurationMs(value) })),
   'client.options.driver.raw_exec.enable': allow('raw_exec'),
   'client.options.docker.privileged.enabled': allow('privileged'),
   'client.options.docker.volumes.enabled': allow('host_paths'),
@@ -153,6 +156,10 @@ function autopilot(read: (value: Value) => Config['autopilot']): Setting {
 
 function hostUpdates(read: (value: Value) => Config['hostUpdates']): Setting {
   return (value, earlier) => ({ hostUpdates: { ...earlier.hostUpdates, ...read(value) } });
+}
+
+function upgrades(read: (value: Value) => Config['upgrades']): Setting {
+  return (value, earlier) => ({ upgrades: { ...earlier.upgrades, ...read(value) } });
 }
 
 function allow(consent: Consent): Setting {

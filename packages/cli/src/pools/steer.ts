@@ -12,13 +12,16 @@ import { describeNotes } from './views.ts';
 
 export const steerFlags = { ...watchFlags, ...serverFlags };
 
-const confirmations: Readonly<Record<WirePoolOrder['Action'], (pool: string, target: string) => string>> = {
+const confirmations: Readonly<
+  Record<WirePoolOrder['Action'], (pool: string, target: string, version: string) => string>
+> = {
   pause: (pool) => `Paused pool ${pool}. Nodes that have begun will finish.`,
   unpause: (pool) => `Unpaused pool ${pool}.`,
   rerun: (pool, target) => `Pool ${pool} will run its update again, as ${target}.`,
   retry: (pool, target) => `Pool ${pool} will try ${target} again.`,
   skip: (pool) => `Pool ${pool} goes on without the skipped nodes.`,
   rollback: (pool, target) => `Pool ${pool} returns to ${target}. What commands did is not undone.`,
+  upgrade: (pool, target, version) => `Pool ${pool} goes to Roost ${version}, as ${target}.`,
 };
 
 /** `order.Nodes` are the user's words for nodes. Returns the exit code. */
@@ -32,7 +35,7 @@ export async function steerPool(
   const { Name } = await findPool(api, word);
   const Nodes = order.Nodes?.length ? (await findNodes(api, order.Nodes)).map(({ ID }) => ID) : undefined;
   const { Status } = await api.put<WireNodePool>(poolRoute(Name, '/steer'), { ...order, Nodes });
-  print([confirmations[order.Action](JSON.stringify(Name), Status.TargetConfig)]);
+  print([confirmations[order.Action](JSON.stringify(Name), Status.TargetConfig, Status.TargetVersion)]);
   if (watches) return followPool(api, Name, flags);
   inform(describeNotes(Status.Notes));
   if (Status.Updating) inform([`Follow it: roost pool status -watch ${shellWord(Name)}`]);

@@ -43,6 +43,7 @@ export function describePool(progress: WirePoolProgress, isVerbose = false): Lin
     Status: summaryOf(Pool),
     Config,
     'Target Config': TargetConfig === Config ? undefined : TargetConfig,
+    'Target Version': Pool.Status.TargetVersion,
     'Node Selector': Pool.NodeSelector,
     'Config Selector': Pool.ConfigSelector,
     Parent: Pool.NodeSelector && Pool.Parent,
@@ -77,19 +78,30 @@ const urgency: readonly WirePoolNode['State'][] = ['degraded', 'updating', 'bloc
 /** One row a node while that is short enough to read, and otherwise one row a reason, the most urgent first. */
 export function memberTable(nodes: readonly WirePoolNode[], most: number): Line[] {
   if (nodes.length === 0) return [];
-  const groups = nodes.length <= most ? nodes.map((first) => ({ first, names: [first.Name] })) : groupAlike(nodes);
-  const rows = groups.slice(0, most).map(({ first, names }) => {
+  const groups =
+    nodes.length <= most
+      ? nodes.map((first) => ({ first, names: [first.Name], versions: new Set([first.Version]) }))
+      : groupAlike(nodes);
+  const rows = groups.slice(0, most).map(({ first, names, versions }) => {
     const isTimed = names.length === 1 && first.Step !== '' && first.SinceMs > 0;
-    return [nameNodes(names), status(first.State), first.Step, isTimed ? ago(first.SinceMs) : '', first.Reason];
+    const since = isTimed ? ago(first.SinceMs) : '';
+    return [nameNodes(names), status(first.State), first.Step, since, [...versions].join(','), first.Reason];
   });
-  const lines = tableOfUsedColumns(['Node', 'State', 'Step', 'Since', 'Why'], rows);
+  const lines = tableOfUsedColumns(['Node', 'State', 'Step', 'Since', 'Version', 'Why'], rows);
   return groups.length > most ? [...lines, `… and ${groups.length - most} more; -verbose lists every node`] : lines;
 }
 
-export function groupAlike(nodes: readonly WirePoolNode[]): { first: WirePoolNode; names: string[] }[] {
-  const groups = new Map<string, { first: WirePoolNode; names: string[] }>();
+interface Group {
+  readonly first: WirePoolNode;
+  readonly names: string[];
+  readonly versions: Set<string>;
+}
+
+export function groupAlike(nodes: readonly WirePoolNode[]): Group[] {
+  const groups = new Map<string, Group>();
   for (const node of nodes) {
-    const group = groups.get(standingOf(node)) ?? { first: node, names: [] };
+    const group = groups.get(standingOf(node)) ?? { first: node, names: [], versions: new Set() };
+    group.versions.add(node.Version);
     group.names.push(node.Name);
     groups.set(standingOf(node), group);
   }

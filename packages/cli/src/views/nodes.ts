@@ -20,6 +20,7 @@ export function nodeTable(
       node.Datacenter,
       node.NodePool,
       update ? stateOf(update) : '-',
+      node.Version,
       node.Address,
       usableDrivers(node).join(',') || styled('red', 'none'),
       status(node.Drain ? 'draining' : node.SchedulingEligibility),
@@ -27,7 +28,7 @@ export function nodeTable(
       ...(isVerbose ? [formatLabels(node.Labels) || '<none>'] : []),
     ];
   });
-  const header = ['ID', 'Name', 'DC', 'Node Pool', 'Update', 'Address', 'Drivers', 'Eligibility', 'Status'];
+  const header = ['ID', 'Name', 'DC', 'Node Pool', 'Update', 'Version', 'Address', 'Drivers', 'Eligibility', 'Status'];
   return table(isVerbose ? [...header, 'Labels'] : header, rows);
 }
 

@@ -13,7 +13,18 @@ export function registerNode(transaction: Transaction, id: string, credentialHas
   const known = transaction.state.node(id);
   if (known && known.name !== facts.name) checkIsFree(transaction, known, facts.name);
   const statusSinceMs = known?.status === 'ready' ? known.statusSinceMs : transaction.context.nowMs;
-  const node = { isEligible: true, ...known, ...facts, id, credentialHash, status: 'ready', statusSinceMs } as const;
+  // An agent that was put back by hand to a version without this fact must not keep the one it had.
+  const program = known?.program && { program: facts.program };
+  const node = {
+    isEligible: true,
+    ...known,
+    ...facts,
+    ...program,
+    id,
+    credentialHash,
+    status: 'ready',
+    statusSinceMs,
+  } as const;
   if (!isSameData(known, node)) transaction.apply([putNode(withMembership(transaction.state, node))]);
 }
 

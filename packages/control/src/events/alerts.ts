@@ -53,7 +53,7 @@ function isGone({ status, awaited }: Node): boolean {
 
 function nodeAlerts(before: Node, node: Node): Alert[] {
   if (node.update?.failure && !before.update?.failure) {
-    const message = `The host update of ${node.name} failed, which halts its pool. See why: roost pool status ${poolOf(node)}`;
+    const message = `The ${node.update.upgrade ? 'upgrade' : 'host update'} of ${node.name} failed, which halts its pool. See why: roost pool status ${poolOf(node)}`;
     return [{ kind: 'node-degraded', message }];
   }
   // A host update may reboot it, and has an alert of its own if it does not return.

@@ -8,6 +8,7 @@ import { WebSocketServer } from 'ws';
 import type { Cluster } from '../cluster.ts';
 import { refuse } from '../listener/refuse.ts';
 import { Answering } from '../lookups/answering.ts';
+import { mayBeSilent } from '../pools/upgrades.ts';
 import type { Applied } from '../state/changes.ts';
 import { nodesConcernedBy } from '../state/desired-set.ts';
 import type { Transaction } from '../transaction.ts';
@@ -179,8 +180,9 @@ export class Gateway {
     const silentIds: string[] = [];
     for (const nodeId of nodeIds) {
       const session = this.#sessionsByNode.get(nodeId);
-      if (session?.isHeldUp) this.#heartbeats.hear(nodeId);
-      else if (this.#parts.cluster.state.node(nodeId)) {
+      const node = this.#parts.cluster.state.node(nodeId);
+      if (session?.isHeldUp || mayBeSilent(node, this.#parts.clock.nowMs())) this.#heartbeats.hear(nodeId);
+      else if (node) {
         silentIds.push(nodeId);
         session?.streams.failAll(this.#unreachable(nodeId, 'has fallen silent'));
         this.#hangUp(nodeId, 'The server has not heard from this agent for too long.');

@@ -3,28 +3,45 @@ import { isSameData } from '@roost/shared/same-data';
 import { type Change, type Draft, remove } from '../state/changes.ts';
 import type { State } from '../state/state.ts';
 import { contentOf } from './lookup.ts';
-import type { PoolCourse } from './records.ts';
+import type { PoolCourse, Program, Rendering } from './records.ts';
 import { configsOf, emptyHash, hashOf, render } from './render.ts';
+import { hostHashOf, targetOf } from './target.ts';
 
 const keptRenderings = 10;
 
 /** Makes what the pool's host configs come to its target, if that is news. So a rollback lasts until they change. */
 export function renderCourse(state: State, pool: Pool, nowMs: number): Change[] {
   const known = state.table('poolCourses').get(pool.name);
-  const course = known ?? firstCourse(state, pool, nowMs);
+  const course = courseFor(state, pool, nowMs);
   const configs = configsOf(pool, state.table('hostConfigs').values());
   const content = render(configs, course.serial);
   const rendering = { hash: hashOf(content), sources: configs.map(({ name }) => name), createdAtMs: nowMs };
   const { hash } = rendering;
-  if (hash === course.history[0]?.hash) {
+  if (course.history[0] && hash === hostHashOf(course.history[0])) {
     const isUnused = !state.table('pools').has(pool.name) && state.rosters.of(pool.name).members.size === 0;
     return known || isUnused ? [] : [putCourse(pool.name, course)];
   }
-  const history = [rendering, ...course.history.filter((each) => each.hash !== hash)].slice(0, keptRenderings);
   return [
     ...(contentOf(state, hash) ? [] : [{ table: 'hostContents', key: hash, value: { content } } as const]),
-    putCourse(pool.name, { ...course, history, targetHash: hash, updatedSinceMs: undefined }),
+    // The target's program, so that new host configs do not bring back a version that was rolled back.
+    putCourse(pool.name, aimAt(course, withProgram(rendering, targetOf(course).program))),
   ];
+}
+
+export function courseFor(state: State, pool: Pool, nowMs: number): Draft<PoolCourse> {
+  return state.table('poolCourses').get(pool.name) ?? firstCourse(state, pool, nowMs);
+}
+
+export function aimAt(course: Draft<PoolCourse>, rendering: Rendering): Draft<PoolCourse> {
+  const { hash } = rendering;
+  const history = [rendering, ...course.history.filter((each) => each.hash !== hash)].slice(0, keptRenderings);
+  return { ...course, history, targetHash: hash, updatedSinceMs: undefined };
+}
+
+export function withProgram(ofHosts: Rendering, program: Program | undefined): Rendering {
+  if (!program) return ofHosts;
+  const upgrade = { program, hostHash: ofHosts.hash };
+  return { ...ofHosts, hash: hashOf(upgrade), upgrade };
 }
 
 /** Notes when the pool has reached its target, from which the soak time counts, and when it no longer has. */
@@ -41,7 +58,7 @@ export function noteProgress(state: State, name: string, nowMs: number): Change[
 
 export function collectContents(state: State): Change[] {
   const courses = [...state.table('poolCourses').values()];
-  const remembered = new Set(courses.flatMap(({ history }) => history.map(({ hash }) => hash)));
+  const remembered = new Set(courses.flatMap(({ history }) => history.map(hostHashOf)));
   const unused = [...state.table('hostContents').keys()].filter(
     (hash) => !remembered.has(hash) && !state.rosters.isHeld(hash),
   );

@@ -1,8 +1,11 @@
 import { formatDuration } from '@roost/shared/duration';
 import type { Pool } from '@roost/shared/pool';
+import { compareVersions } from '@roost/shared/upgrade';
 import { formatTime, someOf } from '@roost/shared/words';
 import type { State } from '../state/state.ts';
 import { findPool, isRolledBack } from './lookup.ts';
+import type { Roster } from './roster.ts';
+import { versionDue } from './target.ts';
 import { spanAt } from './windows.ts';
 
 /** What a pool is doing or waiting for. */
@@ -56,10 +59,22 @@ function* orderHolds(state: State, pool: Pool, nowMs: number): Iterable<Hold> {
     } else if (isRolledBack(course)) {
       const hint = `Correct the host configs, or roll this pool back too: roost pool rollback ${pool.name}`;
       yield { message: `${subject}, which was rolled back.`, hint, needsOperator: true };
+    } else if (lacksVersion(state.rosters.of(name), state.rosters.of(pool.name))) {
+      const message = `${subject}, which has not been given this version of Roost.`;
+      yield { message, hint: `Upgrade that first: roost pool upgrade ${name}`, needsOperator: true };
     } else if (state.rosters.of(name).unfinished.size > 0) {
       yield { message: `${subject}, which is not updated yet.`, hint: `See: roost pool status ${name}` };
     } else if (untilMs > nowMs) yield { message: `${subject}, which soaks until ${formatTime(untilMs)}.`, untilMs };
   }
+}
+
+/** Asking only the later pool for an upgrade must not get round its canary. */
+function lacksVersion(earlier: Roster, { target, queue }: Roster): boolean {
+  const { program } = target;
+  if (!program || earlier.members.size === 0) return false;
+  const given = earlier.target.program;
+  if (given && (given.sha256 === program.sha256 || compareVersions(given.version, program.version) > 0)) return false;
+  return queue.some((node) => versionDue(node, target) !== undefined);
 }
 
 function* windowHolds(state: State, pool: Pool, nowMs: number): Iterable<Hold> {

@@ -20,7 +20,8 @@ export function hashOn(node: Node): string {
 }
 
 export function isCordoned({ update }: Node): boolean {
-  return update !== undefined && (update.step !== 'await-system-jobs' || update.failure !== undefined);
+  if (!update || update.upgrade) return false;
+  return update.step !== 'await-system-jobs' || update.failure !== undefined;
 }
 
 export function isUpdating({ update }: Node): boolean {

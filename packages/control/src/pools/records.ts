@@ -33,6 +33,14 @@ export interface Rendering {
   readonly hash: string;
   readonly sources: readonly string[];
   readonly createdAtMs: number;
+  /** With this, `hash` covers the program too, and the host configs' content has a hash of its own. */
+  readonly upgrade?: { readonly program: Program; readonly hostHash: string };
+}
+
+/** A build of Roost. */
+export interface Program {
+  readonly version: string;
+  readonly sha256: string;
 }
 
 /** What pools add to a node's record. */
@@ -50,7 +58,10 @@ export interface PoolMember {
   readonly update?: HostUpdate;
 }
 
-/** It cordons and drains the node by itself, so an operator's own drain and eligibility are never touched. */
+/**
+ * It cordons and drains the node by itself, so an operator's own drain and eligibility are never touched. An upgrade
+ * of its agent is an attempt of its own, with one step, which does neither.
+ */
 export interface HostUpdate {
   readonly attemptId: string;
   readonly hash: string;
@@ -59,7 +70,8 @@ export interface HostUpdate {
   readonly isRollback: boolean;
   /** In a rollback, that of the configs which it takes back. */
   readonly undoneReboot?: RebootPolicy;
-  readonly step: 'drain' | HostReport['step'] | 'await-system-jobs';
+  readonly upgrade?: { readonly version: string; readonly sha256?: string };
+  readonly step: 'upgrade' | 'drain' | HostReport['step'] | 'await-system-jobs';
   readonly startedAtMs: number;
   readonly stepSinceMs: number;
   /** Why its agent's step has yet to succeed. */

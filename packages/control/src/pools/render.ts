@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { type HostContent, strongestOf } from '@roost/shared/host-update';
 import { type HostConfig, type Pool, roleLabel, type Selector } from '@roost/shared/pool';
 import { canonicalJson, compareText } from '../state/canonical.ts';
+import type { Rendering } from './records.ts';
 import { selects } from './selector.ts';
 
 export const emptyContent: HostContent = {
@@ -42,7 +43,7 @@ export function render(configs: readonly HostConfig[], serial: number): HostCont
   };
 }
 
-export function hashOf(content: HostContent): string {
+export function hashOf(content: HostContent | Rendering['upgrade']): string {
   return createHash('sha256').update(canonicalJson(content)).digest('hex').slice(0, 32);
 }
 

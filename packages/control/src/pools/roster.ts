@@ -1,7 +1,8 @@
+import { isSameData } from '@roost/shared/same-data';
 import { compareText } from '../state/canonical.ts';
 import type { Node } from '../state/records.ts';
 import { hashOn, poolOf } from './member.ts';
-import { emptyHash } from './render.ts';
+import { hasReached, type Target, targetOf, whyUnable } from './target.ts';
 
 /** Each pool's nodes, kept up to date with every write, so that a change to one node never looks at the others. */
 export class Rosters {
@@ -29,10 +30,10 @@ export class Rosters {
     if (after) this.#tally(after, true);
   }
 
-  aim(pool: string, targetHash = emptyHash): void {
+  aim(pool: string, target: Target): void {
     const old = this.of(pool);
-    if (old.targetHash === targetHash) return;
-    const roster = new Roster(targetHash);
+    if (isSameData(old.target, target)) return;
+    const roster = new Roster(target);
     for (const node of [...old.members].sort(compareTurns)) roster.tally(node, true);
     this.#byPool.set(pool, roster);
   }
@@ -52,7 +53,7 @@ export class Rosters {
 }
 
 export class Roster {
-  readonly targetHash: string;
+  readonly target: Target;
   readonly members = new Set<Node>();
   /** Those that keep the pool from being updated. */
   readonly unfinished = new Set<Node>();
@@ -62,12 +63,12 @@ export class Roster {
   /** Those that are outdated, up and willing, in the order of their turns. */
   readonly queue: Node[] = [];
 
-  constructor(targetHash = emptyHash) {
-    this.targetHash = targetHash;
+  constructor(target = targetOf()) {
+    this.target = target;
   }
 
   isSkipped(node: Node): boolean {
-    return !node.update && node.skippedHash === this.targetHash;
+    return !node.update && node.skippedHash === this.target.hash;
   }
 
   tally(node: Node, isIn: boolean): void {
@@ -76,9 +77,9 @@ export class Roster {
     const isUnavailable = node.update !== undefined || node.status === 'down' || node.drain?.status === 'draining';
     if (isUnavailable) mark(this.unavailable, node, isIn);
     if (node.update?.failure) mark(this.degraded, node, isIn);
-    if (!node.update && hashOn(node) === this.targetHash) return;
+    if (!node.update && hasReached(node, this.target)) return;
     mark(this.unfinished, node, isIn);
-    if (isUnavailable || !node.consents.includes('host_updates')) return;
+    if (isUnavailable || whyUnable(node, this.target)) return;
     if (isIn) this.queue.splice(this.#placeOf(node), 0, node);
     else this.queue.splice(this.#placeOf(node), 1);
   }

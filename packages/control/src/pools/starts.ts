@@ -1,16 +1,18 @@
 import { strongestOf } from '@roost/shared/host-update';
 import type { Pool } from '@roost/shared/pool';
+import { roostVersion } from '@roost/shared/version';
 import type { Context, Outlook } from '../rollout/decision.ts';
 import { type Change, putNode } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { atOnceIn, holdsOn } from './holds.ts';
-import { contentOf, isRolledBack } from './lookup.ts';
+import { contentOf } from './lookup.ts';
 import { hashOn } from './member.ts';
 import type { HostUpdate, PoolCourse } from './records.ts';
 import { emptyHash } from './render.ts';
 import { compareTurns } from './roster.ts';
 import { lookAgainMs } from './steps.ts';
+import { hostHashOf, type Target, versionNext } from './target.ts';
 import { Turns } from './turns.ts';
 
 /** Starts the nodes whose turn it is, or says when to look again. One that is blocked is passed over. */
@@ -18,16 +20,27 @@ export function startNodes(outlook: Outlook, pool: Pool, context: Context): Chan
   const { state } = outlook;
   const course = state.table('poolCourses').get(pool.name);
   const roster = state.rosters.of(pool.name);
+  const { target } = roster;
   if (!course || context.startsNoUpdates) return [];
   const start = (nodes: readonly Node[], most: number): Change[] | number => {
     const turns = new Turns(outlook, context.servers?.() ?? []);
     const changes: Change[] = [];
     for (const node of nodes) {
       if (changes.length === most) break;
-      const isApplied = hashOn(node) === course.targetHash;
-      if (!isApplied && turns.blockerOf(node, pool)) continue;
-      if (!isApplied) turns.give(node);
-      changes.push(putNode({ ...node, skippedHash: undefined, update: attemptOf(state, node, course, context) }));
+      const version = versionNext(node, target);
+      const begin = (update?: HostUpdate): unknown =>
+        changes.push(putNode({ ...node, skippedHash: undefined, update }));
+      if (version !== undefined) {
+        if (!turns.blockerOf(node, pool)) begin(upgradeOf(node, version, target, context));
+      } else if (node.update?.upgrade) {
+        // It was never drained, so a host update must wait for its turn.
+        begin(undefined);
+      } else {
+        const isApplied = hashOn(node) === target.hostHash;
+        if (!isApplied && turns.blockerOf(node, pool)) continue;
+        if (!isApplied) turns.give(node);
+        begin(attemptOf(state, node, course, target.hostHash, context));
+      }
     }
     return changes.length > 0 ? changes : context.nowMs + lookAgainMs;
   };
@@ -41,13 +54,35 @@ export function startNodes(outlook: Outlook, pool: Pool, context: Context): Chan
   return hold ? (hold.untilMs ?? []) : start(roster.queue, free);
 }
 
-function attemptOf(state: State, node: Node, course: PoolCourse, { nowMs, newId }: Context): HostUpdate {
-  const [fromHash, hash] = [hashOn(node), course.targetHash];
-  const ageOf = (wanted: string): number => course.history.findIndex((each) => each.hash === wanted);
+function upgradeOf(
+  node: Node,
+  version: string,
+  { program, undoneVersions }: Target,
+  { nowMs, newId }: Context,
+): HostUpdate {
+  // On the way forward, a kept program of that version may be another build.
+  const usesKept =
+    node.program?.keptVersions.includes(version) && (undoneVersions.length > 0 || version !== roostVersion);
+  return {
+    attemptId: newId(),
+    hash: hashOn(node),
+    fromHash: hashOn(node),
+    isRollback: false,
+    upgrade: { version, sha256: usesKept ? undefined : program?.sha256 },
+    step: 'upgrade',
+    startedAtMs: nowMs,
+    stepSinceMs: nowMs,
+  };
+}
+
+function attemptOf(state: State, node: Node, course: PoolCourse, hash: string, { nowMs, newId }: Context): HostUpdate {
+  const fromHash = hashOn(node);
+  const history = course.history.map(hostHashOf);
+  const ageOf = (wanted: string): number => history.indexOf(wanted);
   // A node that has never come as far as the rollback's target still needs that config's commands.
   const isBehind = fromHash === emptyHash || ageOf(fromHash) > ageOf(hash);
-  const isRollback = isRolledBack(course) && !isBehind;
-  const between = course.history.slice(Math.max(0, ageOf(fromHash)), ageOf(hash)).map((each) => each.hash);
+  const isRollback = ageOf(hash) > 0 && !isBehind;
+  const between = history.slice(Math.max(0, ageOf(fromHash)), ageOf(hash));
   const undone = [fromHash, ...between].map((each) => contentOf(state, each)?.reboot);
   return {
     attemptId: newId(),

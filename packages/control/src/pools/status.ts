@@ -7,10 +7,11 @@ import type { Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { atOnceIn, holdsOn, type Note } from './holds.ts';
 import { isRolledBack } from './lookup.ts';
-import { hashOn, isUpdating, poolOf } from './member.ts';
+import { isUpdating, poolOf } from './member.ts';
 import { renderedName } from './render.ts';
 import { compareTurns } from './roster.ts';
 import { describeWait } from './steps.ts';
+import { hasReached, hostHashOf, targetOf } from './target.ts';
 import { Turns, whyAbsent } from './turns.ts';
 
 export interface PoolStanding {
@@ -49,9 +50,9 @@ export function standingOf(
       return { node, state: 'degraded', reason: update.failure.reason + retry };
     }
     if (update) return { node, state: 'updating', reason: describeWait(outlook, node, update, servers) };
-    if (hashOn(node) === roster.targetHash) return { node, state: 'updated' };
+    if (hasReached(node, roster.target)) return { node, state: 'updated' };
     if (roster.isSkipped(node)) return { node, state: 'skipped' };
-    const blocker = tried.has(node) || whyAbsent(node) ? turns.blockerOf(node, pool) : undefined;
+    const blocker = tried.has(node) || whyAbsent(node, roster.target) ? turns.blockerOf(node, pool) : undefined;
     return { node, state: blocker?.needsOperator ? 'blocked' : 'waiting', reason: blocker?.reason };
   });
   const inState = (wanted: NodeStanding['state']): NodeStanding[] => nodes.filter((each) => each.state === wanted);
@@ -125,5 +126,6 @@ function rollbackNotes(state: State, { name }: Pool): Note[] {
   const course = state.table('poolCourses').get(name);
   if (!course || !isRolledBack(course)) return [];
   const message = `It is rolled back to ${renderedName(name, course.targetHash)}.`;
-  return [{ message, hint: `That ends when its host configs change, or with: roost pool rerun ${name}` }];
+  const verb = course.history[0] && hostHashOf(course.history[0]) === targetOf(course).hostHash ? 'upgrade' : 'rerun';
+  return [{ message, hint: `That ends when its host configs change, or with: roost pool ${verb} ${name}` }];
 }

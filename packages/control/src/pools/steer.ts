@@ -7,10 +7,11 @@ import type { Transaction } from '../transaction.ts';
 import { putPool } from './commands.ts';
 import { putCourse } from './courses.ts';
 import { requirePool } from './lookup.ts';
-import { hashOn, isOrdered, mayReboot, poolOf } from './member.ts';
+import { isOrdered, mayReboot, poolOf } from './member.ts';
 import type { PoolCourse, Rendering } from './records.ts';
 import { renderedName } from './render.ts';
 import type { Roster } from './roster.ts';
+import { hasReached, hostHashOf } from './target.ts';
 
 export function pausePool(transaction: Transaction, name: string, isPaused: boolean): void {
   putPool(transaction, { ...requirePool(transaction.state, name), isPaused });
@@ -67,7 +68,10 @@ export function rollBackPool(transaction: Transaction, name: string, wanted?: st
   // A node that is still draining has changed nothing yet, and must not go on to what is being taken back.
   const draining = [...rosters.busy].filter(
     (node) =>
-      poolOf(node) === name && node.update?.step === 'drain' && !node.update.failure && node.update.hash !== found.hash,
+      poolOf(node) === name &&
+      node.update?.step === 'drain' &&
+      !node.update.failure &&
+      node.update.hash !== hostHashOf(found),
   );
   transaction.apply(draining.map((node) => putNode({ ...node, update: undefined })));
   transaction.apply([...rosters.of(name).degraded].map((node) => putNode(retried(node))));
@@ -97,11 +101,11 @@ export function skipNodes(transaction: Transaction, name: string, nodeIds: reado
       const hint = `Wait for its report, stop its agent and skip it once it is down, or: roost pool retry ${name}`;
       throw refuse('its agent may still be updating it, and could reboot it under new work', hint);
     }
-    if (hashOn(node) === roster.targetHash && !roster.unavailable.has(node) && !roster.isSkipped(node))
+    if (hasReached(node, roster.target) && !roster.unavailable.has(node) && !roster.isSkipped(node))
       throw refuse('it is updated, and holds nothing up');
   }
   const fresh = nodes.filter((node) => !roster.isSkipped(node));
-  transaction.apply(fresh.map((node) => putNode({ ...node, update: undefined, skippedHash: roster.targetHash })));
+  transaction.apply(fresh.map((node) => putNode({ ...node, update: undefined, skippedHash: roster.target.hash })));
 }
 
 function retried(node: Node): Draft<Node> {

@@ -14,6 +14,7 @@ import { givenUp, isOrdered, mayReboot, poolOf } from './member.ts';
 import type { HostUpdate } from './records.ts';
 import { Refuges } from './refuges.ts';
 import { stoppedInPlace, whyNotStop } from './turns.ts';
+import { afterUpgrade } from './upgrades.ts';
 import { whyVotersNeed } from './voters.ts';
 
 /** What a node's step waits for may change anywhere in the cluster, or among the servers. */
@@ -24,7 +25,10 @@ const keptDurations = 21;
 export function advanceUpdate(outlook: Outlook, node: Node, update: HostUpdate, context: Context): Change[] | number {
   const { nowMs, leadingSinceMs } = context;
   const servers = context.servers?.() ?? [];
-  if (update.step === 'drain') {
+  if (update.upgrade) {
+    const ended = afterUpgrade(node, update);
+    if (ended) return [putNode(ended)];
+  } else if (update.step === 'drain') {
     const changes = drain(outlook, node, update, servers, nowMs);
     if (changes.length > 0) return changes;
   } else if (update.step === 'await-system-jobs' && !whySystemJobsLag(outlook, node))
@@ -46,6 +50,10 @@ export function describeWait(
   servers: readonly ObservedServer[],
 ): string {
   if (node.status === 'down') return update.step === 'reboot' ? 'it has not come back from its reboot' : 'it is down';
+  if (update.upgrade) {
+    const { version } = update.upgrade;
+    return node.program?.isOnTrial ? `Roost ${version} is on trial` : `it has yet to connect with Roost ${version}`;
+  }
   if (update.step === 'await-system-jobs') return whySystemJobsLag(outlook, node) ?? '';
   if (update.output && update.step === 'verify') return 'a verify command fails, and is being tried again';
   if (update.step !== 'drain') return `its agent has not reported the end of the ${update.step} step`;
@@ -117,6 +125,6 @@ function timeAllowedMs({ state }: Outlook, node: Node, { step, hash }: HostUpdat
   const commands = step === 'apply' ? content?.updates : step === 'verify' ? content?.verifications : [];
   return (commands ?? []).reduce(
     (sum, { timeoutMs }) => sum + timeoutMs,
-    requirePool(state, poolOf(node)).stepTimeoutMs,
+    requirePool(state, poolOf(node)).stepTimeoutMs + (step === 'upgrade' ? (node.program?.trialMs ?? 0) : 0),
   );
 }

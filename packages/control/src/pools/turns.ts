@@ -1,4 +1,3 @@
-import { describeMissingConsent } from '@roost/shared/consent';
 import type { Pool } from '@roost/shared/pool';
 import { shellWord } from '@roost/shared/words';
 import type { ObservedServer } from '../autopilot/observe.ts';
@@ -9,6 +8,7 @@ import { isDraining, isServing } from '../state/lifecycle.ts';
 import type { Node } from '../state/records.ts';
 import { isUpdating, mayReboot } from './member.ts';
 import { type Move, Refuges } from './refuges.ts';
+import { type Target, versionNext, whyUnable } from './target.ts';
 import { whyVotersNeed } from './voters.ts';
 
 export const stoppedInPlace = 'it cannot move, and its host is being updated';
@@ -32,14 +32,17 @@ export class Turns {
   constructor(outlook: Outlook, servers: readonly ObservedServer[]) {
     this.#outlook = outlook;
     this.#servers = servers;
-    this.#started = [...outlook.state.rosters.busy].filter(isUpdating);
+    this.#started = [...outlook.state.rosters.busy].filter((node) => isUpdating(node) && !node.update?.upgrade);
     this.#overdue = [...outlook.state.rosters.busy].filter((node) => !isUpdating(node) && mayReboot(node));
     this.#startedIds = new Set(this.#started.map(({ id }) => id));
   }
 
   blockerOf(node: Node, pool: Pool): Blocker | undefined {
-    const absence = whyAbsent(node);
+    const { target } = this.#outlook.state.rosters.of(pool.name);
+    const absence = whyAbsent(node, target);
     if (absence) return { reason: absence, needsOperator: true };
+    // An upgrade moves no work, and stops no server.
+    if (versionNext(node, target) !== undefined) return undefined;
     const voters = whyVotersNeed(node, this.#servers, this.#rivals());
     if (voters) return { reason: voters, needsOperator: false };
     const { stuck } = this.#paper().evacuate(node);
@@ -80,10 +83,10 @@ export class Turns {
   }
 }
 
-export function whyAbsent(node: Node): string | undefined {
+export function whyAbsent(node: Node, target: Target): string | undefined {
   if (node.status === 'down') return 'it is down';
   if (node.drain?.status === 'draining') return 'an operator is draining it';
-  return node.consents.includes('host_updates') ? undefined : describeMissingConsent('host_updates');
+  return whyUnable(node, target);
 }
 
 /**

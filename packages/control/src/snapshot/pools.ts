@@ -1,6 +1,7 @@
 import { defaultPool } from '@roost/shared/pool';
 import { givenUp, hashOn, isOrdered, poolOf } from '../pools/member.ts';
 import { withMembership } from '../pools/membership.ts';
+import { hasReached } from '../pools/target.ts';
 import type { State } from '../state/state.ts';
 import type { Entry } from '../store/store.ts';
 
@@ -12,12 +13,13 @@ export function poolsToPause(today: State, saved: State): string[] {
     const node = present ?? past;
     if (!node) return [];
     const name = poolOf({ ...node, ...withMembership(saved, { ...node, labels: (past ?? node).labels }) });
-    const { targetHash } = saved.rosters.of(name);
+    const { target } = saved.rosters.of(name);
     const isUnderWay =
       present !== undefined &&
-      today.rosters.of(poolOf(present)).targetHash === targetHash &&
+      today.rosters.of(poolOf(present)).target.hash === target.hash &&
       !today.table('pools').get(poolOf(present))?.isPaused;
-    const isIdle = (node.update?.hash ?? hashOn(node)) === targetHash || saved.table('pools').get(name)?.isPaused;
+    const isThere = hasReached({ ...node, configHash: node.update?.hash ?? hashOn(node) }, target);
+    const isIdle = isThere || saved.table('pools').get(name)?.isPaused;
     return isUnderWay || isIdle ? [] : [name];
   });
   return [...new Set(names)].sort();

@@ -7,6 +7,7 @@ import { tokensFor } from '../access/task-token.ts';
 import { allocationsIn, groupOf } from '../catalog/instances.ts';
 import { isOrdered, labelsOf, poolOf } from '../pools/member.ts';
 import { hostOrderFor } from '../pools/reports.ts';
+import { upgradeOrderFor } from '../pools/upgrades.ts';
 import type { Keyring } from '../variables/keyring.ts';
 import { frontendsFor, needsFrontends, needsVariable, variablesFor } from '../variables/needs.ts';
 import type { Applied } from './changes.ts';
@@ -27,6 +28,7 @@ export function desiredSetFor(state: State, nodeId: string, keyring?: Keyring): 
     stopping: stopping.map(({ id }) => id),
     retained: allocations.filter((allocation) => !isOccupying(allocation)).map(({ id }) => id),
     hostOrder: hostOrderFor(state, state.node(nodeId)),
+    upgradeOrder: upgradeOrderFor(state.node(nodeId)),
   };
 }
 
@@ -68,7 +70,7 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
 }
 
 function attemptOf(node: Node | undefined): string | undefined {
-  return isOrdered(node) ? node?.update?.attemptId : undefined;
+  return isOrdered(node) ? node?.update?.attemptId : upgradeOrderFor(node)?.attemptId;
 }
 
 function labelled(node: Node | undefined): Assignment['node'] {

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { ServiceIndex } from '../catalog/service-index.ts';
 import { Rosters } from '../pools/roster.ts';
+import { targetOf } from '../pools/target.ts';
 import { type Applied, versionKeyOf } from './changes.ts';
 import type { Allocation, Deployment, JobHead, JobVersion, Node, Records, Table } from './records.ts';
 
@@ -105,7 +106,7 @@ export class State {
   /** Only a transaction, or the loading of a store, calls this. */
   write(change: Applied): void {
     if (change.table === 'nodes') this.rosters.write(this.node(change.key), change.value);
-    else if (change.table === 'poolCourses') this.rosters.aim(change.key, change.value?.targetHash);
+    else if (change.table === 'poolCourses') this.rosters.aim(change.key, targetOf(change.value));
 
     const table: Map<string, unknown> = this.#tables[change.table];
     if (change.value) table.set(change.key, change.value);

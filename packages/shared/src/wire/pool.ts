@@ -26,6 +26,8 @@ export interface WirePoolStatus {
   /** The last rendered config that every node reached. */
   readonly Config: string;
   readonly TargetConfig: string;
+  /** The version of Roost that the target config asks for, or empty. */
+  readonly TargetVersion: string;
   readonly Updated: boolean;
   readonly Updating: boolean;
   readonly Degraded: boolean;
@@ -48,6 +50,8 @@ export interface WirePoolProgress {
   readonly History: readonly {
     readonly Name: string;
     readonly Sources: readonly string[];
+    /** Of Roost, or empty. */
+    readonly Version: string;
     readonly CreateTimeMs: number;
   }[];
 }
@@ -57,9 +61,11 @@ export interface WirePoolNode {
   readonly Name: string;
   readonly Datacenter: string;
   readonly Config: string;
+  /** Of the Roost that it runs. */
+  readonly Version: string;
   readonly State: 'updated' | 'waiting' | 'blocked' | 'updating' | 'degraded' | 'skipped';
   /** While it is updating or degraded. */
-  readonly Step: '' | 'drain' | 'apply' | 'reboot' | 'verify' | 'await-system-jobs';
+  readonly Step: '' | 'upgrade' | 'drain' | 'apply' | 'reboot' | 'verify' | 'await-system-jobs';
   readonly SinceMs: number;
   /** Why it is blocked or degraded, or what its step waits for. */
   readonly Reason: string;
@@ -95,9 +101,10 @@ export interface WirePoolPlan {
 /**
  * Ours. PUT /v1/node/pool/:id/steer answers with the pool. `retry` and `skip` take `Nodes`, as ids, or else act on every
  * degraded node. `rollback` takes `Config`, a rendered config's name or the start of its hash, or else the one before.
+ * `upgrade` asks for the servers' own version of Roost.
  */
 export interface WirePoolOrder {
-  readonly Action: 'pause' | 'unpause' | 'rerun' | 'retry' | 'skip' | 'rollback';
+  readonly Action: 'pause' | 'unpause' | 'rerun' | 'retry' | 'skip' | 'rollback' | 'upgrade';
   readonly Nodes?: readonly string[];
   readonly Config?: string;
 }

@@ -51,7 +51,7 @@ export function PoolPage({ name }: { readonly name: string }): JSX.Element {
               />
             </Section>
             <Section title="Configs">
-              {History.some(({ Sources }) => Sources.length > 0) ? (
+              {History.some((config) => partsOf(config).length > 0) ? (
                 <Table columns={historyColumns(Pool)} rows={History} keyOf={({ Name }) => Name} />
               ) : (
                 <Empty>
@@ -87,6 +87,7 @@ function Summary({ pool }: PoolProps): JSX.Element {
         facts={[
           ['Window', <NextWindow key="next" pool={pool} />],
           ['Schedule', windows.length > 0 && <Tags tags={windows} />],
+          ['Roost', pool.Status.TargetVersion],
           ['Nodes at once', pool.MaxUnavailable],
           ['Selects', pool.NodeSelector],
           ['After', pool.After.length > 0 && `${pool.After.join(', ')}, and a soak of ${pool.Soak}`],
@@ -182,6 +183,7 @@ function nodeColumns(pool: WireNodePool): Column<WirePoolNode>[] {
         </>
       ),
     },
+    { label: 'Version', cell: ({ Version }) => Version },
     { label: 'Config', cell: ({ Config }) => <ConfigName name={Config} /> },
     { label: '', cell: actions, isNumeric: true },
   ];
@@ -196,10 +198,14 @@ function shortHashOf(name: string): string {
   return name.slice(name.lastIndexOf('-') + 1).slice(0, 8);
 }
 
+function partsOf({ Sources, Version }: WirePoolProgress['History'][number]): string[] {
+  return Version ? [...Sources, `Roost ${Version}`] : [...Sources];
+}
+
 function historyColumns(pool: WireNodePool): Column<WirePoolProgress['History'][number]>[] {
   return [
     { label: 'Config', cell: ({ Name }) => <ConfigName name={Name} /> },
-    { label: 'Made of', cell: ({ Sources }) => (Sources.length > 0 ? <Tags tags={Sources} /> : 'Nothing') },
+    { label: 'Made of', cell: (config) => (partsOf(config).length > 0 ? <Tags tags={partsOf(config)} /> : 'Nothing') },
     { label: 'Created', cell: ({ CreateTimeMs }) => <Ago atMs={CreateTimeMs} /> },
     {
       label: '',

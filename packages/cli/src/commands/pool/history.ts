@@ -4,7 +4,7 @@ import { connect } from '../../client/api.ts';
 import { readFlags } from '../../client/target.ts';
 import { defineCommand } from '../../command.ts';
 import { findPool, poolRoute } from '../../pools/find.ts';
-import { table } from '../../terminal/layout.ts';
+import { tableOfUsedColumns } from '../../terminal/layout.ts';
 import { show } from '../../views/show.ts';
 
 export const command = defineCommand({
@@ -22,7 +22,10 @@ export const command = defineCommand({
       Nodes.filter(({ Config }) => Config === config.Name).length,
       formatTime(config.CreateTimeMs),
       config.Sources.join(',') || '<none>',
+      config.Version,
     ]);
-    return show(flags, History, () => table(['Config', 'Target', 'Nodes', 'Created', 'Host Configs'], rows));
+    return show(flags, History, () =>
+      tableOfUsedColumns(['Config', 'Target', 'Nodes', 'Created', 'Host Configs', 'Roost'], rows),
+    );
   },
 });

@@ -3,7 +3,7 @@ import { watchExitCodes } from '../../pools/follow.ts';
 import { steerFlags, steerPool } from '../../pools/steer.ts';
 
 export const command = defineCommand({
-  summary: "Return a pool's files and units to an earlier rendered config",
+  summary: "Return a pool's files, units and version of Roost to an earlier rendered config",
   details: `Name one from "roost pool history", or the start of its hash. The default is the one before.\n${watchExitCodes}`,
   args: '<pool> [config]',
   flags: steerFlags,

@@ -7,6 +7,7 @@ import { deletePool, putPool } from '../../pools/commands.ts';
 import { allPools, findPool, requirePool } from '../../pools/lookup.ts';
 import type { HostConfigRecord } from '../../pools/records.ts';
 import { patchPool, pausePool, rerunPool, retryNodes, rollBackPool, skipNodes } from '../../pools/steer.ts';
+import { upgradePool } from '../../pools/upgrades.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
 import type { World } from '../../world.ts';
@@ -18,6 +19,7 @@ import { wireWarnings } from '../wire/notice.ts';
 import { poolOfAll, type Scene, wireHostConfig, wirePool, wirePoolPlan, wireProgress } from '../wire/pool.ts';
 import { listJobs } from './jobs.ts';
 import { listNodes } from './nodes.ts';
+import { ownProgram, programRoute } from './program.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
 const writing = { method: 'PUT', access: 'write' } as const;
@@ -34,6 +36,7 @@ export const poolRoutes: readonly Route[] = [
   { ...reading, path: '/v1/node/pool/:id/progress', summary: "Follow a pool's host updates", handle: progress },
   { ...writing, path: '/v1/node/pool/:id/steer', summary: "Steer a pool's host updates", handle: steer },
   { ...reading, path: '/v1/host-configs', summary: 'List host configs', handle: listConfigs },
+  programRoute,
 ];
 
 const watched = (['pools', 'poolCourses', 'nodes', 'allocations'] as const).map(topics.all);
@@ -104,7 +107,7 @@ async function drop({ cluster, id }: Call): Promise<Reply> {
 }
 
 const orderSchema = v.object({
-  Action: v.picklist(['pause', 'unpause', 'rerun', 'retry', 'skip', 'rollback', 'patch']),
+  Action: v.picklist(['pause', 'unpause', 'rerun', 'retry', 'skip', 'rollback', 'upgrade', 'patch']),
   Nodes: v.nullish(v.array(v.string()), []),
   Config: v.nullish(v.string(), ''),
   Paused: v.optional(v.boolean()),
@@ -119,8 +122,10 @@ async function steer(call: Call): Promise<Reply> {
   if ((Paused ?? MaxUnavailable) !== undefined && Action !== 'patch')
     throw new RoostError('invalid', `"Paused" and "MaxUnavailable" are for patch, not for ${Action}.`);
   const name = poolNameOf(call.id);
+  const program = Action === 'upgrade' ? await ownProgram() : undefined;
   return call.cluster.execute((transaction) => {
-    if (Action === 'rerun') rerunPool(transaction, name);
+    if (program) upgradePool(transaction, name, program);
+    else if (Action === 'rerun') rerunPool(transaction, name);
     else if (Action === 'retry') retryNodes(transaction, name, Nodes);
     else if (Action === 'skip') skipNodes(transaction, name, Nodes);
     else if (Action === 'rollback') rollBackPool(transaction, name, Config);

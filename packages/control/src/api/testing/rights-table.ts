@@ -13,6 +13,7 @@ const table: [callers: string[], requests: string][] = [
     [...named, 'task', ...strangers],
     'GET status/leader|peers, GET regions, GET agent/health, PUT acl/token/onetime/exchange',
   ],
+  [[], 'GET agent/program'],
   [[...named, 'task'], 'GET acl/token/self, DELETE acl/session'],
   [
     named,

@@ -18,7 +18,9 @@ import type { HostConfigRecord } from '../../pools/records.ts';
 import { configSelectorOf, configsOf, emptyHash, renderedName } from '../../pools/render.ts';
 import { describeSelector } from '../../pools/selector.ts';
 import { type NodeStanding, type PoolStanding, standingOf } from '../../pools/status.ts';
+import { hasReached, renderedOn, versionDue } from '../../pools/target.ts';
 import { spanAt, windowsNeeded } from '../../pools/windows.ts';
+import type { Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { World } from '../../world.ts';
 
@@ -72,6 +74,7 @@ export function wireProgress(scene: Scene, pool: Pool): WirePoolProgress {
     History: history.map((each) => ({
       Name: renderedName(pool.name, each.hash),
       Sources: each.sources,
+      Version: each.upgrade?.program.version ?? '',
       CreateTimeMs: each.createdAtMs,
     })),
   };
@@ -80,25 +83,30 @@ export function wireProgress(scene: Scene, pool: Pool): WirePoolProgress {
 /** Nothing for a pool that has no nodes to update. */
 export function wirePoolPlan(scene: Scene, pool: Pool, diff: typeof diffContents): WirePoolPlan | undefined {
   const { state } = scene.world;
-  const { targetHash } = state.rosters.of(pool.name);
+  const { target } = state.rosters.of(pool.name);
   const standing = standingIn(scene, pool);
-  const due = standing.nodes.filter((each) => hashOn(each.node) !== targetHash && each.state !== 'skipped');
-  const target = contentOf(state, targetHash);
-  if (due.length === 0 || !target) return undefined;
-  const counts = new Map<string, number>();
-  for (const { node } of due) counts.set(hashOn(node), (counts.get(hashOn(node)) ?? 0) + 1);
+  const due = standing.nodes.filter((each) => !hasReached(each.node, target) && each.state !== 'skipped');
+  const wanted = contentOf(state, target.hostHash);
+  if (due.length === 0 || !wanted) return undefined;
+  const alike = new Map<string, { node: Node; upgrade: string; NodeCount: number }>();
+  for (const { node } of due) {
+    const version = versionDue(node, target);
+    const upgrade = version ? `--- Roost\n+++ Roost\n@@ -1,1 +1,1 @@\n-${node.agentVersion}\n+${version}\n` : '';
+    const key = hashOn(node) + upgrade;
+    alike.set(key, { node, upgrade, NodeCount: (alike.get(key)?.NodeCount ?? 0) + 1 });
+  }
   const medianMs = medianMsOf(state, pool);
   const work = { nodes: due.length, atOnce: atOnceIn(state, pool), perNodeMs: medianMs ?? guessedPerNodeMs };
   // A mere guess holds no node back, so each window takes at least one turn.
   const guess = { ...work, perNodeMs: Math.min(work.perNodeMs, ...pool.windows.map(({ durationMs }) => durationMs)) };
   return {
     Pool: pool.name,
-    Changes: [...counts].map(([hash, NodeCount]) => {
-      const content = contentOf(state, hash);
-      const Diff = content ? diff(content, target) : '(not shown: it is not known what these nodes have)\n';
-      return { From: renderedName(pool.name, hash), NodeCount, Diff };
+    Changes: [...alike.values()].map(({ node, upgrade, NodeCount }) => {
+      const content = contentOf(state, hashOn(node));
+      const hosts = content ? diff(content, wanted) : '(not shown: it is not known what these nodes have)\n';
+      return { From: configOn(state, node), NodeCount, Diff: upgrade + hosts };
     }),
-    To: renderedName(pool.name, targetHash),
+    To: renderedName(pool.name, target.hash),
     Nodes: due.map((each) => wirePoolNode(scene, each)),
     AtOnce: work.atOnce,
     TimePerNodeMs: work.perNodeMs,
@@ -131,12 +139,13 @@ function standingIn({ world, servers, nowMs, caller }: Scene, pool: Pool): PoolS
 }
 
 function wireStatus({ world: { state }, nowMs }: Scene, pool: Pool, standing: PoolStanding): WirePoolStatus {
-  const { members, unfinished, degraded, targetHash } = state.rosters.of(pool.name);
-  const updated = [...members].filter((node) => hashOn(node) === targetHash);
+  const { members, unfinished, degraded, target } = state.rosters.of(pool.name);
+  const updated = [...members].filter((node) => hasReached(node, target) && !node.program?.isOnTrial);
   const span = spanAt(pool.windows, nowMs);
   return {
     Config: renderedName(pool.name, state.table('poolCourses').get(pool.name)?.reachedHash ?? emptyHash),
-    TargetConfig: renderedName(pool.name, targetHash),
+    TargetConfig: renderedName(pool.name, target.hash),
+    TargetVersion: target.program?.version ?? '',
     Updated: unfinished.size === 0,
     Updating: standing.isUpdating,
     Degraded: degraded.size > 0,
@@ -150,18 +159,23 @@ function wireStatus({ world: { state }, nowMs }: Scene, pool: Pool, standing: Po
 }
 
 /** A command's output may quote the files of a host config, which only an operator may see. */
-function wirePoolNode({ caller }: Scene, { node, state, reason }: NodeStanding): WirePoolNode {
+function wirePoolNode({ caller, world }: Scene, { node, state, reason }: NodeStanding): WirePoolNode {
   return {
     ID: node.id,
     Name: node.name,
     Datacenter: node.datacenter,
-    Config: renderedName(poolOf(node), hashOn(node)),
+    Config: configOn(world.state, node),
+    Version: node.agentVersion,
     State: state,
     Step: node.update?.step ?? '',
     SinceMs: node.update?.stepSinceMs ?? 0,
     Reason: reason ?? '',
     Output: caller.may('operator') ? (node.update?.failure?.output ?? node.update?.output ?? '') : '',
   };
+}
+
+function configOn(state: State, node: Node): string {
+  return renderedName(poolOf(node), renderedOn(node, state.table('poolCourses').get(poolOf(node))));
 }
 
 function wireNote({ message, hint, needsOperator }: Note): WirePoolStatus['Notes'][number] {

@@ -1,5 +1,6 @@
 import type { NodeFacts } from '@roost/shared/node';
 import { defaultPool, type HostConfig, type Pool, roleLabel } from '@roost/shared/pool';
+import { callerOf } from '../../access/caller.ts';
 import { wireProgress } from '../../api/wire/pool.ts';
 import type { Node } from '../../state/records.ts';
 import { SimulatedCluster } from '../../testing/simulated-cluster.ts';
@@ -39,7 +40,11 @@ export class PoolCluster extends SimulatedCluster {
   }
 
   progress(name = 'default') {
-    return wireProgress({ world: this.world, servers: this.servers, nowMs: this.nowMs }, requirePool(this.state, name));
+    const caller = callerOf({ kind: 'owner', isSession: false }, this);
+    return wireProgress(
+      { world: this.world, servers: this.servers, nowMs: this.nowMs, caller },
+      requirePool(this.state, name),
+    );
   }
 
   status(name = 'default') {
