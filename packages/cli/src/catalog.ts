@@ -120,6 +120,7 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['webhook list', () => import('./commands/webhook/list.ts')],
   ['webhook test', () => import('./commands/webhook/try.ts')],
   ['webhook delete', () => import('./commands/webhook/delete.ts')],
+  ['completion', () => import('./commands/completion.ts')],
   ['version', () => import('./commands/version.ts')],
 ]);
 

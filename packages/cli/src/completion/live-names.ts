@@ -47,42 +47,42 @@ const sources = {
   webhooks: named('/webhooks'),
   variables: variablesIn(''),
   resources,
-  async allocations({ get, prefix }) {
+  async allocations({ get, prefix }): Promise<Candidate[]> {
     const all = await get<WireAllocationStub[]>('/allocations', { prefix });
     return all.map((each) => byId(each.ID, prefix, `${each.JobID} on ${each.NodeName}, ${each.ClientStatus}`));
   },
-  async deployments(asking) {
+  async deployments(asking): Promise<Candidate[]> {
     const { get, prefix } = asking;
     // A job's name stands for its latest, so ids are only offered once one has been begun.
     const all = prefix ? await get<WireDeployment[]>('/deployments', { prefix }) : [];
     return [...(await jobs(asking)), ...all.map(({ ID, JobID, Status }) => byId(ID, prefix, `${JobID}, ${Status}`))];
   },
-  async evaluations({ get, prefix }) {
+  async evaluations({ get, prefix }): Promise<Candidate[]> {
     return (await get<WireEvaluation[]>('/evaluations', { prefix })).map(({ ID, JobID }) => byId(ID, prefix, JobID));
   },
-  async services({ get }) {
+  async services({ get }): Promise<Candidate[]> {
     const all = await get<WireServiceList[]>('/services', { all: true });
     return all.flatMap(({ Services }) => Services.map(({ ServiceName }) => ({ word: ServiceName })));
   },
-  async servers({ get }) {
+  async servers({ get }): Promise<Candidate[]> {
     const { Servers } = await get<WireRaftConfiguration>('/operator/raft/configuration', { stale: true });
     return Servers.map(({ Node }) => ({ word: Node.replace(/\.global$/, '') }));
   },
-  async groups({ get, args }) {
+  async groups({ get, args }): Promise<Candidate[]> {
     const { Summary } = await get<WireJobSummary>(`/job/${firstOf(args)}/summary`);
     return Object.keys(Summary).map((word) => ({ word }));
   },
-  async versions({ get, args }) {
+  async versions({ get, args }): Promise<Candidate[]> {
     const { Versions } = await get<WireVersionsResponse>(`/job/${firstOf(args)}/versions`);
     return Versions.map(({ Version, Stable }) => ({ word: String(Version), note: Stable ? 'stable' : '' }));
   },
-  async tasks({ get, args }) {
+  async tasks({ get, args }): Promise<Candidate[]> {
     if (args.length === 0) return [];
     const ofJob = await get<WireAllocationStub[]>(`/job/${firstOf(args)}/allocations`);
     const all = ofJob.length > 0 ? ofJob : await get<WireAllocationStub[]>('/allocations', { prefix: args[0] });
     return all.flatMap(({ TaskStates }) => Object.keys(TaskStates ?? {}).map((word) => ({ word })));
   },
-  async renderedConfigs({ get, args }) {
+  async renderedConfigs({ get, args }): Promise<Candidate[]> {
     const { History } = await get<WirePoolProgress>(`/node/pool/${firstOf(args)}/progress`);
     return History.map(({ Name }) => ({ word: Name }));
   },
