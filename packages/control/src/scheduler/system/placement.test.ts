@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { fail } from '../../commands/deployments.ts';
 import { stopJob } from '../../commands/jobs.ts';
 import { setNodeEligibility } from '../../commands/nodes.ts';
-import { groupOf, systemJob } from '../../testing/samples.ts';
+import { groupOf, serviceJob, systemJob } from '../../testing/samples.ts';
 import { keyOf, SimulatedCluster } from '../../testing/simulated-cluster.ts';
 
 const rackIs = (value) => [{ attribute: '${meta.rack}', operator: '=', value }];
@@ -191,4 +192,32 @@ test('distinct_hosts on the job keeps its groups apart', () => {
     'a racked',
     'b rest',
   ]);
+});
+
+test('a node keeps its turn while a drain has yet to stop its new allocation', () => {
+  const cluster = new SimulatedCluster(['a']);
+  cluster.deploy(
+    serviceJob('web', { job: { constraints: [{ attribute: '${node.unique.name}', operator: '=', value: 'a' }] } }),
+  );
+  cluster.join('b');
+  cluster.deploy(systemJob('dns', { image: 'dns:1' }));
+  cluster.run(systemJob('dns', { image: 'dns:sick' }));
+  cluster.until(() => cluster.images('dns').a === 'dns:sick');
+  cluster.drain('a');
+  cluster.settle();
+  expect(cluster.images('dns')).toEqual({ a: 'dns:sick', b: 'dns:1' });
+});
+
+test('a failed version does not spread when its only canary has been drained and none is stable', () => {
+  const cluster = new SimulatedCluster(['a']);
+  cluster.run(systemJob('dns', { image: 'dns:sick' }));
+  cluster.until(() => cluster.images('dns').a);
+  cluster.deploy(systemJob('dns', { image: 'dns:2', canary: 30 }));
+  cluster.drain('a');
+  cluster.settle();
+  cluster.do((transaction) => fail(transaction, cluster.deployment('dns').id));
+  cluster.join('b');
+  cluster.join('c');
+  cluster.settle();
+  expect(cluster.images('dns')).toEqual({});
 });

@@ -67,7 +67,8 @@ export function blueprintForEmpty(state: State, target: Target, slot: Slot): Blu
     failure && failure.intent !== 'stop' && (failure.role !== 'canary' || failure.jobVersion === version.version);
   const own = hadRun ? state.version(version.jobKey, failure.jobVersion) : undefined;
   // A deployment that timed out for want of nodes has shown nothing against its version.
-  const untried = hasFailed && deployment.groups.every(({ placed }) => placed === 0) ? version : undefined;
+  const hadNoNode = hasFailed && deployment.groups.every((each) => each.desiredTotal === 0 && !awaitsPromotion(each));
+  const untried = hadNoNode ? version : undefined;
   return blueprintOn(state, slot, own ?? state.latestStable(version.jobKey) ?? untried, target.group.name);
 }
 

@@ -143,6 +143,8 @@ export class Survey {
     const member = newest && newest.role !== 'lapsed' && isOnTarget(newest, this.#target) ? newest : undefined;
     const isUnhealthy = this.#unhealthyIn(slot) !== undefined;
     if (isUnhealthy) mark(marked.unhealthy, slot, sign);
+    // A drain stops system jobs last, so a version that has yet to prove itself may run there for long.
+    if (slot.kind === 'draining' && member?.holdsTurn) counts.turns += sign;
     // A node that is down holds nothing up, but what it had achieved still counts.
     if (!isFeasible(slot) && !(slot.kind === 'unreachable' && member?.health === 'healthy')) return;
     counts.total += sign;
