@@ -12,7 +12,6 @@ export interface Campaign {
 }
 
 const progressEvery = 1000;
-const namedSeeds = 12;
 
 /** Plays many seeds, and says whether all passed. The first failure of each kind is shrunk and shown. */
 export async function runCampaign({ from, seeds, stopsAtFirst, command }: Campaign): Promise<boolean> {
@@ -28,16 +27,18 @@ export async function runCampaign({ from, seeds, stopsAtFirst, command }: Campai
     if (!violation) continue;
     failed++;
     const known = failures.get(violation.invariant);
-    if (known) known.push(seed);
-    else {
+    if (known) {
+      known.push(seed);
+      console.error(`Seed ${seed} also broke "${violation.invariant}": ${violation.detail}`);
+    } else {
       failures.set(violation.invariant, [seed]);
       await showShrunk(scenario, violation.invariant, command);
     }
   }
   for (const what of [...counts.keys()].sort()) console.log(`${String(counts.get(what)).padStart(10)}  ${what}`);
   console.log(`\n${played} seeds from ${from}: ${failed} failed, in ${cpuSeconds()} s of CPU.`);
-  for (const [invariant, { length }] of failures)
-    console.log(`${length} broke "${invariant}": ${failures.get(invariant)?.slice(0, namedSeeds).join(', ')}`);
+  for (const [invariant, broken] of failures)
+    console.log(`${broken.length} broke "${invariant}": ${broken.join(', ')}`);
   return failed === 0;
 }
 

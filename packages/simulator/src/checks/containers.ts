@@ -1,3 +1,4 @@
+import { isLive } from '@roost/control/state/lifecycle';
 import type { State } from '@roost/control/state/state';
 import { checkHost } from '@roost/control/testing/invariants';
 import type { Assignment } from '@roost/shared/allocation';
@@ -39,8 +40,9 @@ export class ContainerChecks {
   }
 
   onStop(host: Host, { ref }: Container): void {
-    const intent = this.#state.table('allocations').get(ref.allocationId)?.intent;
-    if (intent === undefined || intent === 'stop') return;
+    const allocation = this.#state.table('allocations').get(ref.allocationId);
+    // One that is recorded as failed is over too, even if its agent has revived it while it was cut off.
+    if (!allocation || !isLive(allocation)) return;
     this.#trace.fail(
       'a container stops only when the server says so',
       `${ref.allocationId.slice(0, 8)} on ${host.name}`,

@@ -4,7 +4,7 @@ import { standingOf } from '@roost/control/pools/status';
 import { diagnoseJob } from '@roost/control/scheduler/diagnose';
 import { activeTargets } from '@roost/control/scheduler/explain';
 import { isActive, isLive, isOccupying } from '@roost/control/state/lifecycle';
-import type { JobHead } from '@roost/control/state/records';
+import type { Allocation, JobHead } from '@roost/control/state/records';
 import { imageIn } from '../machines/engine.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Violation } from '../trace.ts';
@@ -52,6 +52,7 @@ export function* shortfalls(simulation: Simulation): Iterable<Violation> {
   for (const { node, state, reason } of nodes) {
     const wanted = contentOf(world.state, hashOn(node))?.files[0]?.contentBase64;
     const found = hosts.get(node.name)?.files.get(`/${node.name}/root/etc/motd`);
+    if (node.drain?.status === 'draining') yield { invariant: 'a drain can be ended', detail: node.name };
     if (state !== 'updated')
       yield { invariant: 'a good config ends up on every host', detail: `${node.name} is ${state}: ${reason}` };
     else if (found !== (wanted && atob(wanted)))
@@ -96,7 +97,10 @@ function whyNotWhole({ world, hosts }: Simulation, { key, isStopped }: JobHead):
       return `[${images}] run in place of ${wanted} of ${imageOf(group)}`;
     const own = allocations.filter((each) => each.group === group.name);
     if (own.some((each) => isLive(each) && !each.report.isPassing)) return 'an allocation is not passing';
-    const done = new Set(own.filter(({ report }) => report.phase === 'complete').map(({ index }) => index));
+    const isOfImage = ({ jobVersion }: Allocation): boolean =>
+      world.state.version(key, jobVersion)?.job.groups.some((each) => imageOf(each) === imageOf(group)) === true;
+    const completed = own.filter((each) => each.report.phase === 'complete' && isOfImage(each));
+    const done = new Set(completed.map(({ index }) => index));
     if (version.job.type === 'batch' && done.size < group.count) return `${done.size} of ${group.count} have completed`;
   }
   return undefined;

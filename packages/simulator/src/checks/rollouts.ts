@@ -1,6 +1,6 @@
 import { activeTargets } from '@roost/control/scheduler/explain';
 import type { Applied } from '@roost/control/state/changes';
-import { awaitsPromotion, isAvailable, isDraining, isLive } from '@roost/control/state/lifecycle';
+import { awaitsPromotion, isAvailable, isDraining, isLive, isOccupying } from '@roost/control/state/lifecycle';
 import type { Allocation } from '@roost/control/state/records';
 import type { World } from '@roost/control/world';
 import { type Group, type Job, jobKeyOf, type Quantity } from '@roost/shared/job';
@@ -11,6 +11,7 @@ import type { Trace } from '../trace.ts';
 /** A group that was whole, and has met nothing since but rollouts and faults that should cost it nothing. */
 interface Calm {
   readonly count: number;
+  readonly isSystem: boolean;
   /** The most that any of its versions since has allowed. */
   unavailable: number;
 }
@@ -58,8 +59,9 @@ export class RolloutChecks {
         if (calm && calm.count !== allowed.count) this.#calm.delete(name);
         else if (calm) calm.unavailable = Math.max(calm.unavailable, allowed.unavailable);
         if (version.job.type === 'batch' || !this.#isWhole(jobKey, group, allowed.count)) continue;
-        this.#calm.set(name, { count: allowed.count, unavailable: allowed.unavailable });
-        this.#ceilings.set(name, allowed.running);
+        // What this version allows must not carry over to the next one.
+        this.#calm.set(name, { count: allowed.count, isSystem: version.job.type === 'system', unavailable: 0 });
+        this.#ceilings.set(name, allowed.count);
       }
     }
   }
@@ -89,9 +91,20 @@ export class RolloutChecks {
     if (!calm || !isGood(launch)) return;
     this.#trace.count('check: availability at a stop');
     const left = this.#running(jobKey, launch.owner.group).filter((each) => isGood(each.launch)).length;
-    if (left >= calm.count - calm.unavailable) return;
+    const crowdedOut = calm.isSystem ? this.#nodesFullWithout(jobKey, launch.owner.group) : 0;
+    if (left >= calm.count - crowdedOut - calm.unavailable) return;
     const detail = `${left} of ${calm.count} are left in ${jobKey}, and ${calm.unavailable} may be unavailable`;
     this.#trace.fail('a rollout makes no more unavailable than it may', detail);
+  }
+
+  /** Other work may take the room of an allocation that has failed, and the node is then not feasible for its group. */
+  #nodesFullWithout(jobKey: string, group: string): number {
+    const { state } = this.#world;
+    return [...state.table('nodes').values()].filter(({ id, total }) => {
+      const occupying = state.allocationsOn(id).filter(isOccupying);
+      const usedMiB = occupying.reduce((sum, { resources }) => sum + resources.memoryMiB, 0);
+      return usedMiB >= total.memoryMiB && !occupying.some((each) => each.jobKey === jobKey && each.group === group);
+    }).length;
   }
 
   #running(jobKey: string, group: string): Container[] {
@@ -103,7 +116,10 @@ export class RolloutChecks {
   /** The records and the engines agree that all of it runs its current image, on nodes that are left in peace. */
   #isWhole(jobKey: string, group: Group, count: number): boolean {
     const { state } = this.#world;
-    const live = [...state.allocationsOf(jobKey)].filter((each) => each.group === group.name && isLive(each));
+    const own = [...state.allocationsOf(jobKey)].filter((each) => each.group === group.name && isOccupying(each));
+    // A host that is off has not heard of a stop, and starts the container again when it boots.
+    if (own.some((each) => !isLive(each) && !this.#excused.has(each.id))) return false;
+    const live = own.filter(isLive);
     const isAtPeace = ({ nodeId }: Allocation): boolean =>
       state.node(nodeId)?.status === 'ready' && !isDraining(state.node(nodeId));
     if (live.length !== count || !live.every((each) => isAvailable(each) && isAtPeace(each))) return false;

@@ -32,12 +32,12 @@ export class WebSocket extends EventEmitter {
     if (onSent) this.#owner?.after(0, () => onSent(error));
   }
 
-  ping(): void {
-    this.#signal('ping');
+  ping(data = ''): void {
+    this.#signal('ping', data);
   }
 
-  pong(_data?: unknown, _isMasked?: boolean, onSent?: () => void): void {
-    this.#signal('pong');
+  pong(data?: string, _isMasked?: boolean, onSent?: () => void): void {
+    this.#signal('pong', data);
     onSent?.();
   }
 
@@ -86,14 +86,14 @@ export class WebSocket extends EventEmitter {
     if (this.isPaused || this.#unread.length > 0) this.#unread.push([arrival, text]);
     else if (arrival === 'close') this.#hangUp();
     else {
-      if (arrival === 'ping') this.pong();
+      if (arrival === 'ping') this.pong(text);
       this.emit(arrival, text, false);
     }
   }
 
-  #signal(arrival: Arrival): void {
+  #signal(arrival: Arrival, data?: string): void {
     const pipe = this.#pipe;
-    if (this.readyState !== this.CLOSED) pipe?.carry(() => pipe.far.receive(arrival));
+    if (this.readyState !== this.CLOSED) pipe?.carry(() => pipe.far.receive(arrival, data));
   }
 
   #hangUp(): void {

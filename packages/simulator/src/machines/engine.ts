@@ -85,8 +85,8 @@ export class Engine extends FakeDriver {
     const id = launch.allocationId;
     if (behaviour === 'crashing') later(500, () => this.exit(id));
     else if (launch.env.WORK_MS) later(Number(launch.env.WORK_MS), () => this.exit(id, { exitCode: 0 }));
-    // One with a port is judged by its service's check, and one without by its image's own.
-    else if (behaviour === 'sick' && launch.ports.length === 0 && seen.state === 'running')
+    // One with no service to check it is judged by its image's own check.
+    else if (behaviour === 'sick' && !launch.env.HAS_CHECK && seen.state === 'running')
       container.seen = { ...seen, health: { status: 'failing', output: 'not ready' } };
   }
 }

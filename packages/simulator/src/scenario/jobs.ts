@@ -69,7 +69,7 @@ export function jobOf({ id, type, count, trait, restarts }: JobShape, { image, u
     },
     task: {
       config: { driver: 'docker', image, ...(trait === 'a volume' && { mounts }) },
-      env: type === 'batch' ? { WORK_MS: '8000' } : {},
+      env: { ...(type === 'batch' && { WORK_MS: '8000' }), ...(trait === 'a checked port' && { HAS_CHECK: '1' }) },
       restart: { attempts: restarts, intervalMs: 600_000, delayMs: 1000, mode: 'fail' },
     },
   };
