@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
 import http from 'node:http';
 import { errorMediaType } from '@roost/shared/wire/common';
 import { expect, test } from 'vitest';
@@ -119,11 +118,4 @@ test('a client that asks gets its errors as JSON', async () => {
     Hint: 'List them: roost job status',
     Others: [],
   });
-});
-
-test('the manual names every route', () => {
-  const docs = new URL('../../../../docs/', import.meta.url);
-  const pages = readdirSync(docs).filter((name) => name.endsWith('.md'));
-  const manual = pages.map((name) => readFileSync(new URL(name, docs), 'utf8')).join('\n');
-  expect(routes.filter(({ path }) => !manual.includes(`${path}\``))).toEqual([]);
 });

@@ -70,6 +70,7 @@ function noRoute(request: Request, choices: readonly Route[]): RoostError {
   }
   const paths = routes.map((route) => route.path);
   return new RoostError('not-found', `This server has no route ${path}.`, {
-    hint: didYouMean(path, paths) ?? "Roost serves part of Nomad's API. Its routes are listed in docs/api.md.",
+    hint:
+      didYouMean(path, paths) ?? "Roost serves part of Nomad's API. Its routes are listed in docs/api-reference.md.",
   });
 }

@@ -25,7 +25,7 @@ export async function readBody<Body>(request: Request, schema: v.GenericSchema<u
   if (result.success) return result.output;
   const [first, ...rest] = result.issues;
   const others = rest.slice(0, 20).map((issue) => ({ message: describe(issue) }));
-  throw new RoostError('invalid', describe(first), { others, hint: 'The bodies are described in docs/api.md.' });
+  throw new RoostError('invalid', describe(first), { others, hint: 'The bodies are described in docs/openapi.yaml.' });
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

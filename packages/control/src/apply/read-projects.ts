@@ -5,7 +5,9 @@ import { stringMap } from '@roost/shared/data';
 import type { JobSource } from '@roost/shared/job';
 import * as v from 'valibot';
 
-const atMost = <Item extends v.GenericSchema>(item: Item): v.GenericSchema<unknown, v.InferOutput<Item>[]> =>
+const atMost = <Item extends v.GenericSchema>(
+  item: Item,
+): v.GenericSchema<v.InferInput<Item>[] | null | undefined, v.InferOutput<Item>[]> =>
   v.nullish(v.pipe(v.array(item), v.maxLength(256)), []);
 
 const projectSchema = v.object({
