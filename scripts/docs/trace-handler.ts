@@ -36,10 +36,10 @@ export function traceHandler(handler: ast.Node, checker: Checker, schemas: Schem
   const typeOf = (node: ast.Node): Type => checker.getTypeAtLocation(node);
 
   function givenFor(node: ast.Node, bindings: Bindings): ast.Node {
-    const symbol = ast.isShorthandPropertyAssignment(node)
-      ? checker.getShorthandAssignmentValueSymbol(node)
-      : ast.isIdentifier(node) && checker.getSymbolAtLocation(node);
-    const declaration = symbol && symbol.valueDeclaration?.resolve();
+    const isShorthand = ast.isShorthandPropertyAssignment(node);
+    if (!isShorthand && !ast.isIdentifier(node)) return node;
+    const symbol = isShorthand ? checker.getShorthandAssignmentValueSymbol(node) : checker.getSymbolAtLocation(node);
+    const declaration = symbol?.valueDeclaration?.resolve();
     return (declaration && bindings.get(declaration)) || node;
   }
 
