@@ -4,7 +4,7 @@ import { systemJob } from './support/system-job.ts';
 
 test('the line that the server prints joins an agent as it is, and signals end both cleanly', async () => {
   const cluster = await localCluster([]);
-  const [program, ...args] = cluster.daemons.get('server').stdout.trim().split(' ');
+  const [program, ...args] = cluster.daemons.get('server').stdout.split('\n')[0].split(' ');
   expect(program).toBe('roost');
   const agent = cluster.spawn(args);
   await expect.poll(() => cluster.api.get('/nodes')).toMatchObject([{ Status: 'ready' }]);

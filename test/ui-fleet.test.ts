@@ -33,7 +33,7 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await sees(page, 'Single server');
     expect(await main(page).innerText()).not.toMatch(/roost1\.|Needs attention/);
     await press(page, 'Show the join line');
-    await sees(page, cluster.daemons.get('server').stdout.trim());
+    for (const line of cluster.daemons.get('server').stdout.trim().split('\n')) await sees(page, line);
     await review(page, 'overview-new');
 
     const flags = ['--allow', 'raw_exec', '--meta', `note=${markup}`];

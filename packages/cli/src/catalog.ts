@@ -7,6 +7,9 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
   ['dev', () => import('./commands/dev.ts')],
   ['server', () => import('./commands/server.ts')],
   ['agent', () => import('./commands/agent.ts')],
+  ['install server', () => import('./commands/install/server.ts')],
+  ['install agent', () => import('./commands/install/agent.ts')],
+  ['uninstall', () => import('./commands/uninstall.ts')],
   ['doctor', () => import('./commands/doctor.ts')],
   ['ui', () => import('./commands/ui.ts')],
   ['job init', () => import('./commands/job/init.ts')],
@@ -125,6 +128,7 @@ export const commands: ReadonlyMap<string, Load> = new Map<string, Load>([
 ]);
 
 export const groupSummaries: ReadonlyMap<string, string> = new Map([
+  ['install', 'Run a server or an agent as a systemd service'],
   ['job', 'Run, inspect and stop jobs'],
   ['deployment', 'Watch and steer the rollout of a job'],
   ['node', 'See and manage the hosts. "roost node pool" is "roost pool"'],

@@ -7,9 +7,10 @@ import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags, nodeFlags } from '../daemon/flags.ts';
 import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
+import { exitCodeIfRefused, warnIfConfined } from '../daemon/under-service.ts';
 import { type FlagValues, repeated, text } from '../flags.ts';
 
-const agentFlags = {
+export const agentFlags = {
   server: repeated(text('url', 'the server; needed only for the first start')),
   token: text('token', 'the join token (ROOST_JOIN_TOKEN); needed only for the first start'),
   ...daemonFlags,
@@ -34,11 +35,13 @@ export const command = defineCommand({
     const { runAgent } = await import('@roost/agent/upgrades/run-agent');
     const { createLogger } = await import('@roost/shared/log');
     const log = createLogger('agent', flags.logLevel ?? config.logLevel ?? 'info');
-    return runAgent(settingsOf(flags, config), log, stopped);
+    const settings = settingsOf(flags, config);
+    warnIfConfined(settings.consents, log);
+    return runAgent(settings, log, stopped).catch(exitCodeIfRefused);
   },
 });
 
-function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): AgentSettings {
+export function settingsOf(flags: FlagValues<typeof agentFlags>, config: Config): AgentSettings {
   return {
     dataDir: path.resolve(flags.dataDir || config.dataDir || defaultDataDir('agent', process.env)),
     servers: flags.server ?? config.servers ?? [],

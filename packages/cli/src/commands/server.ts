@@ -6,13 +6,14 @@ import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags } from '../daemon/flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
+import { exitCodeIfRefused } from '../daemon/under-service.ts';
 import { count, type FlagValues, repeated, text, toggle } from '../flags.ts';
 import { inform, print, tolerateLostOutput } from '../terminal/output.ts';
 
 const defaultPingIntervalMs = 10_000;
 const defaultHeartbeatGraceMs = 20_000;
 
-const serverFlags = {
+export const serverFlags = {
   ...daemonFlags,
   bind: text('ip', "the address to listen on; all of the host's by default"),
   port: count('port', 'the port to listen on; 4646 by default', 65_535),
@@ -46,10 +47,12 @@ export const command = defineCommand({
     const settings = settingsOf(flags, config);
     const log = createLogger('server', flags.logLevel ?? config.logLevel ?? 'info');
     const server = await startServer(settings, log, stopping.signal).catch((error) => {
-      if (!stopping.signal.aborted) throw error;
+      return stopping.signal.aborted ? exitCodes.ok : exitCodeIfRefused(error);
     });
-    if (!server) return exitCodes.ok;
+    if (typeof server === 'number') return server;
     await leavePointer('server', settings.dataDir, process.env);
+    const { installLine } = await import('@roost/control/install/install-line');
+    const line = await installLine(settings.dataDir, server.url, server.joinToken);
     const url = shellWord(server.url);
     const tokenFile = path.join(settings.dataDir, 'server.token');
     inform([
@@ -60,13 +63,15 @@ export const command = defineCommand({
       'To join a host, run this on it:',
     ]);
     print([`roost agent --server ${url} --token ${server.joinToken}`]);
+    inform(['Or, to install Roost on it as a service and join it:']);
+    print([line]);
     await stopped;
     await server.close();
     return exitCodes.ok;
   },
 });
 
-function settingsOf(flags: FlagValues<typeof serverFlags>, config: Config): ServerSettings {
+export function settingsOf(flags: FlagValues<typeof serverFlags>, config: Config): ServerSettings {
   const { pingIntervalMs = defaultPingIntervalMs, heartbeatGraceMs = defaultHeartbeatGraceMs } = config;
   return {
     dataDir: path.resolve(flags.dataDir || config.dataDir || defaultDataDir('server', process.env)),

@@ -20,6 +20,8 @@ const topics: readonly Topic[] = [
       dev: 'Run a server and an agent in one process',
       server: 'Run a server, or list the servers',
       agent: 'Join this host to a server',
+      ...groups('install'),
+      uninstall: 'Remove that service',
       doctor: 'Check this host, and say how to fix it',
       ui: 'Open the web UI, signed in',
     },

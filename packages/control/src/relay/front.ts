@@ -17,7 +17,7 @@ import { acknowledge, isRead, isRelayed, notLeaderStatus } from './handshake.ts'
 import { Hold, noLeader, outcomeUnknown } from './hold.ts';
 import { replicaParts } from './replica-parts.ts';
 import { tunnel } from './tunnel.ts';
-import { isForUi, whoAnswers } from './who-answers.ts';
+import { isForInstall, isForUi, whoAnswers } from './who-answers.ts';
 
 export interface FrontParts extends Omit<ApiParts, 'cluster' | 'gateway' | 'freshness'> {
   readonly leadership: Leadership & Pick<Seat, 'seeThrough'>;
@@ -55,6 +55,7 @@ export class Front {
 
   async #answer(request: Request, bindings: HttpBindings): Promise<Response> {
     if (isForUi(request)) return (await import('../ui/files.ts')).serveUi(request);
+    if (isForInstall(request)) return (await import('../install/downloads.ts')).serveInstall(request, this.#parts);
     const { leadership, clock } = this.#parts;
     const hold = new Hold(leadership, clock);
     // A change whose caller has given up waiting is not made behind their back.

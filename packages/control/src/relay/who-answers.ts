@@ -18,3 +18,8 @@ export function whoAnswers(request: Request, hasReplica: boolean): Answerer {
 export function isForUi(request: Request): boolean {
   return isRead(request) && /^https?:\/\/[^/]+\/(ui\/|(ui)?($|\?))/.test(request.url);
 }
+
+/** So do the install script and its downloads. */
+export function isForInstall(request: Request): boolean {
+  return isRead(request) && /^https?:\/\/[^/]+\/install(\/|\.sh($|\?))/.test(request.url);
+}

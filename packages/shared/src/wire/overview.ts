@@ -35,4 +35,6 @@ export interface WireJobConcern {
 export interface WireJoinLine {
   /** It holds the agents' join token. */
   readonly Line: string;
+  /** The same for a host that has no Roost yet, which it installs as a service. */
+  readonly InstallLine: string;
 }

@@ -12,10 +12,19 @@ export function JoinLine(): JSX.Element {
   if (!may('operator')) return <p>Ask an admin for the line that joins a host. The server prints it when it starts.</p>;
   return (
     <div class="stack">
-      <p>
-        Install Roost on the host, and run one line there. Whoever has that line can join a host, so keep it private.
-      </p>
-      {isShown && <Loaded live={live}>{({ Line }) => <Command>{Line}</Command>}</Loaded>}
+      <p>Run one line on the host. Whoever has that line can join a host, so keep it private.</p>
+      {isShown && (
+        <Loaded live={live}>
+          {({ Line, InstallLine }) => (
+            <>
+              <p>To install Roost there as a service:</p>
+              <Command>{InstallLine}</Command>
+              <p>If it has Roost already:</p>
+              <Command>{Line}</Command>
+            </>
+          )}
+        </Loaded>
+      )}
       <div>
         <button type="button" onClick={() => show(!isShown)}>
           {isShown ? 'Hide' : 'Show'} the join line

@@ -3,6 +3,7 @@ import { RoostError } from '@roost/shared/errors';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { WireJoinLine } from '@roost/shared/wire/overview';
 import { shellWord } from '@roost/shared/words';
+import { installLine } from '../../install/install-line.ts';
 import { urlOf } from '../../listener/addresses.ts';
 import { readKeyFile } from '../../security/key-files.ts';
 import { keyFileNames } from '../../servers/cluster-keys.ts';
@@ -44,5 +45,8 @@ async function joinLine({ access, keyFiles, self }: Call): Promise<Reply> {
     });
   }
   const url = urlOf('https', self.address, self.port);
-  return json({ Line: `roost agent --server ${shellWord(url)} --token ${token.trim()}` } satisfies WireJoinLine);
+  return json({
+    Line: `roost agent --server ${shellWord(url)} --token ${token.trim()}`,
+    InstallLine: await installLine(keyFiles.dataDir, url, token.trim()),
+  } satisfies WireJoinLine);
 }
