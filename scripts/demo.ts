@@ -7,7 +7,7 @@ const nodeNames = ['pi-1', 'pi-2', 'pi-3'];
 const waitsForOperator = 3;
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const playground = await Playground.create('dist/roost.js');
+const playground = await Playground.create(process.env.ROOST_BUNDLE ?? 'dist/roost.js');
 for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => playground.interrupt());
 try {
   await showCanaryRollout();

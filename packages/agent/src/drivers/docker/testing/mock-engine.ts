@@ -54,6 +54,8 @@ export class MockEngine {
   readonly mutes = new Set<string>();
   /** The requests that are neither answered nor given up on, event streams included. */
   openRequests = 0;
+  /** Hears of each container that has just started or exited. */
+  onChange: ((container: any) => void) | undefined;
   #frozen: Promise<void> | undefined;
   readonly subscribers = new Set<http.ServerResponse>();
   readonly #server = http.createServer((request, response) => void this.#serve(request, response));
@@ -88,6 +90,7 @@ export class MockEngine {
 
   exit(container: any, ExitCode: number) {
     Object.assign(container.State, { Running: false, ExitCode, FinishedAt: this.now });
+    this.onChange?.(container);
     const event = { Type: 'container', Action: 'die', Actor: { Attributes: container.Config.Labels } };
     for (const subscriber of this.subscribers) subscriber.write(`${JSON.stringify(event)}\n`);
   }
@@ -152,6 +155,7 @@ export class MockEngine {
             Labels: container.Config.Labels,
             ImageID: container.Config.Image,
             State: container.State.Running ? 'running' : 'exited',
+            Status: container.State.Health ? `Up (${container.State.Health.Status})` : 'Up',
             Ports: container.State.Running ? portsOf(container) : [],
           })),
       ];
@@ -198,6 +202,7 @@ export class MockEngine {
     const clashes = (a) => taken.some((b) => a.PublicPort === b.PublicPort && a.Type === b.Type);
     if (portsOf(container).some(clashes)) return [500, { message: 'port is already allocated' }];
     Object.assign(container.State, { Running: true, StartedAt: this.now });
+    this.onChange?.(container);
     return [204];
   }
 
