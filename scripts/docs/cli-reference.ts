@@ -24,7 +24,7 @@ export async function cliReference(): Promise<string> {
   return page([
     generatedNote,
     '# CLI reference',
-    '`roost help COMMAND` prints the same. [The command line](cli.md) covers names, exit codes and finding the server.',
+    '`-help` after a command prints the same. [The command line](cli.md) covers names, exit codes and finding the server.',
     table(
       ['To', 'Commands'],
       topics.map(({ title, members }) => [title, members.map(([name]) => link(name)).join(', ')]),

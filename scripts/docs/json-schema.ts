@@ -95,6 +95,7 @@ export class Schemas {
       .replace(/`Wire(?=[A-Z])/g, '`')
       // That a type belongs to a route is said by the route.
       .replace(/(^|(?<=\. ))(GET|PUT|DELETE)( and PUT)? \/v1\/\S+( gives a list( of these)?\.|$|(?<=\.))/, '')
+      .replace(/^The answer to (that|those)\b.*?\.( |$)/, '')
       .replace(/ +/g, ' ')
       .trim();
     return description ? { ...schema, description } : schema;
