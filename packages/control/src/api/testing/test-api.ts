@@ -79,7 +79,9 @@ export async function testApi(
     },
     /** Reports every allocation as having done what it was told, until nothing more is asked. */
     async obey() {
-      for (;;) {
+      // This loop never yields to a timer, so no test timeout could end it.
+      for (let reports = 0; ; reports++) {
+        expect(reports, 'reports until the cluster is at rest').toBeLessThan(10_000);
         const next = [...cluster.state.table('allocations').values()].find(
           (each) =>
             isOccupying(each) && !isSameData({ id: each.id, ...each.report, services: undefined }, reportOf(each)),
@@ -98,10 +100,10 @@ export function systemJob(id: string, { image = 'dns:1', update = {}, ...fields 
 
 const phases = { prepare: 'prepared', run: 'running', stop: 'complete' } as const;
 
-function reportOf({ id, intent, trial }: Allocation): AllocationReport {
+function reportOf({ id, intent, trial, createdAtMs }: Allocation): AllocationReport {
   const isPassing = intent === 'run';
   const state = ({ prepare: 'pending', run: 'running', stop: 'dead' } as const)[intent];
-  const events = [{ type: 'Received', atMs: 1.5, message: 'Task received' }];
+  const events = [{ type: 'Received', atMs: createdAtMs + 0.5, message: 'Task received' }];
   return {
     id,
     phase: phases[intent],
