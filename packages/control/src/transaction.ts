@@ -21,6 +21,11 @@ export class Transaction {
     return this.world.state;
   }
 
+  /** The state's index once this has ended. Without changes it takes none. */
+  get finalIndex(): number {
+    return this.changes().length > 0 ? this.index : this.state.index;
+  }
+
   /** A change's value becomes the record, so it must be a fresh object. */
   apply(changes: Iterable<Change>): void {
     for (const { table, key, value } of changes) {

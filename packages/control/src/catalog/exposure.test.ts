@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { testApi } from '../api/testing/test-api.ts';
+import { recordReports } from '../commands/reports.ts';
 import { answerTo } from '../lookups/answer.ts';
 import { RouteTable } from './route-table.ts';
 
@@ -83,6 +84,24 @@ test('an Ingress tags the ready pods of its Service, wakes those who watch, and 
   expect((await get('/v1/job/web')).Version).toBe(0);
   await put('/v1/apply/delete', { Resources: [{ Kind: 'Ingress', Namespace: 'default', Name: 'site' }] });
   expect(await get('/v1/service/web')).toEqual([]);
+});
+
+test("an Ingress's deleted instance stays out until its pod is next ready", async () => {
+  const { apply, obey, get, send, cluster: servers } = await cluster();
+  const paths = [{ path: '/', pathType: 'Prefix', backend: { service: { name: 'web', port: { number: 80 } } } }];
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'site', { rules: [{ http: { paths } }] });
+  await apply(deployment(), service('web', 'ClusterIP'), ingress);
+  await obey();
+  const [{ ID, AllocID: id }] = await get('/v1/service/web');
+  const { nodeId, report } = servers.state.table('allocations').get(id);
+  const tell = (patch) =>
+    servers.execute((transaction) => recordReports(transaction, nodeId, [{ ...report, id, ...patch }]));
+  await send(`/v1/service/web/${ID}`, { method: 'DELETE' });
+  await tell({ checks: [] });
+  expect(await get('/v1/service/web')).toEqual([]);
+  await tell({ isPassing: false });
+  await tell({});
+  expect(await get('/v1/service/web')).toMatchObject([{ ID }]);
 });
 
 test('a claim stays on its PersistentVolume when it or its pod is applied alone', async () => {

@@ -27,10 +27,14 @@ export function ingressOffersOf(state: State, allocation: Allocation): Offer[] {
       const endpoint = endpoints[at];
       if (!endpoint || own.length === 0 || port.protocol !== 'tcp') return [];
       const tags = ['traefik.enable=true', ...own.flatMap((route) => tagsOf(route, frontend, port))];
-      const id = `_nomad-task-${allocation.id}-ingress-${name}-${port.port}`;
+      const id = `${ingressIdPrefixOf(allocation)}${name}-${port.port}`;
       return { id, name, address: endpoint.address, port: endpoint.port, tags, meta: {}, isHealthy: true };
     });
   });
+}
+
+export function ingressIdPrefixOf({ id }: Allocation): string {
+  return `_nomad-task-${id}-ingress-`;
 }
 
 export function ingressRoutesIn(state: State, namespace: string): IngressRoute[] {

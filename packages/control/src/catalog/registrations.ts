@@ -96,7 +96,7 @@ export function identified({ id, group, report }: Allocation): (ServiceReport & 
   });
 }
 
-function offersOf(allocation: Allocation | undefined): Offer[] {
+export function offersOf(allocation: Allocation | undefined): Offer[] {
   if (!allocation?.report.services?.length || !isLive(allocation)) return [];
   const isCanary = allocation.role === 'canary' || allocation.role === 'lapsed';
   return identified(allocation)

@@ -3,6 +3,7 @@ import { partsOfJobKey } from '@roost/shared/job';
 import { expandServiceName } from '@roost/shared/service-names';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
+import { ingressIdPrefixOf } from './ingress-offers.ts';
 import { groupOf } from './instances.ts';
 import { identified } from './registrations.ts';
 
@@ -36,6 +37,8 @@ export function withServices(state: State, allocation: Allocation, report: Repor
 export function stillDeleted(allocation: Allocation, report: Report): Partial<Allocation> {
   if (!allocation.deletedServiceIds) return {};
   const reported = new Set(identified({ ...allocation, report }).map(({ id }) => id));
-  const left = allocation.deletedServiceIds.filter((id) => reported.has(id));
+  // No report names an Ingress's instance, which lasts for as long as the allocation is ready.
+  const isRouted = (id: string): boolean => report.isPassing && id.startsWith(ingressIdPrefixOf(allocation));
+  const left = allocation.deletedServiceIds.filter((id) => reported.has(id) || isRouted(id));
   return { deletedServiceIds: left.length > 0 ? left : undefined };
 }

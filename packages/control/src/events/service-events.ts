@@ -1,17 +1,17 @@
-import type { ServiceReport } from '@roost/shared/allocation';
 import { partsOfJobKey } from '@roost/shared/job';
 import { isSameData } from '@roost/shared/same-data';
-import { isLive } from '../state/lifecycle.ts';
+import type { Offer } from '../catalog/ingress-offers.ts';
+import { offersOf } from '../catalog/registrations.ts';
 import type { Allocation } from '../state/records.ts';
 import type { Event } from './events.ts';
 
-type Offer = Pick<ServiceReport, 'name' | 'address' | 'port' | 'tags'>;
+type Listing = Pick<Offer, 'name' | 'address' | 'port' | 'tags'>;
 
 /** What a change to an allocation means for its services. A node that goes down is an event of its own. */
 export function serviceEventsOf(before: Allocation | undefined, allocation: Allocation): Event[] {
-  const [old, offers] = [offersOf(before), offersOf(allocation)];
+  const [old, offers] = [listingsOf(before), listingsOf(allocation)];
   const { namespace: Namespace, jobId: JobID } = partsOfJobKey(allocation.jobKey);
-  const eventOf = (Type: string, { name: ServiceName, address: Address, port: Port, tags: Tags }: Offer): Event => ({
+  const eventOf = (Type: string, { name: ServiceName, address: Address, port: Port, tags: Tags }: Listing): Event => ({
     Topic: 'Service',
     Type,
     Key: ServiceName,
@@ -28,7 +28,7 @@ export function serviceEventsOf(before: Allocation | undefined, allocation: Allo
       Tags,
     }),
   });
-  const isAt = (a: Offer, b: Offer): boolean => a.name === b.name && a.address === b.address && a.port === b.port;
+  const isAt = (a: Listing, b: Listing): boolean => a.name === b.name && a.address === b.address && a.port === b.port;
   const gone = old.filter((offer) => !offers.some((each) => isAt(each, offer)));
   const fresh = offers.filter((offer) => !old.some((each) => isSameData(each, offer)));
   return [
@@ -37,11 +37,8 @@ export function serviceEventsOf(before: Allocation | undefined, allocation: Allo
   ];
 }
 
-function offersOf(allocation: Allocation | undefined): Offer[] {
-  if (!allocation || !isLive(allocation)) return [];
-  const healthy = (allocation.report.services ?? []).filter(({ isHealthy }) => isHealthy);
-  return healthy.map(({ name, address, port, tags, canaryTags }) => {
-    const isCanary = allocation.role === 'canary' && canaryTags?.length;
-    return { name, address, port, tags: isCanary ? canaryTags : tags };
-  });
+function listingsOf(allocation: Allocation | undefined): Listing[] {
+  return offersOf(allocation).flatMap(({ name, address, port, tags, isHealthy }) =>
+    isHealthy ? [{ name, address, port, tags }] : [],
+  );
 }

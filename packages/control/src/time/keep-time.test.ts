@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createLogger } from '@roost/shared/log';
+import { defaultPool, roleLabel } from '@roost/shared/pool';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { expect, test } from 'vitest';
 import { createToken, newTokenSecret } from '../access/tokens.ts';
@@ -8,6 +9,7 @@ import { startDrain } from '../commands/drains.ts';
 import { submitJob } from '../commands/jobs.ts';
 import { registerNode } from '../commands/nodes.ts';
 import { recordReports } from '../commands/reports.ts';
+import { putHostConfig, putPool } from '../pools/commands.ts';
 import { recordIdentity } from '../security/identity.ts';
 import { MemoryStore } from '../testing/memory-store.ts';
 import { nodeFacts, serviceJob } from '../testing/samples.ts';
@@ -57,6 +59,16 @@ const timers = {
       startDrain(transaction, 'n', { deadlineMs: 10 * minuteMs, ignoresSystemJobs: false, meta: {} });
     });
     return ({ allocations }: Server) => allocations()[0].intent === 'stop';
+  },
+  async "a pool's soak time"({ cluster }: Server) {
+    const config = { name: 'motd', labels: { [roleLabel]: 'worker' }, files: [], units: [], reboot: 'always' } as const;
+    await cluster.execute((transaction) => {
+      registerNode(transaction, 'n', 'hash', nodeFacts('n', { consents: ['host_updates'] }));
+      putPool(transaction, defaultPool('canary'));
+      putPool(transaction, { ...defaultPool('default'), after: ['canary'], soakMs: 10 * minuteMs });
+      putHostConfig(transaction, config);
+    });
+    return ({ cluster }: Server) => cluster.state.node('n')?.update !== undefined;
   },
   async 'a reschedule delay'(server: Server) {
     const reschedule = { isUnlimited: true, attempts: 0, intervalMs: 0, maxDelayMs: 0 };

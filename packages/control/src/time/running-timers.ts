@@ -1,4 +1,5 @@
 import { isSameData } from '@roost/shared/same-data';
+import { putCourse } from '../pools/courses.ts';
 import { type Change, putAllocation, putNode } from '../state/changes.ts';
 import { awaitsRetry } from '../state/lifecycle.ts';
 import type { Allocation, Deployment, Node } from '../state/records.ts';
@@ -22,6 +23,11 @@ export function moveTimers(state: State, shift: Shift): Change[] {
     const value = moveDeployment(deployment, shift);
     if (value) changes.push({ table: 'deployments', key: deployment.id, value });
   }
+  for (const [key, course] of state.table('poolCourses')) {
+    const { updatedSinceMs } = course;
+    const byMs = updatedSinceMs === undefined ? 0 : shift(updatedSinceMs);
+    if (byMs !== 0) changes.push(putCourse(key, { ...course, updatedSinceMs: plus(updatedSinceMs, byMs) }));
+  }
   return changes;
 }
 
@@ -36,6 +42,7 @@ export function latestMomentIn(state: State): number {
   for (const { modifiedAtMs } of state.table('allocations').values()) note(modifiedAtMs);
   for (const { modifiedAtMs } of state.table('deployments').values()) note(modifiedAtMs);
   for (const { submittedAtMs } of state.table('versions').values()) note(submittedAtMs);
+  for (const { updatedSinceMs = 0 } of state.table('poolCourses').values()) note(updatedSinceMs);
   for (const { doneUntilMs } of state.table('launches').values()) note(doneUntilMs);
   for (const { createdAtMs, expiresAtMs = 0, hasExpired } of state.table('tokens').values())
     note(hasExpired ? expiresAtMs : createdAtMs);

@@ -82,7 +82,7 @@ test('a client that hangs up leaves nothing waiting', async () => {
   const client = new AbortController();
   const { answer } = await block('/v1/jobs', client.signal);
   client.abort();
-  await expect(answer).rejects.toThrow();
+  await expect(answer).rejects.toThrow('aborted');
   await parked(0);
 });
 

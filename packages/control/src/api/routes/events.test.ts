@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
+import { recordReports } from '../../commands/reports.ts';
 import { keptForEvents, RecentCommits } from '../../events/recent-commits.ts';
+import { amendAllocation } from '../../state/changes.ts';
 import { systemJob, testApi } from '../testing/test-api.ts';
 
 async function follow(url: string) {
@@ -50,6 +52,28 @@ test('a reader can resume from an index, and its stream ends when the server sto
   await expect.poll(() => namesOf(resumed)).toEqual(['JobRegistered two', 'JobDeregistered two']);
   await api.cluster.close();
   await expect.poll(() => resumed.hasEnded).toBe(true);
+});
+
+test("service events follow the catalog, through a lapsed canary's tags and a deletion", async () => {
+  const { url, cluster, join, put, get, send, obey } = await testApi();
+  await join('a');
+  await put('/v1/jobs', { Job: systemJob('web') });
+  await obey();
+  const seen = await follow(`${url}/v1/event/stream?topic=Service`);
+  const [{ id, nodeId, report }] = cluster.state.table('allocations').values();
+  const place = { name: 'web', address: '192.0.2.1', port: 80, meta: {}, isHealthy: true };
+  const services = [{ ...place, tags: ['live'], canaryTags: ['trial'] }];
+  await cluster.execute((transaction) => {
+    recordReports(transaction, nodeId, [{ ...report, id, services }]);
+    const allocation = cluster.state.table('allocations').get(id);
+    transaction.apply([amendAllocation(allocation, { role: 'lapsed' }, 0)]);
+    // Scheduling would promote it at once.
+    transaction.world.forgetPending();
+  });
+  const [{ ID, Tags }] = await get('/v1/service/web');
+  await send(`/v1/service/web/${ID}`, { method: 'DELETE' });
+  await expect.poll(() => namesOf(seen)).toEqual(['ServiceRegistration web', 'ServiceDeregistration web']);
+  expect([Tags, seen.events[0].Payload.Service.Tags]).toEqual([['trial'], ['trial']]);
 });
 
 test('a misspelt topic is refused', async () => {

@@ -24,7 +24,7 @@ async function collect({ cluster }: Call): Promise<Reply> {
       const isOver = isStopped && over.length === allocations.length;
       transaction.apply(isOver ? forgetJob(state, key) : replaced.map(({ id }) => remove('allocations', id)));
     }
-    return transaction.index;
+    return transaction.finalIndex;
   });
   return json({}, index);
 }
