@@ -22,8 +22,6 @@ const topics: readonly Topic[] = [
       agent: 'Join this host to a server',
       ...groups('install'),
       uninstall: 'Remove that service',
-      ...groups('install'),
-      uninstall: 'Remove such a service',
       doctor: 'Check this host, and say how to fix it',
       ui: 'Open the web UI, signed in',
     },
