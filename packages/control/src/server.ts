@@ -20,6 +20,7 @@ import type { Company } from './servers/company.ts';
 import type { Host } from './servers/host.ts';
 import { peerPath } from './servers/leadership.ts';
 import { leadAlone } from './servers/lone.ts';
+import type { Membership } from './servers/membership.ts';
 import { readMembership } from './servers/membership.ts';
 import { Seat } from './servers/seat.ts';
 import { type Plan, planOf, type ServerSettings } from './servers/settings.ts';
@@ -71,8 +72,9 @@ export async function startServer(
   const releases: Release[] = [];
   const start = async (port = settings.port): Promise<Omit<RunningServer, 'close'>> => {
     await releaseInReverse(releases.splice(0));
-    const plan = planOf({ ...settings, port }, (await readMembership(dataDir))?.settings);
-    return assemble(plan, { clock, log, stop, watch }, releases);
+    const stored = await readMembership(dataDir);
+    const plan = planOf({ ...settings, port }, stored?.settings);
+    return assemble(plan, stored, { clock, log, stop, watch }, releases);
   };
   const watch = new AddressWatch(clock, log, start);
   let closing: Promise<void> | undefined;
@@ -90,10 +92,11 @@ export async function startServer(
 
 async function assemble(
   plan: Plan,
+  stored: Membership | undefined,
   { clock, log, stop, watch }: Surroundings,
   releases: Release[],
 ): Promise<Omit<RunningServer, 'close'>> {
-  const membership = await settleIn(plan, log, stop);
+  const membership = await settleIn(plan, stored, log, stop);
   const seat = new Seat(plan, clock, log);
   releases.push(() => seat.resign());
   const { tls, tokens } = await ensureSecrets(plan, clock.nowMs());

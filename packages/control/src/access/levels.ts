@@ -13,7 +13,7 @@ interface Level {
 const anyRole = ['read-only', 'deploy-only', 'admin'] as const;
 
 /** What a route can ask of a token. */
-export const levels = {
+const levels = {
   self: { roles: anyRole, deed: 'describe itself', isForTasks: true, isReading: true },
   'read-services': { roles: anyRole, deed: 'read services', isForTasks: true, isReading: true },
   read: { roles: anyRole, deed: 'read this', isReading: true },

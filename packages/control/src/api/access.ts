@@ -4,6 +4,7 @@ import { type Caller, callerOf, type Holder, holderOf, unauthenticated } from '.
 import type { AccessLevel } from '../access/levels.ts';
 import { looksIssued } from '../access/tokens.ts';
 import { isLoopbackHost } from '../listener/addresses.ts';
+import { bearerIn } from '../security/secrets.ts';
 import { topics } from './blocking/topics.ts';
 import { Watcher } from './blocking/watcher.ts';
 import type { ApiParts } from './route.ts';
@@ -20,7 +21,7 @@ export function identify(parts: AccessParts, headers: Headers, level: AccessLeve
 }
 
 export function tokenIn(headers: Headers): string | undefined {
-  return headers.get('x-nomad-token') || /^bearer +(\S+)$/i.exec(headers.get('authorization') ?? '')?.[1];
+  return headers.get('x-nomad-token') || bearerIn(headers.get('authorization'));
 }
 
 /** Throws unless the token is good for this. For a request from outside, `identify` also guards a dev server. */

@@ -1,15 +1,16 @@
 import { stringMap } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
+import { shapeOfJson } from '@roost/shared/json-shape';
 import { readWithin } from '@roost/shared/read-within';
 import * as v from 'valibot';
 
 export const maxBodyBytes = 8 * 1024 * 1024;
 export const maxBodyDepth = 128;
 /** Parsed, a value takes about a hundred bytes, even if it was written in three. */
-export const maxBodyValues = 500_000;
+const maxBodyValues = 500_000;
 /** Of all the large bodies that are still arriving. */
-export const maxArrivingBytes = 256 * 1024 * 1024;
-export const maxMetaBytes = 64 * 1024;
+const maxArrivingBytes = 256 * 1024 * 1024;
+const maxMetaBytes = 64 * 1024;
 /** A body this small is always taken, and all that is wrong with it is listed. */
 const smallBodyBytes = 64 * 1024;
 
@@ -17,11 +18,11 @@ let arrivingBytes = 0;
 
 /** Reads a JSON object and checks it. An empty body reads as `{}`. No error quotes the body: it may hold secrets. */
 export async function readBody<Body>(request: Request, schema: v.GenericSchema<unknown, Body>): Promise<Body> {
-  const text = decode(await readBytes(request, maxBodyBytes, tooLarge));
-  checkShape(text);
-  const body = text.trim() === '' ? {} : parseJson(text);
+  const json = decode(await readBytes(request, maxBodyBytes, tooLarge));
+  checkShape(json);
+  const body = json.trim() === '' ? {} : parseJson(json);
   if (!isObject(body)) throw new RoostError('invalid', 'The request body should be a JSON object.');
-  const result = v.safeParse(schema, body, { abortEarly: text.length > smallBodyBytes });
+  const result = v.safeParse(schema, body, { abortEarly: json.length > smallBodyBytes });
   if (result.success) return result.output;
   const [first, ...rest] = result.issues;
   const others = rest.slice(0, 20).map((issue) => ({ message: describe(issue) }));
@@ -31,6 +32,10 @@ export async function readBody<Body>(request: Request, schema: v.GenericSchema<u
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** Go's clients send null for what was left out. */
+export const flag = v.nullish(v.boolean(), false);
+export const text = v.nullish(v.string(), '');
 
 export const indexSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 
@@ -82,35 +87,23 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
-function checkShape(text: string): void {
-  let depth = 0;
-  let values = 0;
-  let isInString = false;
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') isInString = !isInString;
-    else if (isInString) at += character === '\\' ? 1 : 0;
-    else if (character === '}' || character === ']') depth -= 1;
-    else if (character === '{' || character === '[') {
-      depth += 1;
-      values += 1;
-    } else if (character === ',') values += 1;
-    if (values > maxBodyValues) {
-      throw new RoostError('too-large', `The request body has more than the limit of ${maxBodyValues} values.`, {
-        hint: 'Split it into several requests.',
-      });
-    }
-    if (depth > maxBodyDepth) {
-      throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`, {
-        hint: 'Flatten it, or send the nested part as a string.',
-      });
-    }
+function checkShape(json: string): void {
+  const { depth, values } = shapeOfJson(json);
+  if (values > maxBodyValues) {
+    throw new RoostError('too-large', `The request body has more than the limit of ${maxBodyValues} values.`, {
+      hint: 'Split it into several requests.',
+    });
+  }
+  if (depth > maxBodyDepth) {
+    throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`, {
+      hint: 'Flatten it, or send the nested part as a string.',
+    });
   }
 }
 
-function parseJson(text: string): unknown {
+function parseJson(json: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(json);
   } catch (cause) {
     const position = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(cause))?.[1];
     const where = position ? ` at character ${Number(position) + 1}` : '';

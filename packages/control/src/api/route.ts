@@ -22,6 +22,9 @@ export interface Route {
   handle(call: Call): Promise<Reply>;
 }
 
+export const reading = { method: 'GET', access: 'read' } as const;
+export const writing = { method: 'PUT', access: 'write' } as const;
+
 export interface ApiParts {
   /** On a server that does not lead, its replica, which refuses every change. */
   readonly cluster: Pick<Cluster, 'state' | 'read' | 'preview' | 'execute' | 'replace'> & Pick<ReplicaView, 'on'>;

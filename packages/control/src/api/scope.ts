@@ -27,6 +27,15 @@ export function listFilter(query: Query): (namespace: string, id: string) => boo
     (wanted === '*' || namespace === wanted) && query.reaches(namespace) && id.startsWith(prefix);
 }
 
+/** The same for a job, by its key. */
+export function jobKeyFilter(query: Query): (jobKey: string) => boolean {
+  const passes = listFilter(query);
+  return (jobKey) => {
+    const { namespace, jobId } = partsOfJobKey(jobKey);
+    return passes(namespace, jobId);
+  };
+}
+
 const listings = {
   nodes: { noun: 'node', command: 'roost node status' },
   allocations: { noun: 'alloc', command: 'roost job status JOB' },

@@ -7,7 +7,7 @@ import type { Transaction } from '../transaction.ts';
 import { type Call, json, type Reply } from './route.ts';
 import { wireWarnings } from './wire/notice.ts';
 
-export const maxChangeCauseLength = 64 * 1024;
+const maxChangeCauseLength = 64 * 1024;
 export const changeCauseSchema = v.pipe(
   v.nullish(v.pipe(v.string(), v.maxLength(maxChangeCauseLength))),
   v.transform((text) => text || undefined),

@@ -4,8 +4,9 @@ import { type Job, jobKeyOf } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
 import { withFrontendPorts } from '../catalog/ports.ts';
 import { withSurroundings } from '../catalog/surroundings.ts';
+import { putClaim } from '../commands/claims.ts';
 import { latestSubmission } from '../commands/edits.ts';
-import { putClaim, putFrontend, putIngress } from '../commands/frontends.ts';
+import { putFrontend, putIngress } from '../commands/frontends.ts';
 import { requireJob, type Submitted, submitJob } from '../commands/jobs.ts';
 import { findNamespace, putNamespace } from '../commands/namespaces.ts';
 import type { Plan } from '../commands/plan.ts';
@@ -23,14 +24,14 @@ import { anchorsOf } from './lasting-data.ts';
 
 type JobResource = Extract<Resource, { type: 'job' }>;
 
-export interface Applied {
+export interface Effects {
   /** What became of a job. */
   readonly submitted?: Submitted;
   readonly plan?: Plan & { readonly job: Job };
   readonly notices?: readonly Notice[];
 }
 
-export function applyResource(transaction: Transaction, keyring: Keyring, resource: Resource, plans: boolean): Applied {
+export function applyResource(transaction: Transaction, keyring: Keyring, resource: Resource, plans: boolean): Effects {
   const { name } = resource;
   switch (resource.type) {
     case 'namespace':
@@ -72,7 +73,7 @@ function refuseStranger(state: State, { job, source }: JobResource): void {
   });
 }
 
-function applyAndPlan(transaction: Transaction, resource: JobResource): Applied {
+function applyAndPlan(transaction: Transaction, resource: JobResource): Effects {
   const { state, world, index } = transaction;
   const jobKey = jobKeyOf(resource.job.namespace, resource.job.id);
   const head = state.job(jobKey);

@@ -5,11 +5,12 @@ import { type Anchor, type Job, jobKeyOf } from '@roost/shared/job';
 import { shellWord, someOf } from '@roost/shared/words';
 import { requireNode } from '../commands/nodes.ts';
 import { anchorsIn, moveAnchor } from '../scheduler/anchors/commands.ts';
-import { anchorKeyOf } from '../scheduler/anchors/records.ts';
+import { hasVolume } from '../scheduler/data.ts';
 import { isLive } from '../state/lifecycle.ts';
 import { keysIn } from '../state/namespaced.ts';
 import type { Node } from '../state/records.ts';
 import type { ResourceName } from '../state/resource-records.ts';
+import { scopedKeyOf } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import { locationOf } from './resources.ts';
@@ -41,7 +42,7 @@ export function anchorsOf(job: Job): Anchor[] {
 }
 
 function refuseToLeaveData(state: State, job: Job, anchor: Anchor, target: Node): void {
-  const known = state.table('anchors').get(anchorKeyOf(job.namespace, anchor.name));
+  const known = state.table('anchors').get(scopedKeyOf(job.namespace, anchor.name));
   if (known?.nodeId === target.id) return;
   const home = known?.volumes.length ? state.node(known.nodeId) : undefined;
   const holder = home && mayHold(state, home, job, known?.volumes ?? []) ? home : strayHolder(state, anchor, target);
@@ -73,7 +74,7 @@ function strayHolder(state: State, { volumes }: Anchor, target: Node): Node | un
 }
 
 function volumesOn(node: Node, volumes: readonly string[]): string[] {
-  return volumes.filter((volume) => node.volumes?.some(({ name }) => name === volume));
+  return volumes.filter((volume) => hasVolume(node, volume));
 }
 
 /** Says which volumes outlive these resources. Ask before they are removed. */
@@ -92,11 +93,11 @@ export function keptVolumeNotices(state: State, resources: readonly ResourceName
 
 function anchorKeysOf(state: State, resource: ResourceName): string[] {
   const { table, key } = locationOf(resource);
-  if (table === 'claims') return [anchorKeyOf(resource.namespace, anchorOfClaim(resource.name))];
+  if (table === 'claims') return [scopedKeyOf(resource.namespace, anchorOfClaim(resource.name))];
   const jobKeys = table === 'namespaces' ? keysIn(state, 'jobs', key) : table === 'jobs' ? [key] : [];
   return jobKeys.flatMap((jobKey) => {
     const head = state.job(jobKey);
     const job = head && state.currentVersion(head).job;
-    return job ? anchorsOf(job).map(({ name }) => anchorKeyOf(job.namespace, name)) : [];
+    return job ? anchorsOf(job).map(({ name }) => scopedKeyOf(job.namespace, name)) : [];
   });
 }

@@ -3,8 +3,17 @@ import { isMidTurn, nextSuccessor } from './migration.ts';
 import type { ObservedServer } from './observe.ts';
 import { keepsQuorum, type Step } from './quorum.ts';
 import type { AutopilotConfig } from './records.ts';
-import { candidatesOf, hasFailed, hopefulsOf, isStable, mostVoters, type Roster, rosterOf } from './roster.ts';
-import { absentVoter, type Wait, waitOf } from './waits.ts';
+import {
+  absentVoter,
+  candidatesOf,
+  hasFailed,
+  hopefulsOf,
+  isStable,
+  mostVoters,
+  type Roster,
+  rosterOf,
+} from './roster.ts';
+import { type Wait, waitOf } from './waits.ts';
 
 export interface Decision {
   readonly step?: Move;

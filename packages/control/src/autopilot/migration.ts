@@ -18,7 +18,7 @@ export function nextSuccessor(roster: Roster): Seat | undefined {
     .map(({ generation }) => generation)
     .filter((generation) => generation > oldestVoting(roster))
     .sort((a, b) => b - a)
-    .map((generation) => from(generation, stable))
+    .map((generation) => atLeastAsNew(generation, stable))
     .find((seats) => canTakeOver(seats, voters.length, roster));
   const outgoing = lowest(voters, (seat) => [seat.generation, -votersBeside(roster, seat), seat.isLeader]);
   return lowest(newer?.filter(({ isVoter }) => !isVoter) ?? [], (seat) => [
@@ -41,7 +41,7 @@ export function isMidTurn(roster: Roster): boolean {
   const living = [...voters.filter((seat) => !hasFailed(seat)), ...hopefuls];
   return voters
     .filter(({ generation }) => generation > oldestVoting(roster))
-    .some(({ generation }) => canTakeOver(from(generation, living), voters.length - 1, roster));
+    .some(({ generation }) => canTakeOver(atLeastAsNew(generation, living), voters.length - 1, roster));
 }
 
 /** The voting zones that have none of these servers. A voter without a zone can be succeeded from anywhere. */
@@ -54,6 +54,6 @@ function canTakeOver(newer: readonly Seat[], votes: number, roster: Roster): boo
   return newer.length >= votes && zonesWithout(newer, roster).length === 0;
 }
 
-function from(generation: number, seats: readonly Seat[]): Seat[] {
+function atLeastAsNew(generation: number, seats: readonly Seat[]): Seat[] {
   return seats.filter((seat) => seat.generation >= generation);
 }

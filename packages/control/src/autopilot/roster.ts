@@ -61,6 +61,10 @@ export function candidatesOf(roster: Roster): Seat[] {
   return hopefulsOf(roster).filter(isStable);
 }
 
+export function absentVoter({ voters }: Roster): Seat | undefined {
+  return voters.find(({ health }) => health.isSilent || health.memberDownSinceMs !== undefined);
+}
+
 export function votersBeside({ voters }: Roster, { domain }: Seat): number {
   return voters.filter((voter) => voter.domain === domain).length;
 }

@@ -5,6 +5,7 @@ import { zonesWithout } from './migration.ts';
 import { type Step, spareVoters } from './quorum.ts';
 import type { AutopilotConfig } from './records.ts';
 import {
+  absentVoter,
   candidatesOf,
   hasFailed,
   isStable,
@@ -43,10 +44,6 @@ interface Situation {
 
 export function waitOf(seat: Seat, situation: Situation): Wait {
   return ownWait(seat, situation) ?? clusterWait(seat, situation) ?? placeWait(seat, situation);
-}
-
-export function absentVoter({ voters }: Roster): Seat | undefined {
-  return voters.find(({ health }) => health.isSilent || health.memberDownSinceMs !== undefined);
 }
 
 function ownWait({ health }: Seat, { config, nowMs }: Situation): Wait | undefined {

@@ -9,7 +9,7 @@ import { activeTargets } from '../scheduler/explain.ts';
 import { misplacedIn } from '../scheduler/service/rebalance.ts';
 import { amendAllocation } from '../state/changes.ts';
 import { isActive, isLive } from '../state/lifecycle.ts';
-import type { Allocation, SchedulerSettings } from '../state/records.ts';
+import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
 import { requireJob } from './jobs.ts';
@@ -69,11 +69,6 @@ export function rebalanceJob(transaction: Transaction, jobKey: string): Receipt 
   transaction.apply(misplaced.map((each) => amendAllocation(each, { isMisplaced: true }, context.nowMs)));
   if (misplaced.length > 0 && deployment) transaction.apply(startDeployment(world, version, context, deployment));
   return { ...issueReceipt(transaction, job, 'job-register'), moves: misplaced.length };
-}
-
-/** Nothing that runs is moved because of it. */
-export function setSchedulerAlgorithm(transaction: Transaction, algorithm: SchedulerSettings['algorithm']): void {
-  transaction.apply([{ table: 'settings', key: 'scheduler', value: { algorithm } }]);
 }
 
 function requireAllocation(state: State, id: string): { allocation: Allocation; job: Job } {

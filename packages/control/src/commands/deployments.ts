@@ -45,12 +45,11 @@ export function setPaused(transaction: Transaction, id: string, isPaused: boolea
   return issueReceipt(transaction, job, 'deployment-watcher');
 }
 
-export function fail(transaction: Transaction, id: string): Receipt & { readonly revertedToVersion?: number } {
+export function fail(transaction: Transaction, id: string): Receipt {
   const { state, context } = transaction;
   const { deployment, job } = requireActive(state, id, 'fail');
   transaction.apply(failDeployment(state, deployment, { reason: 'an operator marked it as failed' }, context.nowMs));
-  const revertedToVersion = state.table('deployments').get(id)?.revert?.toVersion;
-  return { ...issueReceipt(transaction, job, 'deployment-watcher'), revertedToVersion };
+  return issueReceipt(transaction, job, 'deployment-watcher');
 }
 
 /** Starts a new deployment of a failed one's version. After a revert, that version comes back under a new number. */

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { Claim } from '@roost/shared/claim';
 import { RoostError } from '@roost/shared/errors';
 import type { Frontend, Ingress } from '@roost/shared/frontend';
 import { isSameData } from '@roost/shared/same-data';
@@ -34,16 +33,6 @@ export function putIngress(transaction: Transaction, ingress: Ingress): void {
   const key = scopedKeyOf(ingress.namespace, ingress.name);
   if (isSameData(transaction.state.table('ingresses').get(key)?.routes, ingress.routes)) return;
   transaction.apply([{ table: 'ingresses', key, value: ingress }]);
-}
-
-/** A claim stays bound, so applying it again without its PersistentVolume never swaps its data for an empty volume. */
-export function putClaim(transaction: Transaction, claim: Claim): void {
-  requireNamespace(transaction.state, claim.namespace);
-  const key = scopedKeyOf(claim.namespace, claim.name);
-  const known = transaction.state.table('claims').get(key);
-  const backing = claim.backing ?? known?.backing;
-  if (known && isSameData([known.size ?? '', known.backing ?? ''], [claim.size ?? '', backing ?? ''])) return;
-  transaction.apply([{ table: 'claims', key, value: { ...claim, ...(backing && { backing }) } }]);
 }
 
 function contentOf({ type, externalName = '', selector, ports, balancer = {} }: Frontend): unknown[] {

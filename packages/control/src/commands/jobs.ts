@@ -55,9 +55,9 @@ export function submitJob(transaction: Transaction, submission: Submission): Sub
   requireRoomFor(state, 'jobs', jobKeyOf(job.namespace, job.id));
   const shares = current && sharesOf(state, current.job);
   const wanted = { job, source: written.source, changeCause, pulls };
-  const isHeld = head?.isPaused ? hold(transaction, head, wanted) : false;
+  const isHeld = head?.isPaused ? holdForResume(transaction, head, wanted) : false;
   const now = current && isHeld ? { ...withCounts(current, countsOf(job)), pulls: false } : wanted;
-  const isNewVersion = record(transaction, now);
+  const isNewVersion = recordVersion(transaction, now);
   const version = head ? head.version + Number(isNewVersion) : 0;
   const receipt = issueReceipt(transaction, job, 'job-register');
   checkShares(state, job, shares);
@@ -67,7 +67,7 @@ export function submitJob(transaction: Transaction, submission: Submission): Sub
 type Wanted = NonNullable<JobHead['held']>;
 
 /** Sets aside a submission that changes more than counts, in place of any before it. Says whether it did. */
-function hold(transaction: Transaction, head: JobHead, wanted: Wanted): boolean {
+function holdForResume(transaction: Transaction, head: JobHead, wanted: Wanted): boolean {
   const scaled = withCounts({ job: transaction.state.currentVersion(head).job }, countsOf(wanted.job));
   const held = wanted.pulls || !isSameData(scaled.job, wanted.job) ? wanted : undefined;
   if (!isSameData(held, head.held)) transaction.apply([putJob({ ...head, held })]);
@@ -75,7 +75,7 @@ function hold(transaction: Transaction, head: JobHead, wanted: Wanted): boolean 
 }
 
 /** Says whether it made a version. New words for the same job make none, but are kept. */
-function record(transaction: Transaction, wanted: Wanted): boolean {
+function recordVersion(transaction: Transaction, wanted: Wanted): boolean {
   const { state, context } = transaction;
   const head = state.job(jobKeyOf(wanted.job.namespace, wanted.job.id));
   const current = head && !head.isStopped ? state.currentVersion(head) : undefined;

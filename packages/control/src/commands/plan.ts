@@ -1,7 +1,8 @@
 import { type Job, jobKeyOf } from '@roost/shared/job';
 import { jobWords } from '@roost/shared/words';
-import { explainJob, type Placement } from '../scheduler/explain.ts';
+import { explainJob } from '../scheduler/explain.ts';
 import { forecastJob, type GroupForecast, notesOn } from '../scheduler/forecast.ts';
+import type { Placement } from '../scheduler/placement.ts';
 import type { Shortfall } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
 import { type Submission, submitJob } from './jobs.ts';

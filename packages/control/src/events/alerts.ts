@@ -2,9 +2,8 @@ import { partsOfJobKey } from '@roost/shared/job';
 import type { AlertKind } from '@roost/shared/wire/webhook';
 import { shellWord, shortId } from '@roost/shared/words';
 import { poolOf } from '../pools/member.ts';
-import { isPromotable } from '../rollout/progress.ts';
+import { isReadyForPromotion } from '../rollout/progress.ts';
 import type { Applied } from '../state/changes.ts';
-import { awaitsPromotion } from '../state/lifecycle.ts';
 import type { Deployment, Node } from '../state/records.ts';
 
 /** Something that a person should hear of. */
@@ -42,9 +41,8 @@ function deploymentAlerts(before: Deployment | undefined, deployment: Deployment
   ];
 }
 
-function needsPromotion({ status, groups }: Deployment): boolean {
-  const waiting = groups.filter(awaitsPromotion);
-  return status === 'running' && waiting.length > 0 && waiting.every(isPromotable);
+function needsPromotion(deployment: Deployment): boolean {
+  return deployment.status === 'running' && isReadyForPromotion(deployment);
 }
 
 function isGone({ status, awaited }: Node): boolean {

@@ -5,7 +5,7 @@ import { registerNode } from '../commands/nodes.ts';
 import { requireRoomFor } from '../commands/quotas.ts';
 import { isLoopbackHost } from '../listener/addresses.ts';
 import { identityOf } from '../security/identity.ts';
-import { hashOf, matchesHash } from '../security/secrets.ts';
+import { bearerIn, hashOf, matchesHash } from '../security/secrets.ts';
 import type { Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
@@ -47,7 +47,7 @@ export class Admission {
     if (this.#isDev && !isLoopbackHost(headers.host ?? '')) {
       return refusal(403, 'A development server answers only as localhost or a loopback address.');
     }
-    const secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+    const secret = bearerIn(headers.authorization);
     if (!secret) return refusal(401, "An agent must send a bearer token: the join token's secret, or its credential.");
     if (matchesHash(secret, identityOf(state).tokenHashes.agent)) return { kind: 'joining' };
     const nodeId = this.#nodeIdsByCredential.get(hashOf(secret));

@@ -19,7 +19,12 @@ export function settleNode(transaction: Transaction, nodeId: string, status: Nod
   const node = state.node(nodeId);
   if (node?.awaited) {
     transaction.apply([putNode({ ...node, awaited: undefined })]);
-    const jobKeys = new Set([...state.allocationsOn(nodeId)].filter(isLive).map(({ jobKey }) => jobKey));
+    const jobKeys = new Set(
+      state
+        .allocationsOn(nodeId)
+        .filter(isLive)
+        .map(({ jobKey }) => jobKey),
+    );
     for (const deployment of [...jobKeys].flatMap((jobKey) => state.deploymentsOf(jobKey))) {
       if (deployment.status !== 'running') continue;
       const groups = deployment.groups.map((group) => ({ ...group, deadlineAtMs: undefined }));

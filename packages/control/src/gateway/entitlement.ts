@@ -1,8 +1,8 @@
 import type { AllocationReport, ServiceReport } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
 import { groupOf } from '../catalog/instances.ts';
+import { matchesGlob } from '../glob.ts';
 import type { State } from '../state/state.ts';
-import { matchesPattern } from '../variables/rights.ts';
 
 /**
  * Reports without what would reach past the allocation: a service or a tag that its job does not declare would draw
@@ -33,5 +33,5 @@ function asDeclared(group: Group, service: ServiceReport): ServiceReport[] {
 /** Only the node knows what a `${…}` comes to. */
 function isAmong(written: readonly string[], text: string): boolean {
   if (written.includes(text)) return true;
-  return written.some((each) => each.includes('${') && matchesPattern(each.replace(/\$\{[^${}]+\}/g, '*'), text));
+  return written.some((each) => each.includes('${') && matchesGlob(each.replace(/\$\{[^${}]+\}/g, '*'), text));
 }

@@ -39,12 +39,10 @@ export function collectChildren(outlook: Outlook, pattern: Job): Change[] {
   const most = pattern.parameterized ? keptChildren.dispatched : keptChildren.periodic;
   const children = childrenOf(state, pattern);
   if (children.length <= most) return [];
-  return children
-    .filter((head) => isFinished(outlook, head))
-    .map((head) => ({ head, index: lastIndexOf(state, head) }))
-    .sort((a, b) => b.index - a.index || b.head.createIndex - a.head.createIndex)
+  const finished = children.filter((head) => isFinished(outlook, head));
+  return lastToEndFirst(state, finished)
     .slice(most)
-    .flatMap(({ head }) => [head, ...descendantsOf(state, head)])
+    .flatMap((head) => [head, ...descendantsOf(state, head)])
     .flatMap(({ key }) => forgetJob(state, key));
 }
 
@@ -54,6 +52,13 @@ function descendantsOf(state: State, head: JobHead): JobHead[] {
   return isPattern(job) ? childrenOf(state, job) : [];
 }
 
-export function lastIndexOf(state: State, head: JobHead): number {
+export function lastToEndFirst(state: State, heads: readonly JobHead[]): JobHead[] {
+  return heads
+    .map((head) => ({ head, index: lastIndexOf(state, head) }))
+    .sort((a, b) => b.index - a.index || b.head.createIndex - a.head.createIndex)
+    .map(({ head }) => head);
+}
+
+function lastIndexOf(state: State, head: JobHead): number {
   return [...state.allocationsOf(head.key)].reduce((last, each) => Math.max(last, each.modifyIndex), head.modifyIndex);
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '@roost/shared/duration';
 import { isSameData } from '@roost/shared/same-data';
+import { shortId } from '@roost/shared/words';
 import { awaitedAllocationOf } from '../gateway/attendance.ts';
 import { schedulerOf } from '../scheduler/schedulers.ts';
 import { onlyAwaited } from '../scheduler/service/start-order.ts';
@@ -23,7 +24,7 @@ export function judgeFailures(outlook: Outlook, rollout: Rollout, context: Conte
   for (const target of rollout.targets) {
     const { culprit } = schedulerOf(target).standing(outlook, target);
     if (!culprit) continue;
-    const subject = `${culprit.role === 'canary' ? 'the canary' : 'allocation'} ${culprit.id.slice(0, 8)}`;
+    const subject = `${culprit.role === 'canary' ? 'the canary' : 'allocation'} ${shortId(culprit.id)}`;
     const where = state.node(culprit.nodeId)?.name;
     const reason = `${subject} on ${where} is unhealthy: ${culprit.healthReason ?? 'its agent gave no reason'}`;
     const deployment = { ...rollout.deployment, groups: measure(outlook, rollout, context) };
@@ -63,6 +64,12 @@ export function judgeProgress(outlook: Outlook, rollout: Rollout, context: Conte
 
 export function isPromotable(group: GroupProgress): boolean {
   return awaitsPromotion(group) && group.availableCanaries >= group.desiredCanaries;
+}
+
+/** Every group that awaits promotion has its canaries, and there is such a group. */
+export function isReadyForPromotion({ groups }: Deployment): boolean {
+  const waiting = groups.filter(awaitsPromotion);
+  return waiting.length > 0 && waiting.every(isPromotable);
 }
 
 function judgeDeadlines(outlook: Outlook, { deployment, targets }: Rollout, context: Context): Decision {

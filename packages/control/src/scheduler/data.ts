@@ -1,6 +1,7 @@
 import type { Group, Job, Task } from '@roost/shared/job';
+import type { NodeVolume } from '@roost/shared/volume';
 import type { Blueprint } from '../rollout/allocations.ts';
-import type { Allocation } from '../state/records.ts';
+import type { Allocation, Node } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { hasVolumePerAllocation } from './host-offers.ts';
 
@@ -50,14 +51,23 @@ function writesNamedVolume(task: Task): boolean {
   return volumesWrittenBy(task).length > 0;
 }
 
-export function volumesWrittenBy({ config }: Task): string[] {
+export function volumesWrittenBy(task: Task): string[] {
+  return volumesMountedBy(task).flatMap(({ name, isReadOnly }) => (isReadOnly ? [] : [name]));
+}
+
+/** Named volumes and lasting folders, but no host paths. */
+export function volumesMountedBy({ config }: Task): (NodeVolume & { readonly isReadOnly?: boolean })[] {
   if (config.driver !== 'docker') return [];
-  const mounts = (config.mounts ?? []).filter(
-    ({ type, source, isReadOnly }) => (type === 'volume' || type === 'folder') && source !== '' && !isReadOnly,
+  const mounts = (config.mounts ?? []).flatMap(({ type, source, isReadOnly }) =>
+    (type === 'volume' || type === 'folder') && source !== '' ? [{ name: source, kind: type, isReadOnly }] : [],
   );
   const volumes = (config.volumeDriver ? (config.volumes ?? []) : []).flatMap((volume) => {
-    const [source = '', , options = ''] = volume.split(':');
-    return source.includes('/') || options.split(',').includes('ro') ? [] : [source];
+    const [name = '', , options = ''] = volume.split(':');
+    return name.includes('/') ? [] : [{ name, kind: 'volume' as const, isReadOnly: options.split(',').includes('ro') }];
   });
-  return [...mounts.map(({ source }) => source), ...volumes];
+  return [...mounts, ...volumes];
+}
+
+export function hasVolume(node: Node | undefined, name: string): boolean {
+  return node?.volumes?.some((volume) => volume.name === name) ?? false;
 }

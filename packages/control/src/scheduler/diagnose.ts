@@ -2,7 +2,7 @@ import { isSystem, partsOfJobKey } from '@roost/shared/job';
 import { counted, jobWords, shortId } from '@roost/shared/words';
 import { awaitedAllocationOf, describeAttendance } from '../gateway/attendance.ts';
 import type { Outlook } from '../rollout/decision.ts';
-import { isPromotable } from '../rollout/progress.ts';
+import { isPromotable, isReadyForPromotion } from '../rollout/progress.ts';
 import type { Target } from '../rollout/target.ts';
 import { awaitsPromotion, isAvailable, isLive } from '../state/lifecycle.ts';
 import type { Allocation, Deployment, GroupProgress, Obstacle } from '../state/records.ts';
@@ -91,7 +91,7 @@ function diagnoseFailure({ state }: Outlook, deployment: Deployment): Diagnosis 
 function diagnoseRunning(outlook: Outlook, deployment: Deployment): Diagnosis {
   const targets = activeTargets(outlook, deployment.jobKey).filter((target) => target.deployment);
   const waiting = deployment.groups.filter(awaitsPromotion);
-  if (waiting.length > 0 && waiting.every(isPromotable)) {
+  if (isReadyForPromotion(deployment)) {
     const count = waiting.reduce((sum, group) => sum + group.availableCanaries, 0);
     return {
       summary: `${count === 1 ? 'The canary is' : `All ${count} canaries are`} healthy, and the deployment requires manual promotion`,

@@ -5,8 +5,6 @@ import type { Shortfall } from '../state/records.ts';
 import type { Placement } from './placement.ts';
 import { schedulerOf } from './schedulers.ts';
 
-export type { Placement };
-
 export function explainJob(outlook: Outlook, jobKey: string, only?: Placement['state']): Placement[] {
   return activeTargets(outlook, jobKey).flatMap((target) =>
     schedulerOf(target)

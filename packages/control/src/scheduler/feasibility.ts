@@ -1,6 +1,7 @@
 import { type Consent, consentsNeededBy, describeMissingConsent, isGranted } from '@roost/shared/consent';
 import type { DriverName } from '@roost/shared/driver-config';
 import type { Constraint, Group, Job } from '@roost/shared/job';
+import { matchesGlob } from '../glob.ts';
 import { isCordoned, poolOf } from '../pools/member.ts';
 import { isDraining } from '../state/lifecycle.ts';
 import type { Node, Obstacle } from '../state/records.ts';
@@ -77,20 +78,6 @@ function needsOf(job: Job, group: Group): Needs {
 }
 
 function matchesAny(text: string, patterns: readonly string[]): boolean {
-  for (const pattern of patterns) if (matchesGlob(text, pattern)) return true;
+  for (const pattern of patterns) if (pattern === '*' || pattern === text || matchesGlob(pattern, text)) return true;
   return false;
-}
-
-function matchesGlob(text: string, pattern: string): boolean {
-  if (pattern === '*' || pattern === text) return true;
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined || !text.startsWith(first)) return false;
-  let from = first.length;
-  for (const part of rest) {
-    const at = text.indexOf(part, from);
-    if (at < 0) return false;
-    from = at + part.length;
-  }
-  return text.slice(from).endsWith(last);
 }

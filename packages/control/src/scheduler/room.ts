@@ -102,7 +102,7 @@ export function assignPorts(
     const kept = predecessor?.ports.find((port) => port.label === label)?.hostPort;
     if (kept !== undefined && kept >= min && kept <= max && isFree(kept)) return kept;
     // A port that a frontend has on every node is the last resort.
-    for (const shunned of [portsOnNodes(state), [] as number[]]) {
+    for (const shunned of [portsOnNodes(state), []]) {
       for (let step = 0; step < size; step++) {
         const port = min + ((start + step) % size);
         if (isFree(port) && !shunned.includes(port)) return port;

@@ -5,7 +5,7 @@ import { earliestPlausibleMs } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { CertificateUse, Certified } from './issue.ts';
 import { keepKeyFile, readKeyFile } from './key-files.ts';
-import { isWhole } from './key-proof.ts';
+import { isMatchingPair } from './key-proof.ts';
 
 export interface Certificates {
   readonly key: string;
@@ -107,7 +107,7 @@ export function parsePem(text: string | undefined): Certified | undefined {
   if (text === undefined) return undefined;
   try {
     const [key, certificate] = [createPrivateKey(text), new X509Certificate(text)];
-    return isWhole(key, certificate) ? { key, certificate } : undefined;
+    return isMatchingPair(key, certificate) ? { key, certificate } : undefined;
   } catch {
     // The caller knows whether a damaged file can be replaced, and OpenSSL's words would not help the user.
     return undefined;

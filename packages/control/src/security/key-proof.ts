@@ -1,7 +1,7 @@
 import { type KeyObject, sign, verify, type X509Certificate } from 'node:crypto';
 
 /** OpenSSL compares only the public halves, so a key with a flipped bit would pass, and then fail every handshake. */
-export function isWhole(key: KeyObject, certificate: X509Certificate): boolean {
+export function isMatchingPair(key: KeyObject, certificate: X509Certificate): boolean {
   const text = Buffer.from('roost');
   return certificate.checkPrivateKey(key) && verify('sha256', text, certificate.publicKey, sign('sha256', text, key));
 }

@@ -15,3 +15,7 @@ export function matchesHash(secret: string, hash: string): boolean {
   const [actual, expected] = [Buffer.from(hashOf(secret)), Buffer.from(hash)];
   return actual.length === expected.length && timingSafeEqual(actual, expected);
 }
+
+export function bearerIn(authorization: string | null | undefined): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+}

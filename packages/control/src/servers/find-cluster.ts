@@ -3,19 +3,19 @@ import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
 import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
-import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import { findEtcd } from '../etcd/binary.ts';
 import { caFingerprintIn } from '../security/certificates.ts';
 import { bootstrap } from './bootstrap.ts';
 import { join, parseServerToken } from './join.ts';
 import { type Membership, pathsOf, writeMembership } from './membership.ts';
 import type { Plan } from './settings.ts';
+import { joinUrlsOf } from './settings.ts';
 
-/** Acts on the settings for joining. Stores no membership if this server is to found a cluster, or has one already. */
-export async function findCluster(plan: Plan, log: Logger, stop: AbortSignal): Promise<void> {
+/** Acts on the settings for joining. Stores and gives no membership if this server is to found a cluster, or has one already. */
+export async function findCluster(plan: Plan, log: Logger, stop: AbortSignal): Promise<Membership | undefined> {
   const { dataDir } = plan;
   const token = plan.join.token === undefined ? undefined : parseServerToken(plan.join.token);
-  const urls = (plan.join.addresses ?? []).map((text) => formatServerAddress(parseServerAddress(text, true)));
+  const urls = joinUrlsOf(plan);
   const { store, membership } = pathsOf(dataDir);
   if ([store, membership, path.join(dataDir, 'ca-key.pem')].some(existsSync)) {
     if (token) await checkIsOwnCluster(dataDir, token);
@@ -25,10 +25,11 @@ export async function findCluster(plan: Plan, log: Logger, stop: AbortSignal): P
         'The data directory holds a cluster already, so this server joins no other',
       );
     }
-    return;
+    return undefined;
   }
   const joined = await (token ? joinWithToken(plan, urls, token, log, stop) : joinWithoutToken(plan, urls, log, stop));
   if (joined) await writeMembership(dataDir, joined);
+  return joined;
 }
 
 async function checkIsOwnCluster(dataDir: string, token: JoinToken): Promise<void> {

@@ -1,9 +1,9 @@
 import { RoostError } from '@roost/shared/errors';
-import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import type { GroupParts } from './group-parts.ts';
 import { MemberKeeper } from './member-keeper.ts';
 import { isOutdated } from './orders.ts';
 import { type Contact, outlookSchema, type Ping, type Pong, type Stamp } from './peer-protocol.ts';
+import { joinUrlsOf } from './settings.ts';
 
 /** Takes the leader's pings, which the leader also sends to itself, and looks for the leader when they stop. */
 export class Follower {
@@ -64,7 +64,7 @@ export class Follower {
   async announce(): Promise<void> {
     const { peers, facts, plan } = this.#parts;
     const call = { verb: 'announce', body: facts, answer: outlookSchema };
-    const given = (plan.join.addresses ?? []).map((text) => formatServerAddress(parseServerAddress(text, true)));
+    const given = joinUrlsOf(plan);
     const asked = new Set([facts.url]);
     const ask = async (urls: readonly string[]): Promise<void> => {
       const fresh = [...new Set(urls)].filter((url) => !asked.has(url));

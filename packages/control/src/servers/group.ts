@@ -80,12 +80,9 @@ export class Group implements ServerSet {
 
   hear(ping: Ping): Pong {
     const pong = this.#follower.hear(ping);
-    this.#follower.aliveUrls = new Set([
-      ...(ping.aliveUrls ?? []),
-      ...ping.servers.filter(({ id }) => id === ping.from).map(({ url }) => url),
-    ]);
-    this.#succession.stepDown('another server leads');
     const leader = ping.servers.find(({ id }) => id === ping.from);
+    this.#follower.aliveUrls = new Set([...(ping.aliveUrls ?? []), ...(leader ? [leader.url] : [])]);
+    this.#succession.stepDown('another server leads');
     if (leader) this.#parts.seat.follow({ kind: 'other', id: leader.id, name: leader.name, url: leader.url });
     return pong;
   }

@@ -7,7 +7,7 @@ import type { Logger } from '@roost/shared/log';
 import { anyServerName, fetchCa } from '@roost/shared/pinned-ca';
 import * as v from 'valibot';
 import type { TokenHashes } from '../security/identity.ts';
-import { matchesHash } from '../security/secrets.ts';
+import { bearerIn, matchesHash } from '../security/secrets.ts';
 import { clusterKeysSchema, tokenHashesOf } from './cluster-keys.ts';
 import type { Membership } from './membership.ts';
 import { callPeer, isFinal } from './peer-http.ts';
@@ -71,7 +71,7 @@ export function parseServerToken(text: string): JoinToken {
 
 /** The cluster's side: throws unless the request bears its server token. */
 export function checkJoiner(request: IncomingMessage, hashes: TokenHashes): void {
-  const secret = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
+  const secret = bearerIn(request.headers.authorization) ?? '';
   if (matchesHash(secret, hashes.server)) return;
   const why = matchesHash(secret, hashes.agent) ? 'it is the one for agents' : 'it is wrong, or has been rotated';
   throw new RoostError('unauthenticated', `The cluster refused this token for a server: ${why}.`, {

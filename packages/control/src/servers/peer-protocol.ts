@@ -74,7 +74,7 @@ const candidateSchema = v.object({ id: v.string(), url: v.string() });
 export type Candidate = Data<typeof candidateSchema>;
 
 /** What a server with no cluster yet tells another that knows the shared secret. */
-export const freshViewSchema = v.object({
+const freshViewSchema = v.object({
   kind: v.literal('fresh'),
   ...candidateSchema.entries,
   expectedServers: wholeNumber,

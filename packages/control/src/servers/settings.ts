@@ -1,6 +1,7 @@
 import os from 'node:os';
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
+import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import { checkAutopilotConfig } from '../autopilot/config.ts';
 import type { AutopilotConfig } from '../autopilot/records.ts';
 import { type Addresses, addressesOf } from '../listener/addresses.ts';
@@ -83,4 +84,8 @@ export function planOf(settings: ServerSettings, remembered: Membership['setting
     isDev,
     join,
   };
+}
+
+export function joinUrlsOf(plan: Plan): string[] {
+  return (plan.join.addresses ?? []).map((text) => formatServerAddress(parseServerAddress(text, true)));
 }

@@ -79,7 +79,10 @@ export class Succession {
     while (!signal.aborted) {
       const hasFailed = await this.#look().then(
         () => false,
-        (error) => this.#warn(error, 'Could not take the lead') ?? true,
+        (error) => {
+          this.#warn(error, 'Could not take the lead');
+          return true;
+        },
       );
       await this.#pause.wait(hasFailed ? pollMs.calm : this.#nextLookInMs(), signal);
     }
@@ -161,7 +164,7 @@ export class Succession {
     this.hurry();
   }
 
-  #warn(error: unknown, message: string): undefined {
+  #warn(error: unknown, message: string): void {
     const reason = messageOf(error);
     if (reason !== this.#lastFailure) this.#parts.log.warn({ reason }, message);
     this.#lastFailure = reason;

@@ -1,5 +1,5 @@
 import { isPattern, jobKeyOf } from '@roost/shared/job';
-import { isFinished, lastIndexOf } from '../launch/children.ts';
+import { isFinished, lastToEndFirst } from '../launch/children.ts';
 import type { Outlook } from '../rollout/decision.ts';
 import { namesIn } from '../scheduler/anchors/members.ts';
 import type { Change } from './changes.ts';
@@ -19,15 +19,13 @@ export function collectJobs(outlook: Outlook): Change[] {
       members.map(({ namespace, name }) => jobKeyOf(namespace, name)),
     ),
   );
-  return (
-    candidates
-      // Applying a folder again would run a Job that had been forgotten again.
-      .filter((head) => !applied.has(head.key) && isFinished(outlook, head) && !marksData(state, head))
-      .map((head) => ({ head, index: lastIndexOf(state, head) }))
-      .sort((a, b) => b.index - a.index || b.head.createIndex - a.head.createIndex)
-      .slice(kept.endedJobs)
-      .flatMap(({ head }) => forgetJob(state, head.key))
+  // Applying a folder again would run a Job that had been forgotten again.
+  const ended = candidates.filter(
+    (head) => !applied.has(head.key) && isFinished(outlook, head) && !marksData(state, head),
   );
+  return lastToEndFirst(state, ended)
+    .slice(kept.endedJobs)
+    .flatMap(({ key }) => forgetJob(state, key));
 }
 
 /** A service with a count of 0 is only resting. A child is its parent's to collect, for as long as that is there. */

@@ -13,7 +13,7 @@ export const kept = {
 };
 
 export function collectAllocations(state: State, nodeId: string): Change[] {
-  const finished = [...state.allocationsOn(nodeId)].filter((allocation) => !isOccupying(allocation));
+  const finished = state.allocationsOn(nodeId).filter((allocation) => !isOccupying(allocation));
   const newer = new Map<string, number>();
   const anchored = new Set<string>();
   const changes: Change[] = [];

@@ -20,7 +20,7 @@ import type { State } from './state.ts';
 export function desiredSetFor(state: State, nodeId: string, keyring?: Keyring): DesiredSet {
   const identity = state.table('cluster').get('identity');
   assert(identity, 'the cluster has its identity before any agent connects');
-  const allocations = [...state.allocationsOn(nodeId)];
+  const allocations = state.allocationsOn(nodeId);
   const stopping = allocations.filter((allocation) => isOccupying(allocation) && !isLive(allocation));
   return {
     stamp: { clusterId: identity.clusterId, generation: identity.generation, index: state.index },

@@ -53,7 +53,7 @@ export interface ApplySetMember extends ResourceName {
   readonly createIndex: number;
 }
 
-/** The key of a variable or a frontend. A namespace has no slash in it. */
+/** The key of a record that is named within a namespace. A namespace has no slash in it. */
 export function scopedKeyOf(namespace: string, name: string): string {
   return `${namespace}/${name}`;
 }

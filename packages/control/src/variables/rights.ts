@@ -1,6 +1,7 @@
 import { jobKeyOf, partsOfJobKey } from '@roost/shared/job';
 import { shellWord } from '@roost/shared/words';
 import type { GrantRecord, VariableGrant } from '../access/records.ts';
+import { matchesGlob } from '../glob.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 
@@ -54,19 +55,5 @@ function ownerOf(state: State, { jobKey, jobVersion }: Reader): { namespace: str
 
 function grantsCovering(state: State, allocation: Reader, namespace: string, path: string): VariableGrant[] {
   const granted = grantsOf(state, allocation)?.variables ?? [];
-  return granted.filter((grant) => grant.namespace === namespace && matchesPattern(grant.pattern, path));
-}
-
-/** Taking each piece at its first place leaves the most room for the rest, so nothing is tried twice. */
-export function matchesPattern(pattern: string, path: string): boolean {
-  const [first = '', ...pieces] = pattern.split('*');
-  const last = pieces.pop();
-  if (last === undefined) return path === pattern;
-  let from = first.length;
-  for (const piece of pieces) {
-    const at = path.indexOf(piece, from);
-    if (at < 0) return false;
-    from = at + piece.length;
-  }
-  return path.startsWith(first) && path.endsWith(last) && from <= path.length - last.length;
+  return granted.filter((grant) => grant.namespace === namespace && matchesGlob(grant.pattern, path));
 }

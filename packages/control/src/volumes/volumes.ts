@@ -1,7 +1,7 @@
-import type { Group } from '@roost/shared/job';
 import { isVolumeName, type NodeVolume } from '@roost/shared/volume';
 import { groupOf } from '../catalog/instances.ts';
 import { anchorsIn, forgetAnchor, moveAnchor } from '../scheduler/anchors/commands.ts';
+import { hasVolume, volumesMountedBy } from '../scheduler/data.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { State } from '../state/state.ts';
 import type { Transaction } from '../transaction.ts';
@@ -10,7 +10,7 @@ import type { Transaction } from '../transaction.ts';
 export function usersOf(state: State, nodeId: string, name: string): string[] {
   const users = state.allocationsOn(nodeId).filter((allocation) => {
     const group = isOccupying(allocation) ? groupOf(state, allocation) : undefined;
-    return group && volumesOf(group).some((volume) => volume.name === name);
+    return group?.tasks.flatMap(volumesMountedBy).some((volume) => volume.name === name);
   });
   return [...new Set(users.map(({ jobKey }) => jobKey))].sort();
 }
@@ -19,7 +19,7 @@ export function usersOf(state: State, nodeId: string, name: string): string[] {
 export function knownKindOf(state: State, name: string): NodeVolume['kind'] | undefined {
   const onNodes = [...state.table('nodes').values()].flatMap(({ volumes = [] }) => volumes);
   const inJobs = [...state.table('jobs').values()].flatMap((head) =>
-    state.currentVersion(head).job.groups.flatMap(volumesOf),
+    state.currentVersion(head).job.groups.flatMap(({ tasks }) => tasks.flatMap(volumesMountedBy)),
   );
   return [...inJobs, ...onNodes].find((volume) => volume.name === name)?.kind;
 }
@@ -31,8 +31,8 @@ export function followImport(transaction: Transaction, nodeId: string, name: str
   return anchors.map((anchor) => {
     const [from, to] = [anchor.nodeId, nodeId].map((id) => state.node(id)?.name ?? 'a purged node');
     const isNeeded = (volume: string): boolean =>
-      isVolumeName(volume) && (!state.node(anchor.nodeId) || has(state, anchor.nodeId, volume));
-    const missing = anchor.volumes.filter((volume) => isNeeded(volume) && !has(state, nodeId, volume));
+      isVolumeName(volume) && (!state.node(anchor.nodeId) || hasVolume(state.node(anchor.nodeId), volume));
+    const missing = anchor.volumes.filter((volume) => isNeeded(volume) && !hasVolume(state.node(nodeId), volume));
     if (missing.length > 0) return `${anchor.name} stays on ${from} until ${to} also has: ${missing.join(', ')}.`;
     const isUp = state.node(anchor.nodeId)?.status === 'ready';
     const [user] = isUp ? anchor.volumes.flatMap((volume) => usersOf(state, anchor.nodeId, volume)) : [];
@@ -53,23 +53,8 @@ export function followDelete(transaction: Transaction, nodeId: string, name: str
     (anchor) =>
       anchor.nodeId === nodeId &&
       anchor.volumes.includes(name) &&
-      !anchor.volumes.some((volume) => has(state, nodeId, volume)),
+      !anchor.volumes.some((volume) => hasVolume(state.node(nodeId), volume)),
   );
   for (const anchor of emptied) forgetAnchor(transaction, anchor.namespace, anchor.name);
   return emptied.map((anchor) => `${anchor.name} has no data there any more, and may next run on any node.`);
-}
-
-function has(state: State, nodeId: string, name: string): boolean {
-  return state.node(nodeId)?.volumes?.some((volume) => volume.name === name) ?? false;
-}
-
-function volumesOf({ tasks }: Group): NodeVolume[] {
-  return tasks.flatMap(({ config }): NodeVolume[] => {
-    if (config.driver !== 'docker') return [];
-    const mounted = (config.mounts ?? []).flatMap(({ type, source }) =>
-      type === 'volume' || type === 'folder' ? [{ name: source, kind: type }] : [],
-    );
-    const short = config.volumeDriver ? (config.volumes ?? []).map((text) => text.split(':', 1)[0] ?? '') : [];
-    return [...mounted, ...short.map((name) => ({ name, kind: 'volume' as const }))];
-  });
 }

@@ -45,7 +45,7 @@ function recordTopics(state: State, change: Applied): string[] {
     }
     case 'nodes':
       if (shownOnAllocations(change.before) === shownOnAllocations(change.value)) return own;
-      return [...own, ...[...state.allocationsOn(change.key)].flatMap(allocationTopics)];
+      return [...own, ...state.allocationsOn(change.key).flatMap(allocationTopics)];
     default:
       return own;
   }

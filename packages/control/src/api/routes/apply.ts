@@ -11,22 +11,18 @@ import {
 import * as v from 'valibot';
 import type { Caller } from '../../access/caller.ts';
 import type { AccessLevel } from '../../access/levels.ts';
+import type { Application, Outcomes, ResourceResult } from '../../apply/application.ts';
 import { membersOf } from '../../apply/apply-sets.ts';
 import { filesSchema, readFiles } from '../../apply/read-files.ts';
 import { projectsSchema } from '../../apply/read-projects.ts';
 import { describeResource, findResource, refuseAll } from '../../apply/resources.ts';
-import {
-  type Application,
-  applyResources,
-  deleteResources,
-  type Outcomes,
-  type ResourceResult,
-} from '../../commands/apply.ts';
+import { applyResources } from '../../commands/apply.ts';
+import { deleteResources } from '../../commands/removals.ts';
 import { readAside } from '../../reading/read-aside.ts';
 import { type ResourceName, scopedKeyOf } from '../../state/resource-records.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
-import { readBody } from '../body.ts';
+import { flag, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { oneNamespaceIn } from '../scope.ts';
 import { changeCauseSchema } from '../submit.ts';
@@ -39,7 +35,6 @@ export const applyRoutes: readonly Route[] = [
   { method: 'PUT', path: '/v1/apply/delete', access: 'write', summary: 'Delete resources by name', handle: drop },
 ];
 
-const flag = v.nullish(v.boolean(), false);
 const namesSchema = v.array(
   v.object({
     Kind: v.picklist(resourceKinds),
@@ -135,10 +130,10 @@ function requireRights(caller: Caller, resources: readonly (ResourceName & { rea
 
 async function run({ cluster }: Call, isDry: boolean, command: (transaction: Transaction) => Outcomes): Promise<Reply> {
   const answer = (transaction: Transaction): WireApplyResponse => {
-    const { state, index } = transaction;
+    const { state } = transaction;
     const { results, notices } = command(transaction);
     const Results = results.map((result) => wireResult(state, result));
-    const Index = isDry || transaction.changes().length === 0 ? state.index : index;
+    const Index = isDry ? state.index : transaction.finalIndex;
     return { Results, Notices: notices.map(wireNotice), Index };
   };
   const response = await (isDry ? cluster.preview(answer) : cluster.execute(answer));

@@ -5,8 +5,8 @@ import { labelsOf } from '../../pools/member.ts';
 import { relabel } from '../../pools/membership.ts';
 import type { Node } from '../../state/records.ts';
 import { askAgent, connectedNodeOf, taskOf, tellAgent } from '../ask-agent.ts';
-import { readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { flag, readBody, text } from '../body.ts';
+import { type Call, json, type Reply, type Route, reading, writing } from '../route.ts';
 import { requireRecord } from '../scope.ts';
 import { wireAllocationUsage, wireHostUsage } from '../wire/client.ts';
 import { clientFileRoutes } from './client-files.ts';
@@ -24,9 +24,6 @@ export const execRoute: Route = {
   },
 };
 
-const reading = { method: 'GET', access: 'read' } as const;
-const writing = { method: 'PUT', access: 'write' } as const;
-
 /** What Nomad's clients answer themselves. Here the leader does, through each agent's socket. */
 export const clientRoutes: readonly Route[] = [
   execRoute,
@@ -39,10 +36,8 @@ export const clientRoutes: readonly Route[] = [
   { ...writing, path: '/v1/client/metadata', summary: "Change a node's meta", handle: applyMeta },
 ];
 
-const name = v.nullish(v.string(), '');
-
 async function restart(call: Call): Promise<Reply> {
-  const schema = v.object({ TaskName: name, AllTasks: v.nullish(v.boolean(), false) });
+  const schema = v.object({ TaskName: text, AllTasks: flag });
   const { TaskName, AllTasks: allTasks } = await readBody(call.request, schema);
   if (TaskName && allTasks) throw new RoostError('invalid', '"TaskName" and "AllTasks" cannot be used together.');
   const task = TaskName ? await taskOf(call, TaskName) : undefined;
@@ -52,7 +47,7 @@ async function restart(call: Call): Promise<Reply> {
 }
 
 async function sendSignal(call: Call): Promise<Reply> {
-  const { Task, Signal } = await readBody(call.request, v.object({ Task: name, Signal: name }));
+  const { Task, Signal } = await readBody(call.request, v.object({ Task: text, Signal: text }));
   const task = Task ? await taskOf(call, Task) : undefined;
   const nodeId = await connectedNodeOf(call, 'signal this allocation');
   await tellAgent(call, nodeId, { kind: 'signal', allocationId: call.id, task, signal: Signal || 'SIGKILL' });
@@ -79,7 +74,7 @@ async function readMeta(call: Call): Promise<Reply> {
 }
 
 async function applyMeta(call: Call): Promise<Reply> {
-  const schema = v.object({ NodeID: name, Meta: v.record(v.string(), v.nullable(v.string())) });
+  const schema = v.object({ NodeID: text, Meta: v.record(v.string(), v.nullable(v.string())) });
   const { NodeID, Meta } = await readBody(call.request, schema);
   const { id } = await nodeOf(call, NodeID || undefined);
   const node = await call.cluster.execute((transaction) => {

@@ -13,24 +13,21 @@ import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
 import { readBody } from '../body.ts';
 import { newestFirst } from '../page.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { type Call, json, type Reply, type Route, reading, writing } from '../route.ts';
 import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
 import { wireDeployment } from '../wire/deployment.ts';
-
-const reading = { method: 'GET', access: 'read' } as const;
-const steering = { method: 'PUT', access: 'write' } as const;
 
 export const deploymentRoutes: readonly Route[] = [
   { ...reading, path: '/v1/deployments', summary: 'List deployments', handle: list },
   { ...reading, path: '/v1/deployment/:id', summary: 'Read a deployment', handle: read },
   { ...reading, path: '/v1/job/:job/deployments', summary: "List a job's deployments", handle: ofJob },
   { ...reading, path: '/v1/job/:job/deployment', summary: "Read a job's latest deployment", handle: latestOfJob },
-  { ...steering, path: '/v1/deployment/promote/:id', summary: 'Promote canaries', handle: promoteGroups },
-  { ...steering, path: '/v1/deployment/pause/:id', summary: 'Pause or resume a deployment', handle: pause },
-  { ...steering, path: '/v1/deployment/allocation-health/:id', summary: 'Judge allocations by hand', handle: judge },
-  { ...steering, path: '/v1/deployment/fail/:id', summary: 'Fail a deployment', handle: (call) => steer(call, fail) },
+  { ...writing, path: '/v1/deployment/promote/:id', summary: 'Promote canaries', handle: promoteGroups },
+  { ...writing, path: '/v1/deployment/pause/:id', summary: 'Pause or resume a deployment', handle: pause },
+  { ...writing, path: '/v1/deployment/allocation-health/:id', summary: 'Judge allocations by hand', handle: judge },
+  { ...writing, path: '/v1/deployment/fail/:id', summary: 'Fail a deployment', handle: (call) => steer(call, fail) },
   {
-    ...steering,
+    ...writing,
     path: '/v1/deployment/retry/:id',
     summary: 'Retry a failed one',
     handle: (call) => steer(call, retry),

@@ -15,7 +15,6 @@ export const eventRoutes: readonly Route[] = [
     summary: 'Stream changes as they happen',
     handle: stream,
   },
-  { method: 'GET', path: '/v1/metrics', access: 'read', summary: "Metrics in Prometheus's format", handle: metrics },
 ];
 
 const heartbeat = lineOf({});
@@ -75,12 +74,4 @@ function filterOf({ request, query, caller }: Call): (event: Event) => boolean {
 
 function lineOf(events: WireEvents): Uint8Array {
   return Buffer.from(`${JSON.stringify(events)}\n`);
-}
-
-async function metrics({ cluster, servers, clock, query, pace }: Call): Promise<Reply> {
-  query.choice('format', ['prometheus']);
-  const { measure } = await import('../../events/metrics.ts');
-  const scrape = { servers: servers.list(), nowMs: clock.nowMs() };
-  const registry = await cluster.read((world) => measure(world, scrape));
-  return { kind: 'stream', body: pace(Buffer.from(await registry.metrics())), contentType: registry.contentType };
 }

@@ -7,9 +7,9 @@ import type { GrantRecord } from '../../access/records.ts';
 import type { Transaction } from '../../transaction.ts';
 import { readList } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { readBody } from '../body.ts';
+import { flag, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
-import { listFilter, oneNamespaceIn } from '../scope.ts';
+import { jobKeyFilter, oneNamespaceIn } from '../scope.ts';
 import { wireIndexes } from '../wire/stamps.ts';
 
 const ofVariables = { method: 'PUT', access: 'write-secrets' } as const;
@@ -38,20 +38,16 @@ const variablesSchema = v.object({
   ...jobSchema.entries,
   Path: v.string(),
   From: v.nullish(v.string()),
-  Write: v.nullish(v.boolean(), false),
+  Write: flag,
 });
 const roleSchema = v.object({ ...jobSchema.entries, Role: v.picklist(roles), Namespaces: v.nullish(strings) });
 
 function list(call: Call): Promise<Reply> {
-  const passes = listFilter(call.query);
+  const passes = jobKeyFilter(call.query);
   return readList<GrantRecord>(call, {
     topics: [topics.all('grants')],
     order: { keyOf: ({ jobKey }) => jobKey, isReversedByDefault: false },
-    select: ({ state }) =>
-      [...state.table('grants').values()].filter(({ jobKey }) => {
-        const { namespace, jobId } = partsOfJobKey(jobKey);
-        return passes(namespace, jobId);
-      }),
+    select: ({ state }) => [...state.table('grants').values()].filter(({ jobKey }) => passes(jobKey)),
     show: (_, grants) => wireGrants(grants),
   });
 }
@@ -83,8 +79,8 @@ function change(
   return call.cluster.execute((transaction) => {
     const { state } = transaction;
     command(transaction, jobKey);
-    const index = transaction.changes().length > 0 ? transaction.index : state.index;
-    return json({ JobExists: state.job(jobKey) !== undefined }, index);
+
+    return json({ JobExists: state.job(jobKey) !== undefined }, transaction.finalIndex);
   });
 }
 

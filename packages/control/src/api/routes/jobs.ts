@@ -1,6 +1,6 @@
 import { diffJobs } from '@roost/jobspec/nomad/model/diff';
 import { RoostError } from '@roost/shared/errors';
-import { isPattern, partsOfJobKey } from '@roost/shared/job';
+import { isPattern } from '@roost/shared/job';
 import {
   placementStates,
   type WireDeregisterResponse,
@@ -10,18 +10,17 @@ import {
 import { jobWords } from '@roost/shared/words';
 import { requireVersion, stopJob } from '../../commands/jobs.ts';
 import { diagnoseJob } from '../../scheduler/diagnose.ts';
-import { explainJob, type Placement } from '../../scheduler/explain.ts';
+import { explainJob } from '../../scheduler/explain.ts';
+import type { Placement } from '../../scheduler/placement.ts';
 import type { JobHead } from '../../state/records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
 import { visibleSource } from '../job-secrets.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
-import { jobKeyIn, listFilter, requireHead } from '../scope.ts';
+import { type Call, json, type Reply, type Route, reading } from '../route.ts';
+import { jobKeyFilter, jobKeyIn, requireHead } from '../scope.ts';
 import { wireJob, wireJobStub, wireSummary } from '../wire/job.ts';
 import { wireDiagnosis, wirePlacement } from '../wire/standing.ts';
 import { readJobFilter } from './job-filter.ts';
-
-const reading = { method: 'GET', access: 'read' } as const;
 
 export const jobRoutes: readonly Route[] = [
   { ...reading, path: '/v1/jobs', summary: 'List jobs', handle: (call) => listJobs(call) },
@@ -39,13 +38,10 @@ export const jobRoutes: readonly Route[] = [
 ];
 
 export function listJobs(call: Call, pool?: string): Promise<Reply> {
-  const passes = listFilter(call.query);
+  const passes = jobKeyFilter(call.query);
   const matches = readJobFilter(call.query.text('filter'));
   const showsMeta = call.query.flag('meta');
-  const isListed = ({ key }: JobHead): boolean => {
-    const { namespace, jobId } = partsOfJobKey(key);
-    return passes(namespace, jobId);
-  };
+
   return readList<JobHead>(call, {
     topics: [
       topics.all('jobs'),
@@ -58,7 +54,7 @@ export function listJobs(call: Call, pool?: string): Promise<Reply> {
     select: ({ state }) =>
       [...state.table('jobs').values()].filter((head) => {
         const { job } = state.currentVersion(head);
-        return isListed(head) && matches(job) && job.nodePool === (pool ?? job.nodePool);
+        return passes(head.key) && matches(job) && job.nodePool === (pool ?? job.nodePool);
       }),
     show: (world, head) => ({
       ...wireJobStub(world, head),

@@ -5,11 +5,9 @@ import type { WireLaunchResponse } from '@roost/shared/wire/operations';
 import * as v from 'valibot';
 import { dispatchJob, forceLaunch, type Launched } from '../../launch/commands.ts';
 import type { Transaction } from '../../transaction.ts';
-import { indexSchema, readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { indexSchema, readBody, text } from '../body.ts';
+import { type Call, json, type Reply, type Route, writing } from '../route.ts';
 import { jobKeyIn, requireHead } from '../scope.ts';
-
-const writing = { method: 'PUT', access: 'write' } as const;
 
 export const launchRoutes: readonly Route[] = [
   { ...writing, path: '/v1/job/:job/dispatch', summary: 'Run a parameterized job once', handle: dispatch },
@@ -21,7 +19,6 @@ export const launchRoutes: readonly Route[] = [
   },
 ];
 
-const text = v.nullish(v.string(), '');
 const dispatchSchema = v.object({
   JobID: text,
   Payload: text,

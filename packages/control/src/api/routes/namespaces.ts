@@ -6,7 +6,7 @@ import { namespacesOf, putNamespace, requireNamespace } from '../../commands/nam
 import type { NamespaceRecord } from '../../state/resource-records.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { isObject, metaSchema, readBody } from '../body.ts';
+import { isObject, metaSchema, readBody, text } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { wireIndexes } from '../wire/stamps.ts';
 
@@ -24,7 +24,6 @@ export const namespaceRoutes: readonly Route[] = [
   { method: 'DELETE', path: '/v1/namespace/:id', access: 'operator', summary: 'Delete a namespace', handle: drop },
 ];
 
-const text = v.nullish(v.string(), '');
 const namespaceSchema = v.looseObject({ Name: text, Description: text, Meta: v.nullish(metaSchema, {}) });
 const unsupportedFields = [
   'Quota',

@@ -12,10 +12,9 @@ import { rosterOf } from '../../autopilot/roster.ts';
 import { readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { type Call, json, type Reply, type Route, reading } from '../route.ts';
 import { addressOf, memberNameOf, wireAutopilotConfig, wireAutopilotHealth, wireRaftServer } from '../wire/server.ts';
 
-const reading = { method: 'GET', access: 'read' } as const;
 const writing = { method: 'PUT', access: 'operator' } as const;
 const raft = '/v1/operator/raft';
 const autopilot = '/v1/operator/autopilot';

@@ -9,20 +9,16 @@ import type { HostConfigRecord } from '../../pools/records.ts';
 import { patchPool, pausePool, rerunPool, retryNodes, rollBackPool, skipNodes } from '../../pools/steer.ts';
 import { upgradePool } from '../../pools/upgrades.ts';
 import type { State } from '../../state/state.ts';
-import type { Transaction } from '../../transaction.ts';
 import type { World } from '../../world.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { metaSchema, readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { metaSchema, readBody, text } from '../body.ts';
+import { type Call, json, type Reply, type Route, reading, writing } from '../route.ts';
 import { wireWarnings } from '../wire/notice.ts';
 import { poolOfAll, type Scene, wireHostConfig, wirePool, wirePoolPlan, wireProgress } from '../wire/pool.ts';
 import { listJobs } from './jobs.ts';
 import { listNodes } from './nodes.ts';
 import { ownProgram, programRoute } from './program.ts';
-
-const reading = { method: 'GET', access: 'read' } as const;
-const writing = { method: 'PUT', access: 'write' } as const;
 
 export const poolRoutes: readonly Route[] = [
   { ...reading, path: '/v1/node/pools', summary: 'List node pools', handle: list },
@@ -69,7 +65,7 @@ async function jobs(call: Call): Promise<Reply> {
 }
 
 const poolSchema = v.object({
-  Name: v.nullish(v.string(), ''),
+  Name: text,
   Description: v.nullish(v.pipe(v.string(), v.maxLength(256)), ''),
   Meta: v.nullish(metaSchema, {}),
   SchedulerConfiguration: v.nullish(v.unknown()),
@@ -84,7 +80,7 @@ async function put({ cluster, request, id, log }: Call): Promise<Reply> {
   const index = await cluster.execute((transaction) => {
     const known = findPool(transaction.state, name) ?? defaultPool(name);
     putPool(transaction, { ...known, description: Description, meta: Meta });
-    return indexAfter(transaction);
+    return transaction.finalIndex;
   });
   const warnings = [
     SchedulerConfiguration &&
@@ -101,7 +97,7 @@ async function put({ cluster, request, id, log }: Call): Promise<Reply> {
 async function drop({ cluster, id }: Call): Promise<Reply> {
   const index = await cluster.execute((transaction) => {
     deletePool(transaction, poolNameOf(id));
-    return indexAfter(transaction);
+    return transaction.finalIndex;
   });
   return json(null, index);
 }
@@ -109,7 +105,7 @@ async function drop({ cluster, id }: Call): Promise<Reply> {
 const orderSchema = v.object({
   Action: v.picklist(['pause', 'unpause', 'rerun', 'retry', 'skip', 'rollback', 'upgrade', 'patch']),
   Nodes: v.nullish(v.array(v.string()), []),
-  Config: v.nullish(v.string(), ''),
+  Config: text,
   Paused: v.optional(v.boolean()),
   MaxUnavailable: v.optional(v.string()),
 });
@@ -134,12 +130,12 @@ async function steer(call: Call): Promise<Reply> {
     transaction.settle();
     return json(
       wirePool(sceneOf(call, transaction.world), requirePool(transaction.state, name)),
-      indexAfter(transaction),
+      transaction.finalIndex,
     );
   });
 }
 
-const planSchema = v.object({ Files: v.nullish(filesSchema, []), Pool: v.nullish(v.string(), '') });
+const planSchema = v.object({ Files: v.nullish(filesSchema, []), Pool: text });
 
 async function plan(call: Call): Promise<Reply> {
   const { Files, Pool: wanted } = await readBody(call.request, planSchema);
@@ -174,8 +170,4 @@ function poolIn(state: State, name: string): Pool {
 
 function sceneOf({ servers, clock, caller }: Call, world: World): Scene {
   return { world, servers: servers.list(), nowMs: clock.nowMs(), caller };
-}
-
-function indexAfter(transaction: Transaction): number {
-  return transaction.changes().length > 0 ? transaction.index : transaction.state.index;
 }

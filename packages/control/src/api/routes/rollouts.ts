@@ -1,5 +1,4 @@
 import { stringMap } from '@roost/shared/data';
-import { partsOfJobKey } from '@roost/shared/job';
 import type { WireRevision } from '@roost/shared/wire/rollout';
 import * as v from 'valibot';
 import { replaceManifest, scaleJob, setImages } from '../../commands/edits.ts';
@@ -11,17 +10,14 @@ import type { World } from '../../world.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { standingTopics, topics } from '../blocking/topics.ts';
 import { indexSchema, readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
-import { jobKeyIn, listFilter, requireHead } from '../scope.ts';
+import { type Call, json, type Reply, type Route, reading, writing } from '../route.ts';
+import { jobKeyFilter, jobKeyIn, requireHead } from '../scope.ts';
 import { changeCauseSchema, submit } from '../submit.ts';
 import { nanoseconds } from '../wire/stamps.ts';
 import { podsOf, wirePod } from '../workloads/pod.ts';
 import { wireRollout, wireRolloutStub, wireScaleStatus } from '../workloads/rollout.ts';
 import { wireSource } from '../workloads/source.ts';
 import { wireTemplates } from '../workloads/template.ts';
-
-const reading = { method: 'GET', access: 'read' } as const;
-const writing = { method: 'PUT', access: 'write' } as const;
 
 export const rolloutRoutes: readonly Route[] = [
   { ...reading, path: '/v1/rollouts', summary: "Count each job's instances", handle: listRollouts },
@@ -60,11 +56,8 @@ function listPods(call: Call): Promise<Reply> {
 }
 
 function listedJobs({ query }: Call, state: State): JobHead[] {
-  const passes = listFilter(query);
-  return [...state.table('jobs').values()].filter(({ key }) => {
-    const { namespace, jobId } = partsOfJobKey(key);
-    return passes(namespace, jobId);
-  });
+  const passes = jobKeyFilter(query);
+  return [...state.table('jobs').values()].filter(({ key }) => passes(key));
 }
 
 function readRollout(call: Call): Promise<Reply> {

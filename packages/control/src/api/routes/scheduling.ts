@@ -6,24 +6,19 @@ import {
   type WireSchedulerConfigResponse,
 } from '@roost/shared/wire/operations';
 import * as v from 'valibot';
-import {
-  rebalanceJob,
-  releaseAllocation,
-  setSchedulerAlgorithm,
-  stopAllocationByHand,
-} from '../../commands/allocations.ts';
+import { rebalanceJob, releaseAllocation, stopAllocationByHand } from '../../commands/allocations.ts';
 import type { Receipt } from '../../commands/receipts.ts';
+import { setSchedulerAlgorithm } from '../../commands/scheduler-settings.ts';
 import type { SchedulerSettings } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
 import { readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { readBody } from '../body.ts';
-import { type Call, json, type Reply, type Route } from '../route.ts';
+import { flag, readBody } from '../body.ts';
+import { type Call, json, type Reply, type Route, writing } from '../route.ts';
 import { jobKeyIn, requireHead, requireRecord } from '../scope.ts';
 import { wireIndexes } from '../wire/stamps.ts';
 
-const writing = { method: 'PUT', access: 'write' } as const;
 const configPath = '/v1/operator/scheduler/configuration';
 
 export const schedulingRoutes: readonly Route[] = [
@@ -62,8 +57,6 @@ async function actOnAllocation(
   });
   return json({ EvalID: evaluationId, Index: index } satisfies WireAllocationStopResponse, index);
 }
-
-const flag = v.nullish(v.boolean(), false);
 
 async function rebalance(call: Call): Promise<Reply> {
   const { DryRun } = await readBody(call.request, v.object({ DryRun: flag }));

@@ -10,7 +10,7 @@ import { revertJob, submitJob } from '../../commands/jobs.ts';
 import { planJob } from '../../commands/plan.ts';
 import { readAside } from '../../reading/read-aside.ts';
 import { withheldFrom } from '../../variables/needs.ts';
-import { indexSchema, isObject, readBody } from '../body.ts';
+import { flag, indexSchema, isObject, readBody, text } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { jobKeyIn, requireHead } from '../scope.ts';
 import { changeCauseSchema, submit } from '../submit.ts';
@@ -26,8 +26,6 @@ export const submissionRoutes: readonly Route[] = [
   { method: 'PUT', path: '/v1/jobs/parse', access: 'read', summary: 'Turn a job file into JSON', handle: parse },
 ];
 
-const flag = v.nullish(v.boolean(), false);
-const text = v.nullish(v.string(), '');
 const jobSchema = v.object({ Job: v.custom<Record<string, unknown>>(isObject), Namespace: text });
 const sourceSchema = v.object({
   Source: text,

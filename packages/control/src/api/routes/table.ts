@@ -10,6 +10,7 @@ import { grantRoutes } from './grants.ts';
 import { jobRoutes } from './jobs.ts';
 import { launchRoutes } from './launches.ts';
 import { logRoutes } from './logs.ts';
+import { metricRoutes } from './metrics.ts';
 import { namespaceRoutes } from './namespaces.ts';
 import { nodeRoutes } from './nodes.ts';
 import { operatorRoutes } from './operator.ts';
@@ -19,12 +20,12 @@ import { rolloutRoutes } from './rollouts.ts';
 import { schedulingRoutes } from './scheduling.ts';
 import { searchRoutes } from './search.ts';
 import { serviceRoutes } from './services.ts';
+import { signInRoutes } from './sign-in.ts';
 import { snapshotRoutes } from './snapshots.ts';
 import { statusRoutes } from './status.ts';
 import { submissionRoutes } from './submissions.ts';
 import { systemRoutes } from './system.ts';
 import { tokenRoutes } from './tokens.ts';
-import { signInRoutes } from './ui.ts';
 import { variableRoutes } from './variables.ts';
 import { volumeRoutes } from './volumes.ts';
 import { webhookRoutes } from './webhooks.ts';
@@ -57,6 +58,7 @@ export const routes: readonly Route[] = [
   ...snapshotRoutes,
   ...statusRoutes,
   ...eventRoutes,
+  ...metricRoutes,
   ...volumeRoutes,
   ...webhookRoutes,
 ];

@@ -15,7 +15,7 @@ import { requireItems, type VariableName } from '../../variables/keyring.ts';
 import { mayTaskRead, mayTaskWrite, variableRefusal } from '../../variables/rights.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { readBody } from '../body.ts';
+import { flag, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { listFilter, oneNamespaceIn } from '../scope.ts';
 import { nanoseconds, wireIndexes } from '../wire/stamps.ts';
@@ -35,7 +35,6 @@ export const variableRoutes: readonly Route[] = [
 ];
 
 const variableSchema = v.object({ Namespace: v.nullish(v.string()), Items: stringMap, Lock: v.nullish(v.unknown()) });
-const flag = v.nullish(v.boolean(), false);
 const importSchema = v.object({
   Keys: v.array(v.object({ Key: v.string(), Value: v.string() })),
   Force: flag,

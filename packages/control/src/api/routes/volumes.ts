@@ -10,6 +10,7 @@ import { tellAgent } from '../ask-agent.ts';
 import { readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { readBytes } from '../body.ts';
+import { plainFraming } from '../file-frames.ts';
 import { relay } from '../relay.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { requireRecord } from '../scope.ts';
@@ -52,7 +53,7 @@ async function exportOne(call: Call): Promise<Reply> {
   const node = await nodeOf(call);
   const request = { kind: 'export-volume', ...volumeOf(call, node) } as const;
   const open = (signal: AbortSignal): AsyncIterable<Uint8Array> => call.gateway.openStream(node.id, request, signal);
-  const body = await relay(call, open, { frame: (chunk) => chunk, heartbeat: undefined });
+  const body = await relay(call, open, plainFraming);
   return { kind: 'stream', body, contentType: 'application/x-tar' };
 }
 

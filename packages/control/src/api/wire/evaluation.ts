@@ -1,5 +1,6 @@
 import type { WireAllocationMetric, WireEvaluation } from '@roost/shared/wire/evaluation';
-import type { Evaluation, Obstacle, Shortfall } from '../../state/records.ts';
+import { isShortage } from '../../scheduler/room.ts';
+import type { Evaluation, Shortfall } from '../../state/records.ts';
 import { nanoseconds, wireIndexes } from './stamps.ts';
 
 export function wireEvaluation(evaluation: Evaluation): WireEvaluation {
@@ -25,11 +26,9 @@ export function wireShortfalls(shortfalls: readonly Shortfall[]): Record<string,
   return Object.fromEntries(shortfalls.map((shortfall) => [shortfall.group, wireMetric(shortfall)]));
 }
 
-const exhaustions: readonly Obstacle['kind'][] = ['cpu', 'memory', 'port'];
-
 export function wireMetric({ nodesEvaluated, obstacles, unplaced }: Omit<Shortfall, 'group'>): WireAllocationMetric {
-  const exhausted = obstacles.filter(({ kind }) => exhaustions.includes(kind));
-  const filtered = obstacles.filter(({ kind }) => !exhaustions.includes(kind));
+  const exhausted = obstacles.filter(isShortage);
+  const filtered = obstacles.filter((each) => !isShortage(each));
   const total = (some: typeof obstacles): number => some.reduce((sum, { nodes }) => sum + nodes, 0);
   const byReason = (some: typeof obstacles): Record<string, number> =>
     Object.fromEntries(some.map(({ reason, nodes }) => [reason, nodes]));

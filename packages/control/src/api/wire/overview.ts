@@ -1,10 +1,10 @@
 import { partsOfJobKey } from '@roost/shared/job';
 import type { WireJobConcern, WireOverview } from '@roost/shared/wire/overview';
-import { isPromotable } from '../../rollout/progress.ts';
+import { isReadyForPromotion } from '../../rollout/progress.ts';
 import { type Diagnosis, diagnoseDeployment, diagnoseJob } from '../../scheduler/diagnose.ts';
 import { explainJob } from '../../scheduler/explain.ts';
 import { compareText } from '../../state/canonical.ts';
-import { awaitsPromotion, isLive } from '../../state/lifecycle.ts';
+import { isLive } from '../../state/lifecycle.ts';
 import type { Deployment, JobHead } from '../../state/records.ts';
 import type { World } from '../../world.ts';
 import { wireDiagnosis } from './standing.ts';
@@ -79,8 +79,7 @@ function concernOf(world: World, head: JobHead, nowMs: number): Concern | undefi
     case 'failed':
       return { kind: 'failed', diagnosis, deployment };
     case 'running': {
-      const waiting = deployment?.groups.filter(awaitsPromotion) ?? [];
-      if (waiting.length > 0 && waiting.every(isPromotable)) return { kind: 'promotable', diagnosis, deployment };
+      if (deployment && isReadyForPromotion(deployment)) return { kind: 'promotable', diagnosis, deployment };
       return { kind: diagnosis.needsOperator ? 'stuck' : 'rolling', diagnosis, deployment };
     }
     default: {

@@ -1,7 +1,7 @@
 import type { WireDiagnosis } from '@roost/shared/wire/common';
 import type { WirePlacement } from '@roost/shared/wire/job';
 import type { Diagnosis } from '../../scheduler/diagnose.ts';
-import type { Placement } from '../../scheduler/explain.ts';
+import type { Placement } from '../../scheduler/placement.ts';
 import { wireDate } from './stamps.ts';
 
 export function wireDiagnosis({ summary, hint, needsOperator }: Diagnosis): WireDiagnosis {

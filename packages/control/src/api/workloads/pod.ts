@@ -6,7 +6,7 @@ import { isAvailable, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { nanoseconds } from '../wire/stamps.ts';
-import { labelsOf, wireContainer } from './template.ts';
+import { podLabelsOf, wireContainer } from './template.ts';
 
 /** Those that may still run, and those that ended by themselves and that nothing has replaced. */
 export function podsOf(state: State, jobKey: string): Allocation[] {
@@ -40,7 +40,7 @@ export function wirePod(state: State, allocation: Allocation, showsEvents: boole
     Name: podNameOf(allocation),
     AllocID: allocation.id,
     JobID: jobId,
-    Labels: job && group ? labelsOf(job, group) : {},
+    Labels: job && group ? podLabelsOf(job, group) : {},
     NodeName: node?.name ?? '',
     NodeAddress: node?.address ?? '',
     Status: status,

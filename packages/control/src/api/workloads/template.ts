@@ -12,7 +12,7 @@ export function wireTemplates(job: Job): WireTemplate[] {
     return {
       Name: group.name,
       Count: group.count,
-      Labels: labelsOf(job, group),
+      Labels: podLabelsOf(job, group),
       Strategy: strategyOf(update),
       MaxSurge: maxSurge,
       MaxUnavailable: maxUnavailable,
@@ -26,7 +26,7 @@ export function wireTemplates(job: Job): WireTemplate[] {
 }
 
 /** A job file has no labels, so its meta stands in for them. */
-export function labelsOf(job: Job, group: Group): WireTemplate['Labels'] {
+export function podLabelsOf(job: Job, group: Group): WireTemplate['Labels'] {
   return group.labels ?? { ...job.meta, ...group.meta };
 }
 

@@ -5,6 +5,7 @@ import { compareText } from '../../state/canonical.ts';
 import { isDraining, isLive } from '../../state/lifecycle.ts';
 import type { Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { hasVolume } from '../data.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { roomOn } from '../room.ts';
 import { costOf, Preference } from '../service/preference.ts';
@@ -24,7 +25,7 @@ export function chooseHome(outlook: Outlook, set: AnchorSet): AnchorChoice {
 }
 
 export function nodesWithVolume(state: State, volume: string): Node[] {
-  return [...state.table('nodes').values()].filter((node) => node.volumes?.some(({ name }) => name === volume));
+  return [...state.table('nodes').values()].filter((node) => hasVolume(node, volume));
 }
 
 export function nodeNameOf(state: State, nodeId: string): string {

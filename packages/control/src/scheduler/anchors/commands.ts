@@ -1,9 +1,10 @@
 import { requireNode } from '../../commands/nodes.ts';
 import { amendAllocation, remove } from '../../state/changes.ts';
+import { scopedKeyOf } from '../../state/resource-records.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
 import { anchorNamesOf, jobsNaming, ownGroupOf } from './members.ts';
-import { type AnchorRecord, anchorKeyOf, putAnchor } from './records.ts';
+import { type AnchorRecord, putAnchor } from './records.ts';
 
 /**
  * Puts an anchor on a node, before or after a job names it. Its groups follow; its volumes are not copied.
@@ -17,7 +18,7 @@ export function moveAnchor(
   volumes: readonly string[] = [],
 ): void {
   requireNode(transaction, nodeId);
-  const known = transaction.state.table('anchors').get(anchorKeyOf(namespace, name));
+  const known = transaction.state.table('anchors').get(scopedKeyOf(namespace, name));
   const all = [...new Set([...(known?.volumes ?? []), ...volumes])];
   const { state, context } = transaction;
   const leftBehind = jobsNaming(state, namespace, [name])
@@ -31,7 +32,7 @@ export function moveAnchor(
 
 /** A job that still names it has a node chosen afresh. */
 export function forgetAnchor(transaction: Transaction, namespace: string, name: string): void {
-  const key = anchorKeyOf(namespace, name);
+  const key = scopedKeyOf(namespace, name);
   if (transaction.state.table('anchors').has(key)) transaction.apply([remove('anchors', key)]);
 }
 

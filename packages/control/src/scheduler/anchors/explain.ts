@@ -4,6 +4,7 @@ import type { Outlook } from '../../rollout/decision.ts';
 import type { Target } from '../../rollout/target.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
+import { hasVolume } from '../data.ts';
 import { type AnchorSet, allocationsWithData, anchorSetOf, listOf, nameOf, whyUnfit } from './anchor-set.ts';
 import { chooseHome, nodeNameOf, nodesWithVolume } from './choice.ts';
 import { anchorNamesOf, homeOf, ownGroupOf, recordsOf } from './members.ts';
@@ -37,7 +38,7 @@ const reasons: Readonly<Record<AnchorRecord['basis'], string>> = {
 function volumeNotes(state: State, set: AnchorSet, nodeId: string): string[] {
   const name = nodeNameOf(state, nodeId);
   const volumes = [...new Set([...set.volumes.values()].flatMap((each) => [...each]))];
-  const adopted = volumes.filter((volume) => state.node(nodeId)?.volumes?.some((each) => each.name === volume));
+  const adopted = volumes.filter((volume) => hasVolume(state.node(nodeId), volume));
   const missing = volumes.filter((volume) => !adopted.includes(volume) && isVolumeName(volume));
   const strayed = missing.flatMap((volume) => {
     const others = nodesWithVolume(state, volume).map((node) => node.name);

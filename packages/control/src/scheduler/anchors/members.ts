@@ -2,8 +2,9 @@ import { type Group, type Job, jobKeyOf, partsOfJobKey } from '@roost/shared/job
 import { type Applied, type Change, remove } from '../../state/changes.ts';
 import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, JobHead } from '../../state/records.ts';
+import { scopedKeyOf } from '../../state/resource-records.ts';
 import type { State } from '../../state/state.ts';
-import { type AnchorRecord, anchorKeyOf } from './records.ts';
+import type { AnchorRecord } from './records.ts';
 
 export function isAnchored(group: Group | undefined): boolean {
   return Boolean(group?.anchors?.length);
@@ -14,7 +15,7 @@ export function anchorNamesOf(group: Group | undefined): string[] {
 }
 
 export function recordsOf(state: State, namespace: string, names: Iterable<string>): AnchorRecord[] {
-  return [...names].flatMap((name) => state.table('anchors').get(anchorKeyOf(namespace, name)) ?? []);
+  return [...names].flatMap((name) => state.table('anchors').get(scopedKeyOf(namespace, name)) ?? []);
 }
 
 /** The node of all of a group's anchors. Nothing while one has no node, or two have different ones. */
@@ -61,7 +62,7 @@ export function collectAnchors(state: State, jobKey: string): Change[] {
   const names = new Set(state.versionsOf(jobKey).flatMap(({ job }) => namesIn(job)));
   return recordsOf(state, namespace, names)
     .filter(({ name, volumes }) => volumes.length === 0 && jobsNaming(state, namespace, [name]).every(isStopped))
-    .map(({ name }) => remove('anchors', anchorKeyOf(namespace, name)));
+    .map(({ name }) => remove('anchors', scopedKeyOf(namespace, name)));
 }
 
 function isStopped(head: JobHead): boolean {

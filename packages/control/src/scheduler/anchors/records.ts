@@ -1,4 +1,5 @@
 import type { Change, Draft } from '../../state/changes.ts';
+import { scopedKeyOf } from '../../state/resource-records.ts';
 import type { Stamped } from '../../state/stamped.ts';
 
 /** The node on which the groups that name an anchor run. */
@@ -12,10 +13,6 @@ export interface AnchorRecord extends Stamped {
   readonly basis: 'asked' | 'volumes' | 'running' | 'related' | 'room';
 }
 
-export function anchorKeyOf(namespace: string, name: string): string {
-  return `${namespace}/${name}`;
-}
-
 export function putAnchor(value: Draft<AnchorRecord>): Change {
-  return { table: 'anchors', key: anchorKeyOf(value.namespace, value.name), value };
+  return { table: 'anchors', key: scopedKeyOf(value.namespace, value.name), value };
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { rebalanceJob, setSchedulerAlgorithm } from '../../commands/allocations.ts';
+import { rebalanceJob } from '../../commands/allocations.ts';
 import { stopJob } from '../../commands/jobs.ts';
+import { setSchedulerAlgorithm } from '../../commands/scheduler-settings.ts';
 import { serviceJob, spreadOver } from '../../testing/samples.ts';
 import { keyOf, SimulatedCluster } from '../../testing/simulated-cluster.ts';
 

@@ -189,9 +189,7 @@ export class Survey {
       assessSlot(state, target, node, mismatchFor(target, node)),
     );
     for (const { node } of slots) {
-      const live = [...state.allocationsOn(node.id)].filter(
-        (each) => each.jobKey === target.version.jobKey && isLive(each),
-      );
+      const live = state.allocationsOn(node.id).filter((each) => each.jobKey === target.version.jobKey && isLive(each));
       for (const group of new Set(live.map((each) => each.group)))
         if (group !== target.group.name) ledger.add(node, group);
     }
