@@ -34,7 +34,7 @@ test.skipIf(await whyNoEngine())('the image runs a server and an agent, and a ta
     '-',
   ];
   docker(build, await imageContext(path.dirname(inject('roost')), node));
-  const tasks = (...flags: string[]) => docker(['ps', '-q', ...flags, '--filter', 'ancestor=busybox:1.36']).split('\n');
+  const tasks = (...flags: string[]) => docker(['ps', '-q', ...flags, '--filter', 'label=roost.format']).split('\n');
   const others = tasks('-a');
   const ownTasks = () => tasks().filter((id) => id && !others.includes(id));
   onTestFinished(() => {
@@ -55,9 +55,17 @@ test.skipIf(await whyNoEngine())('the image runs a server and an agent, and a ta
   await agent.says('Connected to');
 
   const config = 'command = "sh"\n args = ["-c", "echo here > /local/mark; exec sleep 3600"]\n network_mode = "none"';
-  await cluster.api.put('/jobs', {
-    Job: await cluster.api.put('/jobs/parse', { JobHCL: dockerJob('web', 'busybox:1.36', { config }) }),
-  });
+  const file = cluster.write('web.hcl', dockerJob('web', 'busybox:1.36', { config }));
+  const target = [
+    '-address',
+    cluster.url,
+    '-token',
+    cluster.serverFile('admin.token'),
+    '-ca-cert',
+    `${cluster.dataDir('server')}/ca.pem`,
+  ];
+  const run = await cluster.cli('job', 'run', '-detach', ...target, file);
+  expect(run.code, run.output).toBe(0);
   const { deployment, allocations } = dockerNode(cluster, process.env.DOCKER_HOST);
   await expect.poll(() => deployment('web')).toBe('successful');
   const [{ ID }] = await allocations('web');

@@ -15,6 +15,8 @@ import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { agentDaemon } from '../packages/cli/src/install/agent-daemon.ts';
+import { serverDaemon } from '../packages/cli/src/install/server-daemon.ts';
 import { inspectNode } from '../packages/control/src/install/portable-node.ts';
 import { tarOf } from '../packages/control/src/install/tar-writer.ts';
 import { ensureCertificates } from '../packages/control/src/security/certificates.ts';
@@ -100,7 +102,11 @@ test("the pasted line installs with the host's own Node, joins, and may be paste
   host.provide('node', standInNode('own'));
   await host.joins();
   expect([host.nodeUsed(), host.mirror.heard]).toEqual(['own', []]);
-  expect(await host.cluster.api.get('/agent/join-line')).toMatchObject({ InstallLine: host.line });
+  // What `roost install` waits for, and then prints.
+  expect(await serverDaemon.greeting(host.cluster.dataDir('server'))).toContain(host.line);
+  expect(await agentDaemon.greeting(host.system.at('/var/lib/roost/agent'))).toEqual([
+    expect.stringContaining((await host.cluster.node('pi')).ID.slice(0, 8)),
+  ]);
 
   const state = () => [host.system.unit('agent'), host.system.read('/var/lib/roost/agent/identity.json')];
   const before = state();

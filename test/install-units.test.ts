@@ -26,7 +26,7 @@ async function scratch(agents?: string[]) {
 
 test.skipIf(!analyze).each([
   { kind: 'a server', role: 'server', flags: [], worstExposure: 20 },
-  { kind: 'an agent', role: 'agent', flags: join, worstExposure: 60 },
+  { kind: 'an agent', role: 'agent', flags: join, worstExposure: 50 },
   { kind: 'an agent with no sandbox', role: 'agent', flags: [...join, '--allow', 'host_updates'], worstExposure: 100 },
 ])(
   'systemd accepts the unit of $kind, and reads every word as it was typed',

@@ -46,7 +46,7 @@ export function unitOf(service: Service): string {
   return `${lines.join('\n')}\n`;
 }
 
-/** There is no MemoryDenyWriteExecute, since V8 compiles to machine code. */
+/** There is no MemoryDenyWriteExecute, since V8 compiles to machine code, which it guards with @pkey's calls. */
 const sandbox = [
   'NoNewPrivileges=yes',
   'LockPersonality=yes',
@@ -58,7 +58,7 @@ const sandbox = [
   "# Netlink lists the host's addresses.",
   'RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK',
   'SystemCallArchitectures=native',
-  'SystemCallFilter=@system-service',
+  'SystemCallFilter=@system-service @pkey',
   'SystemCallErrorNumber=EPERM',
 ];
 
