@@ -48,6 +48,7 @@ test.each(Object.keys(serverFormats))('a server refuses a newer %s, and changes 
 test.each(Object.keys(agentFormats))('an agent refuses a newer %s, and changes no byte', async (pattern) => {
   const dataDir = copyOf(currentFixtures.agent);
   if (/^(routes|dns)/.test(pattern)) copyOf(currentFixtures.agent, 'network', dataDir);
+  if (pattern === 'programs.json') copyOf(currentFixtures.agent, 'upgraded', dataDir);
   const [file] = await filesMatching(dataDir, pattern);
   await expectRefusals(dataDir, file, () =>
     startAgent({ dataDir, servers: [], dockerHost: `unix://${dataDir}/none` }, log),

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { ownTaskOf } from '@roost/agent/drivers/docker/labels';
 import { openJournal } from '@roost/agent/host/updates/journal';
 import { agentFormats, filesMatching } from '@roost/agent/state/stored-formats';
+import { openProgramsFile } from '@roost/agent/upgrades/programs-file';
 import { tokenBehind } from '@roost/control/access/browser-session';
 import { ensureEtcdCredentials } from '@roost/control/etcd/certificates';
 import { hasEtcd } from '@roost/control/etcd/testing/has-etcd';
@@ -52,7 +53,7 @@ test('every table has a recorded record', () => {
 
 test.each([
   ['server', serverFormats, ['data', 'member'], /^store\/acknowledged$/],
-  ['agent', agentFormats, ['data', 'network'], /\/(logs|local|contents)\//],
+  ['agent', agentFormats, ['data', 'network', 'upgraded'], /\/(logs|local|contents)\//],
 ] as const)(
   "each of the %s's versioned files is recorded, and no other lacks a version",
   async (format, formats, parts, plain) => {
@@ -69,6 +70,11 @@ test.each([
     expect(others.map(({ name }) => name).filter((name) => !plain.test(name))).toEqual([]);
   },
 );
+
+test.each(fixturesOf('agent'))('the choice of program in %s is read', async (fixture) => {
+  const { initial } = await openProgramsFile(copyOf(fixture, 'upgraded'), createLogger('test', 'silent'));
+  expect(initial).toMatchObject({ current: { sha256: expect.stringMatching(/^\w{64}$/) }, installedVersion: '0.0.1' });
+});
 
 test('the agent opens no versioned file that its list of formats leaves out', () => {
   const sources = contentsOf('packages/agent/src').filter(({ name }) => !/test/.test(name));

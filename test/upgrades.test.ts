@@ -13,10 +13,10 @@ const onceConnected = (code: string) =>
      process.send = (beat, sent) => send(beat, () => { sent(); if (beat.isConnected) { ${code} } }); }`;
 
 /** A node "a" with one task, and the means to give its server other versions. */
-async function site({ reconnectS = 20, allows = true } = {}) {
+async function site({ reconnectS = 20 } = {}) {
   const cluster = await localCluster([], quickHeartbeats);
   const trial = `reconnect_timeout = "${reconnectS * slowdown}s"\nmin_healthy_time = "500ms"`;
-  const config = cluster.write('agent.hcl', `client {\nupgrades {\nenabled = ${allows}\n${trial}\n}\n}\n`);
+  const config = cluster.write('agent.hcl', `client {\nupgrades {\nenabled = true\n${trial}\n}\n}\n`);
   await cluster.startAgent('a', ['--allow', 'raw_exec', '--config', config]);
   const roost = (line: string) => cluster.cli(...line.split(' '));
   await cluster.cli('job', 'run', '-detach', lastingJob(cluster));
@@ -37,9 +37,9 @@ async function site({ reconnectS = 20, allows = true } = {}) {
     await cluster.kill('server');
     await (await cluster.startServer(build(version, fault))).says('A node has connected');
   };
-  const restart = async (program?: string) => {
+  const restart = async (program?: string, env = {}) => {
     await cluster.kill('a');
-    await cluster.spawnAgent('a', undefined, program).says('Connected to');
+    await cluster.spawnAgent('a', undefined, { program, env }).says('Connected to');
   };
   const version = async () => (await cluster.node('a')).Version;
   const kept = () => readdirSync(path.join(cluster.dataDir('a'), 'programs')).filter((name) => name !== 'lock');
@@ -155,7 +155,10 @@ test('a download that is not what the pool was given never runs', async () => {
 test("a Roost installed by hand wins once it is as new as the pool's, and a lost copy is fetched again", async () => {
   const { cluster, roost, build, serve, restart, version, kept, expectRunning } = await site();
   await serve('7.0.0');
-  await roost('pool upgrade -watch default');
+  await restart(undefined, { ROOST_SERVICE: 'confined' });
+  await roost('pool upgrade default');
+  // Under its unit, the agent leaves the start of the new version to systemd.
+  expect(await cluster.daemons.get('a').done).toMatchObject(ending(0, 'has passed its trial'));
   await restart(build('6.0.0'));
   await expectRunning('7.0.0');
 

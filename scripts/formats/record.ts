@@ -10,7 +10,7 @@ import type { FormatName } from './current.ts';
 import { listInterface } from './interface.ts';
 import { runNetworkParts } from './network-files.ts';
 import { type Files, filesIn } from './shelf.ts';
-import { fillCluster, readAnswers, useStreams } from './story.ts';
+import { fillCluster, readAnswers, upgradeAgent, useStreams } from './story.ts';
 import { type Line, poseAsCopy, tapAgentSocket } from './wiretap.ts';
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 1)}\n`;
@@ -51,11 +51,12 @@ export async function record(site: Site): Promise<Record<FormatName, Files>> {
     const servers = await until('a list of servers', () => frameIn(tap.lines, 'servers'));
     const pairs = await readEtcd(site);
     const member = filesIn(site.dataDir('server'), 'member', /^(membership\.json|etcd-.*\.pem)$/);
+    const programs = { 'upgraded/programs.json': await upgradeAgent(site) };
     return {
       server: { ...server, ...member, ...answers, 'tokens.json': asJson({ ...tokens, atMs: Date.now() }) },
       etcd: { 'pairs.jsonl': asLines(pairs) },
       backup: { 'backup.snap': backup, ...answers },
-      agent: { ...agent, ...filesIn(network, 'network') },
+      agent: { ...agent, ...filesIn(network, 'network'), ...programs },
       labels: { 'labels.json': asJson(labels) },
       volume: { 'volume.tar': volume },
       protocol: {

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { apiAt } from '@roost/cli/client/api';
+import type { WireNodePool } from '@roost/shared/wire/pool';
 import { allocationOf, block, runJob, seeThrough } from '../site/jobs.ts';
 import { type Site, until } from '../site/site.ts';
 import type { Wiretap } from './wiretap.ts';
@@ -39,6 +40,7 @@ export async function fillCluster(site: Site, tap: Wiretap): Promise<{ named: st
   await until('the host update', () =>
     tap.lines.some((line) => /"host-report".*"succeeded"/.test(JSON.stringify(line))),
   );
+  await api.put('/node/pool/default/steer', { Action: 'upgrade' });
   await api.put('/namespace', { Name: 'shop', Description: 'For tests only' });
   await api.put('/var/nomad/jobs/web', { Items: { password: 'for tests only' } });
   await api.put('/operator/scheduler/configuration', { SchedulerAlgorithm: 'spread' });
@@ -136,6 +138,16 @@ export async function useStreams(site: Site, tap: Wiretap, nodeId: string): Prom
     () => tap.lines.filter((line) => 'frame' in line && line.frame.type === 'error').length >= 2,
   );
   return archive;
+}
+
+/** Has a pool upgrade an older agent, and gives that agent's programs.json. */
+export async function upgradeAgent(site: Site): Promise<string> {
+  const config = path.join(site.folder, 'old.hcl');
+  writeFileSync(config, block('client', block('upgrades', 'enabled = true', 'min_healthy_time = "100ms"')));
+  await site.startAgent('old', ['--node-pool', 'garage', '--config', config], { program: site.programAs('0.0.1') });
+  await site.api.put('/node/pool/garage/steer', { Action: 'upgrade' });
+  await until('the upgrade', async () => (await site.api.get<WireNodePool>('/node/pool/garage')).Status.Updated);
+  return readFileSync(path.join(site.dataDir('old'), 'programs.json'), 'utf8');
 }
 
 /** What the API says of the stored records. Later code may say more, but no less. */

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -42,6 +42,15 @@ export class Site {
     return apiAt(this.target);
   }
 
+  /** A copy of the program that calls itself another version. */
+  programAs(version: string): string {
+    const folder = path.join(this.folder, `roost-${version}`);
+    cpSync(path.dirname(this.#program), folder, { recursive: true });
+    const manifest = path.join(folder, 'package.json');
+    writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest, 'utf8')), version }));
+    return path.join(folder, path.basename(this.#program));
+  }
+
   dataDir(name: string): string {
     return path.join(this.folder, name);
   }
@@ -65,11 +74,15 @@ export class Site {
   async startAgent(
     name: string,
     flags: readonly string[],
-    options: { url?: string; env?: object } = {},
+    options: { url?: string; env?: object; program?: string } = {},
   ): Promise<ListedNode> {
     const join = ['--server', options.url ?? this.serverFile('address'), '--token', this.serverFile('agent.token')];
     const place = ['--name', name, '--data-dir', this.dataDir(name), '--advertise', '127.0.0.1', '--routing', 'off'];
-    const agent = this.#start(name, [this.#program, 'agent', ...join, ...place, ...flags], options.env);
+    const agent = this.#start(
+      name,
+      [options.program ?? this.#program, 'agent', ...join, ...place, ...flags],
+      options.env,
+    );
     const find = async (): Promise<ListedNode | undefined> =>
       (await this.api.get<ListedNode[]>('/nodes')).find((node) => node.Name === name && node.Status === 'ready');
     return until(`${name} to join`, find, agent);

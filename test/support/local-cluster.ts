@@ -92,11 +92,11 @@ export class LocalCluster {
   }
 
   /** Like `startAgent`, but waits for nothing, so the server may be down. */
-  spawnAgent(name: string, flags = this.#agentFlags.get(name) ?? ['--allow', 'raw_exec'], program?: string) {
+  spawnAgent(name: string, flags = this.#agentFlags.get(name) ?? ['--allow', 'raw_exec'], options: RunOptions = {}) {
     this.#agentFlags.set(name, flags);
     const join = ['--server', this.url, '--token', this.serverFile('agent.token')];
     const identity = ['--data-dir', this.dataDir(name), '--name', name, '--advertise', '127.0.0.1'];
-    const agent = this.spawn(['agent', ...join, ...identity, ...flags], { program });
+    const agent = this.spawn(['agent', ...join, ...identity, ...flags], options);
     this.daemons.set(name, agent);
     return agent;
   }

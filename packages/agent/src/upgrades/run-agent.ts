@@ -52,7 +52,8 @@ export async function runAgent(settings: AgentSettings, log: Logger, stopSignal:
     upgrader?.stopFetching();
     if (!candidate) break;
     const passed = await upgrader?.try(candidate, stopped);
-    if (passed && !isStopped) return handOver(passed, stopped);
+    // The unit that `roost install` writes starts a fresh process, whose memory holds nothing of this version.
+    if (passed) return isStopped || process.env.ROOST_SERVICE ? 0 : handOver(passed, stopped);
   }
   return 0;
 }
