@@ -7,6 +7,7 @@ import type { Target } from './rollout/target.ts';
 import { jobsAnchoredTo } from './scheduler/anchors/members.ts';
 import { drainsKey, reconcileDrains } from './scheduler/drain.ts';
 import { Census } from './scheduler/service/census.ts';
+import { Prospects } from './scheduler/service/prospects.ts';
 import { Survey } from './scheduler/system/survey.ts';
 import type { Applied, Change } from './state/changes.ts';
 import { awaitsPromotion, isDraining, isOccupying } from './state/lifecycle.ts';
@@ -30,6 +31,7 @@ const clusterWide = new Map([
 export class World {
   readonly state = new State();
   readonly #surveys = new Map<string, Map<string, Survey | Census>>();
+  readonly #prospects = new Prospects(this.state);
   readonly #pending = new Map<string, Set<string> | 'all'>();
   readonly #unsurveyed = new Set<string>();
   #wakes: Wake[] = [];
@@ -51,9 +53,8 @@ export class World {
 
   census(target: Target): Census {
     const known = this.#surveys.get(target.version.jobKey)?.get(target.group.name);
-    return known instanceof Census && known.isOf(target)
-      ? known
-      : this.#remember(target, new Census(this.state, target));
+    const refreshed = known instanceof Census && known.isOf(target) ? known.refresh() : undefined;
+    return refreshed ?? this.#remember(target, new Census(this.state, target, this.#prospects));
   }
 
   write(change: Applied): void {
@@ -138,6 +139,7 @@ export class World {
   }
 
   #noteNode(nodeId: string): void {
+    this.#prospects.noteNode();
     if (isDraining(this.state.node(nodeId))) this.revisit(drainsKey, nodeId);
     for (const { key, isStopped } of this.state.table('jobs').values()) {
       const surveys = this.#surveys.get(key);
@@ -150,6 +152,7 @@ export class World {
     const allocation = after ?? before;
     if (!allocation) return;
     const { jobKey, nodeId } = allocation;
+    this.#prospects.noteAllocationOn(nodeId);
     this.#touch(jobKey, nodeId);
     if (Boolean(before && isOccupying(before)) === Boolean(after && isOccupying(after))) return;
     if (before) this.#noteEnd(allocation);

@@ -10,3 +10,12 @@ export function canonicalJson(data: unknown): string {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+export function byName(a: Named, b: Named): number {
+  return compareText(a.name, b.name) || compareText(a.id, b.id);
+}
+
+interface Named {
+  readonly name: string;
+  readonly id: string;
+}

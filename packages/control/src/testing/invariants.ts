@@ -1,10 +1,15 @@
 import assert from 'node:assert/strict';
 import type { Assignment } from '@roost/shared/allocation';
-import type { Task } from '@roost/shared/job';
+import { isSystem, type Task } from '@roost/shared/job';
+import { isSameData } from '@roost/shared/same-data';
 import type { Context } from '../rollout/decision.ts';
 import { reconcileJob } from '../rollout/reconcile.ts';
+import type { Target } from '../rollout/target.ts';
 import { containerNamesOf, hasExclusiveVolume, volumesWrittenBy } from '../scheduler/data.ts';
 import { activeTargets } from '../scheduler/explain.ts';
+import { Census } from '../scheduler/service/census.ts';
+import { Prospects } from '../scheduler/service/prospects.ts';
+import { compareText } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
@@ -30,6 +35,41 @@ export function checkNothingLeftToDo(state: State, context: Context) {
   const fresh = reload(state);
   for (const jobKey of state.table('jobs').keys()) {
     assert.deepEqual(reconcileJob(fresh, jobKey, 'all', context).changes, [], 'reconciling again changes nothing');
+  }
+}
+
+/** What has been kept up to date piece by piece is what a look at the whole state gives. */
+export function checkCensuses(world: World) {
+  const { state } = world;
+  const viewOf = (census: Census, target: Target) => {
+    const { instances, counted, astir, countedAstir, resting, stopping } = census;
+    const sites = census.prospects.of(target);
+    const prospects = sites.all.map((site) => [
+      site.node,
+      site.isSuitable,
+      site.own,
+      site.kin,
+      sites.freeOn(site, site.own),
+    ]);
+    const lists = {
+      instances,
+      counted,
+      astir,
+      countedAstir,
+      stopping: stopping.toSorted((a, b) => compareText(a.id, b.id)),
+    };
+    return {
+      ...lists,
+      seats: Object.fromEntries(resting.seats),
+      standing: census.standing(),
+      wants: census.dependsOnRoom(),
+      prospects,
+    };
+  };
+  for (const target of [...state.table('jobs').keys()].flatMap((jobKey) => activeTargets(world, jobKey))) {
+    if (isSystem(target.version.job.type)) continue;
+    const fresh = new Census(state, target, new Prospects(state));
+    assert(isSameData(viewOf(world.census(target), target), viewOf(fresh, target)), 'a census keeps up');
   }
 }
 

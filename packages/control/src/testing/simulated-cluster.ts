@@ -15,7 +15,7 @@ import { explainJob } from '../scheduler/explain.ts';
 import { desiredSetFor, nodesConcernedBy } from '../state/desired-set.ts';
 import { Transaction } from '../transaction.ts';
 import { World } from '../world.ts';
-import { checkHost, checkNothingLeftToDo, checkTransaction, reload } from './invariants.ts';
+import { checkCensuses, checkHost, checkNothingLeftToDo, checkTransaction, reload } from './invariants.ts';
 import { nodeFacts } from './samples.ts';
 import { imageOf, SimulatedAgent } from './simulated-agent.ts';
 
@@ -221,6 +221,7 @@ export class SimulatedCluster {
     }
     if (this.#checkedIndex !== this.state.index || this.nowMs % 10_000 === 0)
       checkNothingLeftToDo(this.state, this.#context());
+    if (this.#checkedIndex !== this.state.index) checkCensuses(this.world);
     this.#checkedIndex = this.state.index;
     this.onTick();
   }

@@ -1,24 +1,24 @@
 import type { AssignedPort } from '@roost/shared/allocation';
 import type { Blueprint } from '../../rollout/allocations.ts';
-import { compareText } from '../../state/canonical.ts';
-import { isLive, isOccupying } from '../../state/lifecycle.ts';
+import { isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { belongsTo } from '../data.ts';
 import { DistinctLedger, hostTaken } from '../distinct.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { missingOfferOn } from '../host-offers.ts';
 import { assignPorts, type Occupant, occupantFor, roomAmong, shortageOf } from '../room.ts';
 import { LazyHeap, type Rank } from './lazy-heap.ts';
 import { addTo, costOf, Preference, type Zone } from './preference.ts';
+import { freeAmong, type Prospects, type Sites } from './prospects.ts';
 
 export interface Situation {
+  readonly prospects: Prospects;
   /** The group's allocations that will remain. Spread and affinity see only these; room is checked against all. */
   readonly staying: readonly Allocation[];
   /** Whether a new allocation may take the seat of one that it replaces, and whether it should when it need not. */
   readonly takeover: 'never' | 'if-full' | 'preferred';
-  /** Any allocation on the node whose seat is on offer. */
-  victimOn?(nodeId: string): Allocation | undefined;
+  /** Any of the group's allocations on one node whose seat is on offer. */
+  victimAmong?(allocations: readonly Allocation[]): Allocation | undefined;
   /** Whether a full node is about to have room, so that it is worth waiting for. */
   willFree(node: Node): boolean;
   /** Nodes where the group has just failed, and how many times in a row. */
@@ -42,9 +42,11 @@ interface Candidate {
   /** Its place by name, which settles ties. */
   readonly position: number;
   readonly surcharge: number;
-  occupants: readonly Occupant[];
-  /** The group's own allocations there that will go. */
-  readonly leaving: ReadonlySet<Occupant>;
+  /** Looked up when it is first needed, which for most nodes is never. */
+  occupants: readonly Occupant[] | undefined;
+  /** The group's allocations there, and those of them that will go. */
+  readonly own: readonly Allocation[];
+  readonly leaving: readonly Occupant[];
   staying: number;
   rank: Rank | undefined;
 }
@@ -57,7 +59,7 @@ interface Bucket {
 
 /** After a second failure in a row, another node is better than a good spread. */
 const repeatedFailureSurcharge = 1e6;
-const nothing: ReadonlySet<Occupant> = new Set();
+const nothing: readonly Allocation[] = [];
 
 /**
  * Chooses nodes for a run of allocations of one group. The order is: spread and affinity, then away from a recent
@@ -70,7 +72,9 @@ export class Chooser {
   readonly #situation: Situation;
   readonly #ledger: DistinctLedger | undefined;
   readonly #packs: boolean;
-  readonly #candidates = new Map<string, Candidate>();
+  readonly #sites: Sites;
+  /** One for each site that is suitable, in its place. */
+  readonly #candidates: readonly (Candidate | undefined)[];
   readonly #buckets: LazyHeap<Bucket>;
   /** For each zone, a node that would have room if only the old allocations had gone. */
   readonly #blocked = new Map<Bucket, Candidate>();
@@ -83,20 +87,8 @@ export class Chooser {
     this.#packs = state.table('settings').get('scheduler')?.algorithm !== 'spread';
     this.preference = situation.preference ?? new Preference(version.job, group);
     this.#ledger = DistinctLedger.of(version.job, group);
-    const staying = new Set(situation.staying);
-    for (const allocation of state.allocationsOf(version.jobKey)) {
-      const node = state.node(allocation.nodeId);
-      if (!node || !(belongsTo(state, allocation, blueprint) ? staying.has(allocation) : isLive(allocation))) continue;
-      this.#ledger?.add(node, allocation.group);
-      if (allocation.group === group.name) addTo(this.preference.zoneOf(node), 1);
-    }
-    const nodes = [...(situation.among ?? state.table('nodes').values())].filter(
-      (node) => !(whyClosed(node) ?? mismatchOf(node, version.job, group)),
-    );
-    nodes.sort((a, b) => compareText(a.name, b.name) || compareText(a.id, b.id));
-    for (const [position, node] of nodes.entries()) {
-      this.#candidates.set(node.id, this.#candidateOf(node, position, state, staying));
-    }
+    this.#sites = situation.prospects.of(blueprint, situation.among);
+    this.#candidates = this.#findCandidates();
     this.#buckets = new LazyHeap(this.#sortIntoBuckets(), (bucket) => {
       const best = bucket.candidates.peek();
       return best && [priceOf(bucket), ...best.rank];
@@ -106,7 +98,7 @@ export class Chooser {
   /** The best node. `predecessor` is the allocation to be replaced, when that is already settled. */
   choose(predecessor?: Allocation): Choice | undefined {
     const best = this.#best();
-    const home = predecessor && this.#candidates.get(predecessor.nodeId);
+    const home = predecessor && this.#candidateOn(predecessor.nodeId);
     if (home && this.#canTakeOver(home, predecessor)) {
       const margin = best ? priceOf(home) - priceOf(best.candidate) : -1;
       const isPreferred =
@@ -124,7 +116,7 @@ export class Chooser {
 
   /** For work that must stay with its data. */
   chooseAt(nodeId: string, predecessor: Allocation | undefined): Choice | undefined {
-    const candidate = this.#candidates.get(nodeId);
+    const candidate = this.#candidateOn(nodeId);
     if (!candidate) return undefined;
     const isBeside = this.#obstacleNow(candidate) === undefined;
     const isAtHome = predecessor?.nodeId === nodeId && this.#canTakeOver(candidate, predecessor);
@@ -135,7 +127,7 @@ export class Chooser {
 
   /** For work with a host volume for each index: the first node that has this one's, and room. */
   chooseFor(index: number, predecessor: Allocation | undefined): Choice | undefined {
-    for (const { node } of this.#candidates.values()) {
+    for (const { node } of this.#sites.all.filter(({ isSuitable }) => isSuitable)) {
       const choice = missingOfferOn(node, this.#blueprint.group, index)
         ? undefined
         : this.chooseAt(node.id, predecessor);
@@ -147,16 +139,17 @@ export class Chooser {
   /** Books a choice, so that later ones see it, and gives the new allocation its ports. */
   claim({ node, seatOf }: Choice, id: string): AssignedPort[] {
     const { group } = this.#blueprint;
-    const candidate = this.#candidates.get(node.id);
+    const candidate = this.#candidateOn(node.id);
     if (!candidate) return [];
     const ports =
       group.ports.length > 0
-        ? assignPorts(this.#state, roomAmong(node, candidate.occupants, seatOf?.seat), group, id, seatOf)
+        ? assignPorts(this.#state, roomAmong(node, this.#occupantsOf(candidate), seatOf?.seat), group, id, seatOf)
         : [];
     const occupant = { ...occupantFor(node, this.#blueprint, seatOf?.seat ?? id), ports };
-    candidate.occupants = [...candidate.occupants, occupant];
+    candidate.occupants = [...this.#occupantsOf(candidate), occupant];
     candidate.staying += 1;
-    candidate.rank = this.#rankOf(candidate);
+    const remaining = candidate.occupants.filter((each) => !candidate.leaving.includes(each));
+    candidate.rank = this.#rankOf(candidate, freeAmong(node, remaining, this.#blueprint));
     addTo(candidate.zone, 1);
     this.#ledger?.add(node, group.name);
     return ports;
@@ -164,7 +157,7 @@ export class Chooser {
 
   /** Why the node cannot take another beside all that it has. */
   obstacleOn(node: Node): Obstacle | undefined {
-    const candidate = this.#candidates.get(node.id);
+    const candidate = this.#candidateOn(node.id);
     const { version, group } = this.#blueprint;
     return candidate ? this.#obstacleNow(candidate) : (whyClosed(node) ?? mismatchOf(node, version.job, group));
   }
@@ -174,7 +167,7 @@ export class Chooser {
       const bucket = this.#buckets.peek()?.item;
       const candidate = bucket?.candidates.peek()?.item;
       if (!bucket || !candidate) return undefined;
-      const victim = this.#situation.victimOn?.(candidate.node.id);
+      const victim = this.#situation.victimAmong?.(candidate.own);
       const canTakeOver = victim !== undefined && this.#canTakeOver(candidate, victim);
       if (canTakeOver && this.#situation.takeover === 'preferred') return { candidate, seatOf: victim };
       if (!this.#obstacleNow(candidate)) return { candidate };
@@ -186,49 +179,73 @@ export class Chooser {
     }
   }
 
-  #obstacleNow({ node, occupants, leaving }: Candidate, seat?: string): Obstacle | undefined {
-    const isShared = this.#ledger?.separatesHosts && [...leaving].some((occupant) => occupant.seat !== seat);
+  #obstacleNow(candidate: Candidate): Obstacle | undefined {
+    const { node, leaving } = candidate;
+    const isShared = this.#ledger?.separatesHosts && leaving.length > 0;
     return (
       this.#ledger?.obstacleOn(node) ??
-      (isShared ? hostTaken : shortageOf(roomAmong(node, occupants, seat), this.#blueprint.group))
+      (isShared ? hostTaken : shortageOf(roomAmong(node, this.#occupantsOf(candidate)), this.#blueprint.group))
     );
   }
 
   #canTakeOver(candidate: Candidate, victim: Allocation): boolean {
     if (this.#situation.takeover === 'never') return false;
-    const { node, occupants } = candidate;
+    const [node, occupants] = [candidate.node, this.#occupantsOf(candidate)];
     return !(
       this.#ledger?.obstacleOn(node) ?? shortageOf(roomAmong(node, occupants, victim.seat), this.#blueprint.group)
     );
   }
 
-  #candidateOf(node: Node, position: number, state: State, staying: ReadonlySet<Allocation>): Candidate {
-    const occupants = state.allocationsOn(node.id).filter(isOccupying);
-    const own = occupants.filter((each) => belongsTo(state, each, this.#blueprint));
-    const leaving = own.length > 0 ? new Set(own.filter((each) => !staying.has(each))) : nothing;
-    const surcharge = (this.#situation.failures?.get(node.id) ?? 0) > 1 ? repeatedFailureSurcharge : 0;
-    const zone = this.preference.zoneOf(node);
-    const candidate: Candidate = {
-      node,
-      zone,
-      position,
-      surcharge,
-      occupants,
-      leaving,
-      staying: own.length - leaving.size,
-      rank: undefined,
-    };
-    candidate.rank = this.#rankOf(candidate);
-    return candidate;
+  #occupantsOf(candidate: Candidate): readonly Occupant[] {
+    candidate.occupants ??= this.#state.allocationsOn(candidate.node.id).filter(isOccupying);
+    return candidate.occupants;
+  }
+
+  #candidateOn(nodeId: string): Candidate | undefined {
+    return this.#candidates[this.#sites.positionOf(nodeId)];
+  }
+
+  /** Also books what stays of the job, on every node. */
+  #findCandidates(): (Candidate | undefined)[] {
+    const { failures, preference, staying } = this.#situation;
+    const stayers = new Array<Allocation>(staying.reduce((size, { index }) => Math.max(size, index + 1), 0));
+    for (const allocation of staying) stayers[allocation.index] = allocation;
+    const stays = (allocation: Allocation): boolean => stayers[allocation.index] === allocation;
+    return this.#sites.all.map((site, position) => {
+      const { node, own, kin } = site;
+      const zone = this.preference.zoneOf(preference ? node : site.peer);
+      let stayingCount = 0;
+      for (const { group } of kin) this.#ledger?.add(node, group);
+      for (const allocation of own) {
+        if (!stays(allocation)) continue;
+        stayingCount += 1;
+        this.#ledger?.add(node, allocation.group);
+        if (allocation.group === this.#blueprint.group.name) addTo(zone, 1);
+      }
+      if (!site.isSuitable) return undefined;
+      const leaving =
+        stayingCount === own.length ? nothing : stayingCount > 0 ? own.filter((each) => !stays(each)) : own;
+      const candidate: Candidate = {
+        node,
+        zone,
+        position,
+        surcharge: failures?.size && (failures.get(node.id) ?? 0) > 1 ? repeatedFailureSurcharge : 0,
+        occupants: undefined,
+        own,
+        leaving,
+        staying: stayingCount,
+        rank: undefined,
+      };
+      candidate.rank = this.#rankOf(candidate, this.#sites.freeOn(site, leaving));
+      return candidate;
+    });
   }
 
   /** Nothing for a node that would have no room even after the rollout. */
-  #rankOf({ node, occupants, leaving, staying, position }: Candidate): Rank | undefined {
-    const room = roomAmong(node, leaving.size > 0 ? occupants.filter((each) => !leaving.has(each)) : occupants);
-    if (shortageOf(room, this.#blueprint.group)) return undefined;
-    const free = room.cpuMhz / (node.total.cpuMhz || 1) + room.memoryMiB / (node.total.memoryMiB || 1);
-    const { failures, takeover, victimOn } = this.#situation;
-    const mustMove = Number(!(takeover === 'preferred' && victimOn?.(node.id)));
+  #rankOf({ node, own, staying, position }: Candidate, free: number | undefined): Rank | undefined {
+    if (free === undefined) return undefined;
+    const { failures, takeover, victimAmong } = this.#situation;
+    const mustMove = Number(!(takeover === 'preferred' && victimAmong?.(own)));
     return [Number(failures?.has(node.id) ?? false), staying, mustMove, this.#packs ? free : -free, position];
   }
 
@@ -240,7 +257,8 @@ export class Chooser {
       surcharge,
       candidates: new LazyHeap(members, ({ rank }) => rank),
     });
-    for (const candidate of this.#candidates.values()) {
+    for (const candidate of this.#candidates) {
+      if (!candidate) continue;
       if (candidate.surcharge > 0) buckets.push(bucketOf(candidate.zone, candidate.surcharge, [candidate]));
       else if (!byZone.get(candidate.zone)?.push(candidate)) byZone.set(candidate.zone, [candidate]);
     }

@@ -30,10 +30,10 @@ export function explainInstances(outlook: Outlook, target: Target, only?: Placem
     placementOn(target, node, undefined, { state: 'left-out', reason }),
   );
   if (only === 'left-out') return leftOut;
-  const counted = new Set(census.counted);
-  const rows = census.instances.flatMap((instance) => {
+  const isRestAsked = only !== 'failing' && only !== 'unreachable';
+  const rows = (isRestAsked ? census.instances : census.astir).flatMap((instance) => {
     const { holder, successor, canary, rival, done, stray, absent } = instance;
-    const failures = counted.has(instance) ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
+    const failures = census.isCounted(instance) ? [failureOf(instance), canaryFailureOf(instance, target)] : [];
     return [holder, successor, canary, rival, done, stray, ...absent, ...failures].flatMap((allocation) => {
       const node = allocation && state.node(allocation.nodeId);
       if (!node) return [];
@@ -100,7 +100,7 @@ export function releaseAdvice(state: State, allocation: Allocation | undefined):
 }
 
 function unmetWants(state: State, census: Census, target: Target): Want[][] {
-  const isIdle = !census.counted.some((instance) => census.isInFlight(instance));
+  const isIdle = !census.countedAstir.some((instance) => census.isInFlight(instance));
   const batches = [canariesOf(census, target), ...(isIdle ? [updatesOf(census, target)] : [])].map(
     ({ wants, opening }) => {
       const instances = opening?.instances.slice(0, Math.max(0, opening.count)) ?? [];

@@ -18,9 +18,7 @@ export function handOver(outlook: Outlook, target: Target, { nowMs }: Context): 
   const census = outlook.census(target);
   const isReady = (allocation: Allocation | undefined): allocation is Allocation =>
     allocation?.intent === 'prepare' && isReadyToStart(state, allocation) && !whyNotStart(outlook, target, allocation);
-  const due = census.instances.filter(
-    ({ holder, successor, canary }) => successor || isReady(holder) || isReady(canary),
-  );
+  const due = census.astir.filter(({ holder, successor, canary }) => successor || isReady(holder) || isReady(canary));
   if (due.length === 0) return { changes: [] };
 
   const budget = new Budget(state, census, target);
@@ -61,6 +59,10 @@ export function cohortOf({ group }: Target, { nodeId }: Pick<Allocation, 'nodeId
   return hasExclusiveVolume(group) ? nodeId : undefined;
 }
 
+export function hasCohorts({ group }: Target): boolean {
+  return group.update.recreates === true || hasExclusiveVolume(group);
+}
+
 function isDown({ holder, successor }: Instance): boolean {
   return !(holder && isServing(holder)) && !(successor && isServing(successor));
 }
@@ -69,6 +71,8 @@ function isDown({ holder, successor }: Instance): boolean {
 class Budget {
   readonly #state: State;
   readonly #target: Target;
+  /** The seats in which something runs: those of the instances at rest, and the others. */
+  readonly #resting: ReadonlyMap<string, number>;
   readonly #running = new Set<string>();
   readonly #mostRunning: number;
   #spare: number;
@@ -80,13 +84,14 @@ class Budget {
   constructor(state: State, census: Census, target: Target) {
     this.#state = state;
     this.#target = target;
+    this.#resting = census.resting.seats;
     const { surge, unavailable } = limitsOf(target.group, target.group.count);
     const canaries =
       census.judge.isOnTrial && !replacesInTurn(target.group) ? (target.progress?.desiredCanaries ?? 0) : 0;
     this.#mostRunning = target.group.count + surge + canaries;
-    this.#spare = unavailable - census.counted.filter(isDown).length;
+    this.#spare = unavailable - census.countedAstir.filter(isDown).length;
     for (const allocation of census.stopping) this.#note(allocation);
-    for (const { holder, successor, canary } of census.instances) {
+    for (const { holder, successor, canary } of hasCohorts(target) ? census.instances : census.astir) {
       for (const allocation of [holder, successor, canary]) if (allocation) this.#note(allocation);
       const cohort = holder && cohortOf(target, holder);
       if (!holder || !cohort || !this.#isElder(holder)) continue;
@@ -100,7 +105,10 @@ class Budget {
     const elders = cohort && !this.#isElder(allocation) ? this.#elders.get(cohort) : undefined;
     // Its own seat is no obstacle: the agent waits for that to be empty.
     if (elders && elders.size > Number(elders.has(allocation.seat))) return false;
-    return this.#running.has(allocation.seat) || this.#running.size < this.#mostRunning;
+    const { seat } = allocation;
+    return (
+      this.#resting.has(seat) || this.#running.has(seat) || this.#resting.size + this.#running.size < this.#mostRunning
+    );
   }
 
   canStartBeside(successor: Allocation, holder: Allocation): boolean {
@@ -111,7 +119,7 @@ class Budget {
   }
 
   start(allocation: Allocation): void {
-    this.#running.add(allocation.seat);
+    if (!this.#resting.has(allocation.seat)) this.#running.add(allocation.seat);
   }
 
   /** A cohort stops as one, and counts as one. */
@@ -128,7 +136,7 @@ class Budget {
   #note(allocation: Allocation): void {
     if (!allocation.wasStarted) return;
     // What is leaving a drained node runs beside its replacement, whatever the limits.
-    if (allocation.hasData || !isDraining(this.#state.node(allocation.nodeId))) this.#running.add(allocation.seat);
+    if (allocation.hasData || !isDraining(this.#state.node(allocation.nodeId))) this.start(allocation);
     const cohort = cohortOf(this.#target, allocation);
     if (cohort && this.#isElder(allocation))
       this.#elders.set(cohort, (this.#elders.get(cohort) ?? new Set()).add(allocation.seat));

@@ -2,7 +2,7 @@ import type { Target } from '../../rollout/target.ts';
 import { isServing } from '../../state/lifecycle.ts';
 import type { State } from '../../state/state.ts';
 import { keepsData } from '../data.ts';
-import type { Instance, Judge } from './instance.ts';
+import { type Instance, isInUse, type Judge } from './instance.ts';
 import { LazyHeap } from './lazy-heap.ts';
 import { addTo, costOf, evenPreference, type Zone } from './preference.ts';
 
@@ -17,7 +17,7 @@ export function countedIndexes(
   instances: readonly Instance[],
 ): Set<number> {
   const { count } = target.group;
-  const inUse = instances.filter(({ holder, absent }) => holder || absent.length > 0);
+  const inUse = instances.filter(isInUse);
   const isInOrder = inUse.every(({ index }) => index < count) || dependsOnIndexes(target);
   const dismissed = isInOrder ? undefined : leastNeeded(state, target, judge, inUse, inUse.length - count);
   const indexes = new Set(

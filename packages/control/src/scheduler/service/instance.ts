@@ -35,6 +35,8 @@ export interface Instance {
   spent?: Allocation;
   /** Live, on a node that its anchor has left. */
   stray?: Allocation;
+  /** It has a healthy holder and nothing else, so that at most its update is to come. */
+  rest?: 'current' | 'outdated';
 }
 
 /** How the live allocations stand towards the target. */
@@ -190,16 +192,31 @@ function pairUp(instance: Instance, target: Target, judge: Judge, present: Alloc
 export const scaledDown = 'the count was lowered';
 
 /** For an instance that the count has no place for. Its canary may stay until promotion. */
-export function dismiss(instance: Instance): void {
+export function dismissed(instance: Instance): Instance {
   const { holder, successor, rival, absent } = instance;
-  for (const allocation of [holder, successor, rival, ...absent.splice(0)]) {
-    if (allocation) instance.unwanted.push({ allocation, reason: scaledDown });
+  const unwanted = [...instance.unwanted];
+  for (const allocation of [holder, successor, rival, ...absent]) {
+    if (allocation) unwanted.push({ allocation, reason: scaledDown });
   }
-  Object.assign(instance, { holder: undefined, successor: undefined, rival: undefined });
+  return {
+    ...instance,
+    holder: undefined,
+    successor: undefined,
+    rival: undefined,
+    absent: [],
+    unwanted,
+    rest: undefined,
+  };
 }
 
+export function isInUse({ holder, absent }: Instance): boolean {
+  return holder !== undefined || absent.length > 0;
+}
+
+/** Names the commonest fields, so that instances share one shape and a walk over thousands stays quick. */
 export function emptyInstance(index: number): Instance {
-  return { index, absent: [], unwanted: [], failures: [] };
+  const none = undefined;
+  return { index, holder: none, successor: none, last: none, rest: none, absent: [], unwanted: [], failures: [] };
 }
 
 /** The failure that the instance has not recovered from. A canary's is a matter of its own. */

@@ -4,13 +4,14 @@ import { type Context, type Decision, firstOf, type Outlook } from '../../rollou
 import { limitsOf } from '../../rollout/limits.ts';
 import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Change } from '../../state/changes.ts';
+import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { replacesInTurn } from '../data.ts';
 import { hasVolumePerAllocation } from '../host-offers.ts';
 import type { Census } from './census.ts';
 import { type Choice, Chooser, type Situation } from './chooser.ts';
 import { canaryFailureOf, failureOf } from './instance.ts';
-import { Preference, spreadsOf } from './preference.ts';
+import { spreadsOf } from './preference.ts';
 import { closeFailure, historyAfter } from './reschedule.ts';
 import { Victims } from './victims.ts';
 import { canariesOf, migrationsOf, type Opening, updatesOf, vacanciesOf, type Want } from './wants.ts';
@@ -34,24 +35,31 @@ export function placeInstances(outlook: Outlook, target: Target, context: Contex
 /** How the nodes look to allocations of this kind. */
 export function situationOf(census: Census, target: Target, purpose: Want['purpose'], blueprint: Blueprint): Situation {
   const { judge } = census;
-  const staying = census.instances.flatMap((instance) => {
-    const { holder, successor, canary } = instance;
+  const { prospects } = census;
+  const staying: Allocation[] = [];
+  for (const instance of census.instances) {
+    const { holder, successor, canary, rest } = instance;
+    if (rest && holder) {
+      if (rest === 'current' || blueprint !== target) staying.push(holder);
+      continue;
+    }
     const newest =
       (blueprint === target ? canary : undefined) ??
       successor ??
       holder ??
       (census.isWaitingForNode(instance) ? instance.absent[0] : undefined);
-    return newest && !judge.isLeaving(newest) && (blueprint !== target || !judge.isOutdated(newest)) ? [newest] : [];
-  });
+    if (newest && !judge.isLeaving(newest) && (blueprint !== target || !judge.isOutdated(newest))) staying.push(newest);
+  }
   const among = judge.nodesFor(blueprint);
   const emptying = new Set(census.stopping.map(({ nodeId }) => nodeId));
   const replaces = purpose === 'update' || (purpose === 'canary' && replacesInTurn(target.group));
-  if (!replaces) return { staying, among, takeover: 'never', willFree: ({ id }) => emptying.has(id) };
+  if (!replaces) return { prospects, staying, among, takeover: 'never', willFree: ({ id }) => emptying.has(id) };
   const { surge, unavailable } = limitsOf(target.group, target.group.count);
   // With instances missing, a replacement that starts beside the old one costs no availability that is not there.
-  const isShort = !replacesInTurn(target.group) && census.counted.some(({ holder }) => !holder);
-  const isMoving = emptying.size > 0 || census.instances.some(({ successor }) => successor);
+  const isShort = !replacesInTurn(target.group) && census.countedAstir.some(({ holder }) => !holder);
+  const isMoving = emptying.size > 0 || census.astir.some(({ successor }) => successor);
   return {
+    prospects,
     staying,
     among,
     takeover: unavailable === 0 ? 'never' : surge === 0 && !isShort ? 'preferred' : 'if-full',
@@ -92,19 +100,17 @@ class Placer {
     if (!opening || opening.count <= 0) return { changes: [] };
     const target = this.#target;
     const { purpose } = opening;
-    const preference = new Preference(target.version.job, target.group);
-    const victims = new Victims(this.#state, preference, opening.instances);
+    const victims = new Victims(this.#state, opening.instances);
     const situation = situationOf(this.#census, target, purpose, target);
     const changes: Change[] = [];
     const chooser = new Chooser(this.#state, target, {
       ...situation,
-      preference,
-      victimOn: (nodeId) => victims.holderOn(nodeId),
+      victimAmong: (allocations) => victims.among(allocations)?.holder,
       willFree: (node) => situation.willFree(node) || (purpose === 'update' && changes.length > 0),
     });
     for (let placed = 0; placed < opening.count; placed++) {
       const choice = chooser.choose();
-      const instance = choice && victims.take(choice);
+      const instance = choice && victims.take(choice, chooser.preference);
       if (!choice || !instance) break;
       changes.push(...this.#place(chooser, choice, { instance, purpose, blueprint: target, atMs: 0 }));
     }

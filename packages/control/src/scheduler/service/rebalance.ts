@@ -43,13 +43,12 @@ export function misplacedIn(outlook: Outlook, target: Target): Allocation[] {
 /** Canaries and surge go where there is room beside the old allocations. Once those have gone, the spread is mended. */
 export function mendSpread(outlook: Outlook, target: Target, { nowMs }: Context): Decision {
   const census = outlook.census(target);
-  const holders = census.counted.map(({ holder }) => holder);
-  const makeshifts = holders.filter((holder) => holder?.isMakeshift);
-  if (makeshifts.length === 0 || gateOf(target) !== 'open' || census.stopping.length > 0) return { changes: [] };
-  if (census.standing().outdated > 0 || census.counted.some((instance) => census.isInFlight(instance)))
+  const hasMakeshift = census.countedAstir.some(({ holder }) => holder?.isMakeshift);
+  if (!hasMakeshift || gateOf(target) !== 'open' || census.stopping.length > 0) return { changes: [] };
+  if (census.standing().outdated > 0 || census.countedAstir.some((instance) => census.isInFlight(instance)))
     return { changes: [] };
   const misplaced = new Set(misplacedIn(outlook, target));
-  const changes = holders.flatMap((holder) => {
+  const changes = census.counted.flatMap(({ holder }) => {
     if (!holder || !(holder.isMakeshift || misplaced.has(holder))) return [];
     return amendAllocation(holder, { isMakeshift: undefined, isMisplaced: misplaced.has(holder) || undefined }, nowMs);
   });

@@ -27,7 +27,7 @@ export function tendInstances(outlook: Outlook, target: Target, context: Context
     if (atMs <= nowMs) changes.push(change());
     else wakes.push({ jobKey: target.version.jobKey, scope: 'none', atMs });
   };
-  for (const instance of census.instances) {
+  for (const instance of census.astir) {
     const { holder, successor, canary, rival } = instance;
     for (const { allocation, reason } of instance.unwanted) changes.push(stopAllocation(allocation, reason, nowMs));
     for (const absent of holder?.wasStarted ? instance.absent : []) {
@@ -63,7 +63,7 @@ function tendCompleted(census: Census, target: Target, instance: Instance, nowMs
   const { done, spent } = instance;
   const ended = spent ?? done;
   if (!ended) return undefined;
-  const isSurplus = !census.judge.isOnTrial && !census.counted.includes(instance);
+  const isSurplus = !census.judge.isOnTrial && !census.isCounted(instance);
   if (isSurplus || (done && spent)) return forgetCompletion(ended, nowMs);
   if (!done || isOnTarget(done, target)) return undefined;
   return amendAllocation(done, { jobVersion: target.version.version, deploymentId: target.deployment?.id }, nowMs);

@@ -7,7 +7,7 @@ import type { Allocation, JobVersion } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { replacesInTurn } from '../data.ts';
 import type { Census } from './census.ts';
-import { cohortOf } from './handover.ts';
+import { cohortOf, hasCohorts } from './handover.ts';
 import { canaryFailureOf, emptyInstance, failureOf, type Instance } from './instance.ts';
 import { rescheduleAtMs } from './reschedule.ts';
 
@@ -30,7 +30,7 @@ export interface Opening {
 }
 
 export function vacanciesOf(state: State, census: Census, target: Target): Want[] {
-  return census.counted.flatMap((instance): Want[] => {
+  return census.countedAstir.flatMap((instance): Want[] => {
     if (instance.holder || instance.done || census.isWaitingForNode(instance)) return [];
     if (instance.spent && gateOf(target) !== 'open') return [];
     // A canary fills an instance that a higher count has added.
@@ -53,11 +53,11 @@ export function vacanciesOf(state: State, census: Census, target: Target): Want[
 }
 
 export function migrationsOf(state: State, census: Census, target: Target): Want[] {
-  const leaving = census.counted.filter(({ holder, rival }) => holder && !rival && census.judge.isLeaving(holder));
+  const leaving = census.countedAstir.filter(({ holder, rival }) => holder && !rival && census.judge.isLeaving(holder));
   const started = leaving.filter((instance) => instance.successor ?? failureOf(instance));
   const waiting = leaving.filter((instance) => !(instance.successor ?? failureOf(instance)));
   // Moves outlast a drain that is cancelled.
-  const leftOver = census.counted.filter(
+  const leftOver = census.countedAstir.filter(
     ({ holder, successor }) => successor?.isMigration && holder && !census.judge.isLeaving(holder),
   );
   const free = (target.group.migrate?.maxParallel || Number.POSITIVE_INFINITY) - started.length - leftOver.length;
@@ -72,7 +72,7 @@ export function migrationsOf(state: State, census: Census, target: Target): Want
 /** Canaries that run beside the old allocations. Those of work with data take turns, like any update. */
 export function canariesOf(census: Census, target: Target): { wants: Want[]; opening?: Opening } {
   if (gateOf(target) !== 'canaries' || replacesInTurn(target.group)) return { wants: [] };
-  const wants = census.instances.flatMap((instance) => {
+  const wants = census.astir.flatMap((instance) => {
     const failure = canaryFailureOf(instance, target);
     return failure ? [wantOf(target, instance, 'canary', target, failure)] : [];
   });
@@ -98,14 +98,17 @@ export function updatesOf(census: Census, target: Target): { wants: Want[]; open
   const isCanary = gate === 'canaries';
   if (gate === 'closed' || (isCanary && !replacesInTurn(target.group))) return { wants: [] };
   const { judge } = census;
-  const outdated = census.counted.filter(
-    ({ holder, successor, rival, done }) =>
-      holder && !done && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder),
+  const inFlight = new Set(census.countedAstir.filter((instance) => census.isInFlight(instance)));
+  const { surge, unavailable } = limitsOf(target.group, target.group.count);
+  const isWaiting = ({ holder, successor, rival, done }: Instance): boolean =>
+    holder !== undefined && !done && !successor && !rival && judge.isOutdated(holder) && !judge.isLeaving(holder);
+  // Those at rest need a free turn, unless their cohort has had one.
+  const mayWake = census.resting.counts.outdated > 0 && (inFlight.size < surge + unavailable || hasCohorts(target));
+  const outdated = (mayWake ? census.counted : census.countedAstir).filter((instance) =>
+    instance.rest ? instance.rest === 'outdated' : isWaiting(instance),
   );
   if (outdated.length === 0) return { wants: [] };
 
-  const inFlight = new Set(census.counted.filter((instance) => census.isInFlight(instance)));
-  const { surge, unavailable } = limitsOf(target.group, target.group.count);
   const failedCanaries = [...inFlight].filter((instance) => failureOf(instance)?.role === 'canary').length;
   let quota = isCanary
     ? (target.progress?.desiredCanaries ?? 0) - census.canaries().length - failedCanaries
@@ -114,7 +117,9 @@ export function updatesOf(census: Census, target: Target): { wants: Want[]; open
   // Replacements that only wait for availability must not keep out those that would restore it.
   let freeForBroken =
     free + [...inFlight].filter((instance) => instance.successor?.intent === 'prepare' && !isBroken(instance)).length;
-  const cohortIn = ({ holder }: Instance): string | undefined => holder && cohortOf(target, holder);
+  const isInCohorts = hasCohorts(target);
+  const cohortIn = ({ holder }: Instance): string | undefined =>
+    isInCohorts && holder ? cohortOf(target, holder) : undefined;
   const cohorts = new Set([...inFlight].filter(({ holder }) => holder && judge.isOutdated(holder)).map(cohortIn));
   const wants: Want[] = [];
   const others: Instance[] = [];
@@ -143,12 +148,12 @@ function hasCanary(instance: Instance, target: Target): boolean {
   return (instance.canary ?? instance.done ?? canaryFailureOf(instance, target)) !== undefined;
 }
 
-function isBroken({ holder }: Instance): boolean {
-  return holder === undefined || !isServing(holder);
+function isBroken({ holder, rest }: Instance): boolean {
+  return !rest && (holder === undefined || !isServing(holder));
 }
 
 function urgencyOf(instance: Instance): number {
-  return 2 * Number(instance.holder?.role === 'canary') + Number(isBroken(instance));
+  return instance.rest ? 0 : 2 * Number(instance.holder?.role === 'canary') + Number(isBroken(instance));
 }
 
 /** Indexes that the count has no room for, for a job with more canaries than that. */
