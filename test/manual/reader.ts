@@ -144,7 +144,7 @@ export class Reader {
     cluster.daemons.set(key, daemon);
     const status = async () => (await cluster.node(host))?.Status ?? daemon.output;
     if (role === 'agent') await expect.poll(status, { interval: 100 }).toBe('ready');
-    else await daemon.says(/^roost agent .*\n|^ {2}roost ui\n/m);
+    else await daemon.says(/^curl .*\n|^ {2}roost ui\n/m);
     if (key === 'server') cluster.url = cluster.serverFile('address');
     return { output: daemon.output, code: daemon.code ?? 0 };
   }
