@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
 import { keepCertificate, parsePem, pemOf } from '../security/certificates.ts';
-import { keepKeyFile, readKeyFile } from '../security/key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from '../security/key-files.ts';
 import type { EtcdTls } from './transport.ts';
 
 /** Texts for `EtcdClient`, and files for the member. */
@@ -11,14 +11,12 @@ export interface EtcdCredentials extends EtcdTls {
   readonly memberFile: string;
 }
 
-const caKeyName = 'etcd-ca-key.pem';
-
 /**
  * The text of the CA's key file, made if there is none: for the server that founds the etcd cluster. Any certificate
  * from this CA has full access to etcd, so it signs for servers only.
  */
 export async function ensureEtcdCa(dataDir: string): Promise<string> {
-  const file = path.join(dataDir, caKeyName);
+  const file = path.join(dataDir, keyFileNames.etcdCa);
   const known = await readKeyFile(file);
   if (known !== undefined) return known;
   const { issueCa } = await import('../security/issue.ts');
@@ -33,7 +31,7 @@ export async function ensureEtcdCredentials(
   hosts: readonly string[],
   nowMs: number,
 ): Promise<EtcdCredentials> {
-  const caKeyFile = path.join(dataDir, caKeyName);
+  const caKeyFile = path.join(dataDir, keyFileNames.etcdCa);
   const ca = parsePem(await readKeyFile(caKeyFile));
   if (!ca) {
     throw new RoostError('invalid', `etcd's CA key, ${caKeyFile}, is missing or damaged.`, {

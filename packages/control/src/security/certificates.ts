@@ -4,7 +4,7 @@ import path from 'node:path';
 import { earliestPlausibleMs } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import type { CertificateUse, Certified } from './issue.ts';
-import { keepKeyFile, readKeyFile } from './key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from './key-files.ts';
 import { isMatchingPair } from './key-proof.ts';
 
 export interface Certificates {
@@ -25,7 +25,7 @@ export async function ensureCertificates(
   nowMs: number,
 ): Promise<Certificates> {
   const caFile = path.join(dataDir, 'ca.pem');
-  const ca = await ensureCa(path.join(dataDir, 'ca-key.pem'), caFile);
+  const ca = await ensureCa(path.join(dataDir, keyFileNames.ca), caFile);
   await keepKeyFile(caFile, ca.certificate.toString(), 0o644);
 
   const server = await keepCertificate(path.join(dataDir, 'server-key.pem'), ca, names, nowMs, 'server');
@@ -39,7 +39,7 @@ export async function ensureCertificates(
 
 /** Nothing, if the folder has no readable CA. */
 export async function caFingerprintIn(dataDir: string): Promise<string | undefined> {
-  const ca = parsePem(await readKeyFile(path.join(dataDir, 'ca-key.pem')));
+  const ca = parsePem(await readKeyFile(path.join(dataDir, keyFileNames.ca)));
   return ca && fingerprintOf(ca);
 }
 

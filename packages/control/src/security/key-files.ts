@@ -3,6 +3,18 @@ import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
 import { writeDurably } from '@roost/shared/durable-file';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
 
+/** The secret files that all of a cluster's servers share. */
+export const keyFileNames = {
+  ca: 'ca-key.pem',
+  etcdCa: 'etcd-ca-key.pem',
+  variablesKey: 'variables.key',
+  adminToken: 'admin.token',
+  agentToken: 'agent.token',
+  serverToken: 'server.token',
+} as const;
+
+export type KeyName = keyof typeof keyFileNames;
+
 export async function readKeyFile(file: string): Promise<string | undefined> {
   try {
     return await readFile(file, 'utf8');

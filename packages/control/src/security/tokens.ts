@@ -2,7 +2,7 @@ import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
 import { formatJoinToken, parseJoinToken } from '@roost/shared/join-token';
 import type { TokenHashes } from './identity.ts';
-import { keepKeyFile, readKeyFile } from './key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from './key-files.ts';
 import { hashOf, newSecret } from './secrets.ts';
 
 export interface Tokens {
@@ -24,9 +24,9 @@ export async function ensureTokens(dataDir: string, caFingerprint: string): Prom
     format: (secret: string) => formatJoinToken({ caFingerprint, secret }),
     parse: (text: string) => parseJoinToken(text).secret,
   };
-  const admin = await ensureSecret(path.join(dataDir, 'admin.token'), plain);
-  const agent = await ensureSecret(path.join(dataDir, 'agent.token'), joining);
-  const server = await ensureSecret(path.join(dataDir, 'server.token'), joining);
+  const admin = await ensureSecret(path.join(dataDir, keyFileNames.adminToken), plain);
+  const agent = await ensureSecret(path.join(dataDir, keyFileNames.agentToken), joining);
+  const server = await ensureSecret(path.join(dataDir, keyFileNames.serverToken), joining);
   const hashes = { admin: hashOf(admin), agent: hashOf(agent), server: hashOf(server) };
   return { admin, agent: joining.format(agent), server: joining.format(server), hashes };
 }

@@ -4,7 +4,8 @@ import { RoostError } from '@roost/shared/errors';
 import { parseJoinToken } from '@roost/shared/join-token';
 import * as v from 'valibot';
 import type { TokenHashes } from '../security/identity.ts';
-import { keepKeyFile, readKeyFile } from '../security/key-files.ts';
+import type { KeyName } from '../security/key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from '../security/key-files.ts';
 import { hashOf } from '../security/secrets.ts';
 
 const format = 1;
@@ -22,16 +23,6 @@ export const clusterKeysSchema = v.object({
   serverToken: v.string(),
 });
 export type ClusterKeys = Data<typeof clusterKeysSchema>;
-export type KeyName = Exclude<keyof ClusterKeys, 'format'>;
-
-export const keyFileNames: Readonly<Record<KeyName, string>> = {
-  ca: 'ca-key.pem',
-  etcdCa: 'etcd-ca-key.pem',
-  variablesKey: 'variables.key',
-  adminToken: 'admin.token',
-  agentToken: 'agent.token',
-  serverToken: 'server.token',
-};
 
 export async function readClusterKeys(dataDir: string): Promise<ClusterKeys> {
   const texts = Object.entries(keyFileNames).map(async ([name, file]) => [

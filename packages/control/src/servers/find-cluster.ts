@@ -5,6 +5,7 @@ import type { JoinToken } from '@roost/shared/join-token';
 import type { Logger } from '@roost/shared/log';
 import { findEtcd } from '../etcd/binary.ts';
 import { caFingerprintIn } from '../security/certificates.ts';
+import { keyFileNames } from '../security/key-files.ts';
 import { bootstrap } from './bootstrap.ts';
 import { join, parseServerToken } from './join.ts';
 import { type Membership, pathsOf, writeMembership } from './membership.ts';
@@ -17,7 +18,7 @@ export async function findCluster(plan: Plan, log: Logger, stop: AbortSignal): P
   const token = plan.join.token === undefined ? undefined : parseServerToken(plan.join.token);
   const urls = joinUrlsOf(plan);
   const { store, membership } = pathsOf(dataDir);
-  if ([store, membership, path.join(dataDir, 'ca-key.pem')].some(existsSync)) {
+  if ([store, membership, path.join(dataDir, keyFileNames.ca)].some(existsSync)) {
     if (token) await checkIsOwnCluster(dataDir, token);
     if (urls.length > 0 && !existsSync(membership)) {
       log.warn(

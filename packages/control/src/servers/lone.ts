@@ -9,6 +9,7 @@ import { noteIgnoredAutopilot } from './autopilot-seed.ts';
 import { pathsOf } from './membership.ts';
 import type { Seat } from './seat.ts';
 import type { Plan } from './settings.ts';
+import { tokenNames } from './token-plan.ts';
 
 /** Leads on the embedded store, and founds the cluster on the first start. Gives the cluster's id. */
 export async function leadAlone(plan: Plan, seat: Seat, tokenHashes: TokenHashes, log: Logger): Promise<string> {
@@ -41,7 +42,7 @@ function refuseLostStore(dataDir: string): void {
 
 /** A token with a flipped bit is still a token, and cannot be told from one that was put there on purpose. */
 function warnOfNewTokens(dataDir: string, stored: TokenHashes | undefined, found: TokenHashes, log: Logger): void {
-  for (const name of ['admin', 'agent', 'server'] as const) {
+  for (const name of tokenNames) {
     if (!stored || stored[name] === found[name]) continue;
     const file = path.join(dataDir, `${name}.token`);
     log.warn(

@@ -4,7 +4,7 @@ import { checksumOf } from '@roost/shared/checksum';
 import { type Data, portNumber, strings, wholeNumber } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import * as v from 'valibot';
-import { keepKeyFile, readKeyFile } from '../security/key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from '../security/key-files.ts';
 import { clusterKeysSchema } from './cluster-keys.ts';
 import { contactSchema, tokenHashesSchema } from './peer-protocol.ts';
 
@@ -59,7 +59,7 @@ export async function readMembership(dataDir: string): Promise<Membership | unde
   const paths = pathsOf(dataDir);
   const text = await readKeyFile(paths.membership);
   if (text === undefined) {
-    const wasMember = !existsSync(paths.store) && existsSync(path.join(dataDir, 'etcd-ca-key.pem'));
+    const wasMember = !existsSync(paths.store) && existsSync(path.join(dataDir, keyFileNames.etcdCa));
     if (wasMember) throw unusable(paths.membership, 'is missing');
     return undefined;
   }

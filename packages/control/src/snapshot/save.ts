@@ -3,8 +3,8 @@ import { RoostError } from '@roost/shared/errors';
 import { roostVersion } from '@roost/shared/version';
 import type { ApiParts } from '../api/route.ts';
 import { identityOf } from '../security/identity.ts';
-import { readKeyFile } from '../security/key-files.ts';
-import { type KeyName, keyFileNames } from '../servers/cluster-keys.ts';
+import type { KeyName } from '../security/key-files.ts';
+import { keyFileNames, readKeyFile } from '../security/key-files.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** Leaves out the admin's and the servers' tokens and etcd's CA, since a restore keeps those of its own day. */

@@ -4,7 +4,7 @@ import { strings, wholeNumber } from '@roost/shared/data';
 import { RoostError } from '@roost/shared/errors';
 import { counted } from '@roost/shared/words';
 import * as v from 'valibot';
-import { keepKeyFile, readKeyFile } from '../security/key-files.ts';
+import { keepKeyFile, keyFileNames, readKeyFile } from '../security/key-files.ts';
 import type { State } from '../state/state.ts';
 import { type Keyring, keyBytes, keyIdOf, keyringOf } from './keyring.ts';
 
@@ -21,7 +21,7 @@ type KeyFile = v.InferOutput<typeof keySchema>;
  * told that it is gone, and new variables would be sealed with a key that restoring the old file destroys.
  */
 export async function ensureKeyring(dataDir: string, state: State): Promise<Keyring> {
-  const file = path.join(dataDir, 'variables.key');
+  const file = path.join(dataDir, keyFileNames.variablesKey);
   const usedIds = [...state.table('variables').values()].map(({ sealed }) => sealed.keyId);
   const text = (await readKeyFile(file))?.trim();
   if (text === undefined && usedIds.length > 0) throw unusable(file, 'is missing', usedIds.length);

@@ -1,16 +1,14 @@
 import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
-import { partsOfJobKey } from '@roost/shared/job';
 import type { WireJoinLine } from '@roost/shared/wire/overview';
 import { shellWord } from '@roost/shared/words';
 import { installLine } from '../../install/install-line.ts';
 import { urlOf } from '../../listener/addresses.ts';
-import { readKeyFile } from '../../security/key-files.ts';
-import { keyFileNames } from '../../servers/cluster-keys.ts';
+import { keyFileNames, readKeyFile } from '../../security/key-files.ts';
 import { readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
-import { listFilter } from '../scope.ts';
+import { jobKeyFilter } from '../scope.ts';
 import { wireOverview } from '../wire/overview.ts';
 
 export const overviewRoutes: readonly Route[] = [
@@ -21,12 +19,9 @@ export const overviewRoutes: readonly Route[] = [
 const watched = (['jobs', 'deployments', 'allocations', 'nodes'] as const).map(topics.all);
 
 function overview(call: Call): Promise<Reply> {
-  const passes = listFilter(call.query);
+  const passes = jobKeyFilter(call.query);
   return readOne(call, watched, (world) => {
-    const heads = [...world.state.table('jobs').values()].filter(({ key }) => {
-      const { namespace, jobId } = partsOfJobKey(key);
-      return passes(namespace, jobId);
-    });
+    const heads = [...world.state.table('jobs').values()].filter(({ key }) => passes(key));
     return wireOverview(world, heads, call.clock.nowMs());
   });
 }
