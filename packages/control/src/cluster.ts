@@ -2,11 +2,13 @@ import { EventEmitter } from 'node:events';
 import type { Clock } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import { Batches } from './batches.ts';
 import type { Context, Wake } from './rollout/decision.ts';
 import type { Applied } from './state/changes.ts';
 import type { State } from './state/state.ts';
 import type { Commit, Obstacle, Outcome, Store } from './store/store.ts';
 import { Transaction } from './transaction.ts';
+import { Turns } from './turns.ts';
 import { World } from './world.ts';
 
 export interface ClusterParts {
@@ -26,6 +28,7 @@ interface ClusterEvents {
 }
 
 const reloadDelayMs = 1000;
+const readsPerTurn = 8;
 
 /** A change was turned away untried, since the disk takes none. The cluster emits `reset` once it does again. */
 export class ReadOnlyError extends RoostError {
@@ -41,6 +44,10 @@ const defaultHint = "Look at the server's log and its disk, then try again.";
  * catches up. Nothing leaves the server before it is durable: `execute` and `read` both wait for that.
  */
 export class Cluster extends EventEmitter<ClusterEvents> {
+  /** For what many agents say at once. */
+  readonly batches: Batches;
+  /** For what each of them must be told. One change may concern all, which in one go would stall and swell the server. */
+  readonly turns = new Turns(readsPerTurn);
   readonly #parts: ClusterParts;
   readonly #alarms = new Map<string, { readonly atMs: number; cancel(): void }>();
   #world = new World();
@@ -65,6 +72,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   private constructor(parts: ClusterParts) {
     super();
     this.#parts = parts;
+    this.batches = new Batches(parts.clock, (command) => this.execute(command));
   }
 
   /** May be ahead of the disk. What is to leave the server goes through `read`. */
@@ -141,6 +149,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
   }
 
   async close(): Promise<void> {
+    this.batches.flush();
     this.#isClosed = true;
     this.#cancelReload?.();
     this.#halt('it is shutting down');

@@ -88,7 +88,7 @@ export class Session {
   /** If the command is not stored, hangs up, now or once the disk has room: an agent that reconnects says it again. */
   execute(command: (transaction: Transaction) => void): void {
     if (++this.#pendingWrites === maxPendingWrites) this.#socket.pause();
-    void this.#parts.cluster
+    void this.#parts.cluster.batches
       .execute(command)
       .catch((error) => error instanceof ReadOnlyError || this.#fail(error))
       .finally(() => {
@@ -185,7 +185,7 @@ export class Session {
     this.#cancelHelloDeadline();
     this.#stage = { kind: 'registering' };
     await this.#parts.vet?.(hello);
-    await cluster.execute((transaction) => admit(transaction, hello));
+    await cluster.batches.execute((transaction) => admit(transaction, hello));
     if (hello.streamKinds) this.streams.kinds = hello.streamKinds;
     onRegistered(hello.nodeId);
     if (this.#stage.kind !== 'registering') return;
@@ -203,6 +203,7 @@ export class Session {
     this.#isSendingDesiredSet = true;
     while (this.#isDesiredSetStale && this.#stage.kind === 'welcomed') {
       const { nodeId } = this.#stage;
+      await cluster.turns.take();
       this.#isDesiredSetStale = false;
       const set = await cluster.read(({ state }) => state.node(nodeId) && desiredSetFor(state, nodeId, keyring));
       if (!set) throw purged();

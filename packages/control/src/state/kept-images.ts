@@ -18,8 +18,17 @@ export function keptImagesOf(state: Pick<State, 'versionsOf'>, own: JobVersion):
   return [...new Set(kept.flatMap((version) => (version ? imagesOf(version) : [])))];
 }
 
+const imagesByVersion = new WeakMap<JobVersion, readonly string[]>();
+
+/** Asked for each allocation in each desired set. */
+function imagesOf(version: JobVersion): readonly string[] {
+  const images = imagesByVersion.get(version) ?? findImagesOf(version);
+  imagesByVersion.set(version, images);
+  return images;
+}
+
 /** The digests know an image by its name after interpolation, which the job does not. */
-function imagesOf({ job, digests }: JobVersion): string[] {
+function findImagesOf({ job, digests }: JobVersion): string[] {
   const tasks = job.groups.flatMap((group) => group.tasks);
   const written = tasks.flatMap(({ config }) => (config.driver === 'docker' ? [config.image] : []));
   return [...new Set([...written, ...Object.keys(digests)])].sort().map((image) => {
