@@ -7,7 +7,7 @@ import { createLogger } from '@roost/shared/log';
 import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../testing/scratch-folder.ts';
-import { EmbeddedStore } from './embedded-store.ts';
+import { EmbeddedStore, mostBytesInTurn } from './embedded-store.ts';
 import { encodeRecord } from './journal.ts';
 import { contentOf, put, testStoreContract } from './testing/contract.ts';
 
@@ -62,6 +62,36 @@ test('the files stay small and private however much is written', async () => {
     ['snapshot.json', 0o600],
   ]);
   expect((await open(folder).load()).index).toBe(60);
+});
+
+test('writes go on while a large snapshot is written, and the next journal keeps them', async () => {
+  const { folder, journal, snapshot } = await written(0);
+  const store = open(folder);
+  await store.load();
+  const value = { padding: 'x'.repeat(64 * 1024) };
+  const entries = Array.from({ length: (4 * mostBytesInTurn) / value.padding.length }, (_, at) => ({
+    table: 'jobs',
+    key: `${at}`,
+    value,
+  }));
+  await store.write({ index: 1, entries });
+  expect(await store.write(put(2, 'meanwhile'))).toEqual({ kind: 'committed' });
+  await store.close();
+  expect(JSON.parse(readFileSync(snapshot, 'utf8'))).toMatchObject({ index: 1, entries });
+  expect(statSync(journal).size).toBeLessThan(1000);
+  expect(await contentOf(open(folder))).toMatchObject({ index: 2, records: { 'nodes/meanwhile': { index: 2 } } });
+});
+
+test('a load waits for a large snapshot, and writing goes on after both', async () => {
+  const { folder } = await written(0);
+  const store = open(folder);
+  await store.load();
+  await store.write(put(1, 'large', { padding: 'x'.repeat(mostBytesInTurn) }));
+  await store.write(put(2, 'a'));
+  expect((await store.load()).index).toBe(2);
+  expect(await store.write(put(3, 'b'))).toEqual({ kind: 'committed' });
+  await store.close();
+  expect(Object.keys((await contentOf(open(folder))).records)).toEqual(['nodes/large', 'nodes/a', 'nodes/b']);
 });
 
 test('an unacknowledged last record that is cut short or has a hole is dropped, and writing goes on', async () => {

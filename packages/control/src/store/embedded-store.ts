@@ -13,6 +13,7 @@ import {
   obstacleOf,
   readJournal,
   settleJournal,
+  shortenJournal,
   startJournal,
   tryRoom,
 } from './journal.ts';
@@ -23,6 +24,8 @@ import { type Group, WriteQueue } from './write-queue.ts';
 /** With less than this free, a server would only stop again at its agents' first reports. */
 const leastRoomBytes = 64 * 1024;
 const mostRoomBytes = 1024 * 1024;
+/** With a journal past this, a snapshot is written while commits go on. */
+export const mostBytesInTurn = 2 * 1024 * 1024;
 
 /** A snapshot, and a journal of the commits since, in a folder that the caller has locked. */
 export class EmbeddedStore implements Store {
@@ -40,6 +43,9 @@ export class EmbeddedStore implements Store {
   /** The journal is known to end at `#journalBytes`, and to be synced. */
   #isSettled = false;
   #wantedRoomBytes = leastRoomBytes;
+  /** A snapshot that is being written beside the commits, and the whole of that compaction. Neither rejects. */
+  #saving: Promise<unknown> | undefined;
+  #compaction: Promise<void> | undefined;
   readonly #queue = new WriteQueue({
     index: () => this.#index,
     append: (group) => this.#append(group),
@@ -58,6 +64,7 @@ export class EmbeddedStore implements Store {
 
   load(): Promise<Commit> {
     return this.#queue.load(async () => {
+      await this.#saving;
       await this.#readFiles().catch((error) => {
         if (!systemCodeOf(error) || error instanceof RoostError) throw error;
         throw new RoostError('unavailable', `Cannot open the store in ${this.#folder}: ${fileProblemOf(error)}.`, {
@@ -87,8 +94,9 @@ export class EmbeddedStore implements Store {
     });
   }
 
-  close(): Promise<void> {
-    return this.#queue.close();
+  async close(): Promise<void> {
+    await this.#queue.close();
+    await this.#compaction;
   }
 
   async #readFiles(): Promise<void> {
@@ -155,18 +163,39 @@ export class EmbeddedStore implements Store {
   }
 
   async #compactIfDue(): Promise<void> {
-    if (this.#journalBytes <= this.#compactAtBytes) return;
-    const snapshot = this.#everything();
+    if (this.#journalBytes <= this.#compactAtBytes || this.#compaction) return;
+    const [snapshot, coveredBytes] = [this.#everything(), this.#journalBytes];
+    const saving = this.#save(snapshot);
+    const shorten = async (): Promise<void> => {
+      if (await saving) await this.#shorten(snapshot.index, coveredBytes);
+    };
+    // Writes wait for a small snapshot, so that on a tight disk they never have to share the room with it.
+    if (coveredBytes <= mostBytesInTurn) return shorten();
+    this.#saving = saving;
+    this.#compaction = saving
+      .then(() => this.#queue.inTurn(shorten))
+      .finally(() => {
+        this.#compaction = undefined;
+      });
+  }
+
+  /** Says whether it is on the disk. */
+  async #save(snapshot: Commit): Promise<boolean> {
     try {
       await writeSnapshot(this.#snapshotFile, snapshot);
       this.#compactAtBytes = await this.#compactionThreshold(snapshot);
+      return true;
     } catch (error) {
       this.#log.warn({ reason: messageOf(error) }, 'Could not write a snapshot; the journal goes on growing');
       this.#compactAtBytes = this.#journalBytes + this.#compactionFloorBytes;
-      return;
+      return false;
     }
+  }
+
+  /** Keeps what was written while the snapshot was. */
+  async #shorten(afterIndex: number, coveredBytes: number): Promise<void> {
     try {
-      this.#journalBytes = (await startJournal(this.#journalFile, snapshot.index)).intactBytes;
+      this.#journalBytes = await shortenJournal(this.#journalFile, afterIndex, coveredBytes, this.#journalBytes);
     } catch (error) {
       // Either journal may be in place now. Both are right, and only a load can tell which it is.
       this.#queue.failure = `cannot replace ${this.#journalFile} (${messageOf(error)})`;

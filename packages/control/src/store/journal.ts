@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { constants } from 'node:fs';
+import { constants, createReadStream } from 'node:fs';
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { checksumLength, checksumOf } from '@roost/shared/checksum';
 import { type Data, wholeNumber } from '@roost/shared/data';
 import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
@@ -42,9 +43,20 @@ export async function readJournal(file: string): Promise<Journal | undefined> {
 
 /** Replaces the journal with an empty one. */
 export async function startJournal(file: string, afterIndex: number): Promise<Journal> {
+  return { afterIndex, batches: [], intactBytes: await writeJournal(file, afterIndex, new Uint8Array()), tornBytes: 0 };
+}
+
+/** Replaces the journal with one that has only its records between two offsets. Gives the new size. */
+export async function shortenJournal(file: string, afterIndex: number, start: number, end: number): Promise<number> {
+  const kept = end > start ? await buffer(createReadStream(file, { start, end: end - 1 })) : new Uint8Array();
+  if (kept.length < end - start) throw new Error('it has been cut short');
+  return writeJournal(file, afterIndex, kept);
+}
+
+async function writeJournal(file: string, afterIndex: number, records: Uint8Array): Promise<number> {
   const header = encodeRecord({ format: storeFormat, afterIndex });
-  await writeDurably(file, header);
-  return { afterIndex, batches: [], intactBytes: header.length, tornBytes: 0 };
+  await writeDurably(file, [header, records]);
+  return header.length + records.length;
 }
 
 /** Drops a torn tail, and makes the rest durable: a process that was killed may not have synced what it wrote. */

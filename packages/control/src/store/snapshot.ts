@@ -1,11 +1,12 @@
 import { rm } from 'node:fs/promises';
-import { checksumOf } from '@roost/shared/checksum';
+import { RunningChecksum } from '@roost/shared/checksum';
 import { wholeNumber } from '@roost/shared/data';
+import { writeDurably } from '@roost/shared/durable-file';
 import { durableJson } from '@roost/shared/durable-json';
 import { Low } from 'lowdb';
 import * as v from 'valibot';
 import { damaged, entriesSchema, refuseNewerFormat, restoreHint, storeFormat } from './format.ts';
-import type { Commit } from './store.ts';
+import type { Commit, Entry } from './store.ts';
 
 /** Every record as of one index. A file that does not exist reads as index 0. */
 export async function readSnapshot(file: string): Promise<Commit> {
@@ -24,11 +25,6 @@ export async function writeSnapshot(file: string, commit: Commit): Promise<void>
   }
 }
 
-interface Snapshot extends Commit {
-  readonly format: number;
-  readonly checksum: string;
-}
-
 const snapshotSchema = v.object({
   format: v.literal(storeFormat),
   checksum: v.string(),
@@ -36,12 +32,36 @@ const snapshotSchema = v.object({
   entries: entriesSchema,
 });
 
-function open(file: string, commit: Commit): Low<Snapshot> {
+function open(file: string, commit: Commit): Low<Commit> {
   const adapter = durableJson(file, (content) => parse(file, content), restoreHint);
-  return new Low(adapter, { format: storeFormat, checksum: checksumOfCommit(commit), ...commit });
+  // In pieces, so that a large one holds up nothing else, and is never whole in memory.
+  return new Low({ ...adapter, write: (data) => writeDurably(file, textOf(data)) }, commit);
 }
 
-function parse(file: string, content: unknown): Snapshot {
+function* textOf({ index, entries }: Commit): Iterable<string | Uint8Array> {
+  yield `{"format":${storeFormat},"index":${index},"entries":[`;
+  const checksum = new RunningChecksum().add(`[${index},[`);
+  for (const piece of piecesOf(entries)) {
+    checksum.add(piece);
+    yield piece;
+  }
+  yield `],"checksum":"${checksum.add(']]').end()}"}`;
+}
+
+const pieceLength = 128 * 1024;
+
+/** What stands between the brackets of their JSON. */
+function* piecesOf(entries: readonly Entry[]): Iterable<Uint8Array> {
+  let text = '';
+  for (const [at, entry] of entries.entries()) {
+    text += `${at > 0 ? ',' : ''}${JSON.stringify(entry)}`;
+    if (text.length < pieceLength && at < entries.length - 1) continue;
+    yield Buffer.from(text);
+    text = '';
+  }
+}
+
+function parse(file: string, content: unknown): Commit {
   refuseNewerFormat(file, content);
   if (!v.is(snapshotSchema, content)) throw damaged(file, "it is not a snapshot of a server's state");
   if (content.checksum !== checksumOfCommit(content)) throw damaged(file, 'its content does not match its checksum');
@@ -49,5 +69,7 @@ function parse(file: string, content: unknown): Snapshot {
 }
 
 function checksumOfCommit({ index, entries }: Commit): string {
-  return checksumOf(JSON.stringify([index, entries]));
+  const checksum = new RunningChecksum().add(`[${index},[`);
+  for (const piece of piecesOf(entries)) checksum.add(piece);
+  return checksum.add(']]').end();
 }
