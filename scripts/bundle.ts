@@ -22,13 +22,15 @@ const options = {
   alias: {
     ...Object.fromEntries(unusedModules.map((name) => [name, './scripts/empty-module.cjs'])),
     'readable-stream': 'node:stream',
+    // The same code as ES modules. The CommonJS build would load whenever a module that mentions it does.
+    yaml: './node_modules/yaml/browser/index.js',
   },
   define: { 'process.env.WS_NO_BUFFER_UTIL': '"1"', 'process.env.WS_NO_UTF_8_VALIDATE': '"1"' },
   logLevel: 'warning',
 } satisfies BuildOptions;
 
 /** These are costly to load and often not needed. As entry points, they get chunks of their own. */
-const heavyLibraries = ['croner', 're2js', 'valibot', 'yaml', './packages/cli/node_modules/string-width/index.js'];
+const heavyLibraries = ['bcryptjs', 'croner', 're2js', 'yaml', './packages/cli/node_modules/string-width/index.js'];
 
 /** Builds the whole product into `outDir`, and returns the path of the executable. */
 export async function bundle(outDir: string): Promise<string> {

@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { benchmarkCliCall } from './cli-call.ts';
 import { benchmarkFailover } from './failover.ts';
 import { benchmarkIdleBytes } from './idle-bytes.ts';
 import { benchmarkKills } from './kills.ts';
@@ -14,6 +15,7 @@ const benchmarks: Readonly<Record<string, () => Promise<void>>> = {
   services: benchmarkServices,
   failover: benchmarkFailover,
   ui: benchmarkUi,
+  cli: benchmarkCliCall,
 };
 /** These take long, so each runs only when it is named, and takes the words after its name. */
 const longRuns: Readonly<Record<string, (...args: string[]) => Promise<void>>> = {

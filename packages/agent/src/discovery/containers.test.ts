@@ -72,6 +72,12 @@ test.skipIf(lacksPrivateNetworks)(
     expect(await resolveIn(container, ['172.17.0.1'], 'example.org')).toEqual(['203.0.113.53']);
     expect(await resolveIn(router, servers, 'example.org')).toEqual(['EREFUSED']);
 
+    expect(await agent.order('check')).toEqual([]);
+    const [own] = /roost_dns_\w+/.exec(await host.run('nft', ['list', 'tables']));
+    await host.run('nft', ['delete', 'table', 'ip', own]);
+    expect(await agent.order('check')).toContain('nft');
+    expect(await resolveIn(container, servers, ...names)).toEqual(everything);
+
     await agent.crash();
     for (const client of [container, host]) {
       expect(await resolveIn(client, servers, ...names.slice(1))).toEqual(everything.slice(1));

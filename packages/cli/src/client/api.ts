@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
+import https from 'node:https';
 import { RoostError } from '@roost/shared/errors';
 import { readWithin } from '@roost/shared/read-within';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WebSocket } from 'ws';
+import { trusting } from './cluster-trust.ts';
 import { notRoost, refusal, unanswered, unreachable } from './failures.ts';
 import { Servers } from './servers.ts';
 import { findTarget, type ServerFlags, type Target } from './target.ts';
@@ -94,17 +96,17 @@ async function answerTo<T>(target: Target, call: Call): Promise<Answer<T>> {
 
 async function send(target: Target, call: Call): Promise<IncomingMessage> {
   const { method, route, body, deadlineMs = silenceMs, signal } = call;
-  const transport = target.url.protocol === 'https:' ? await import('node:https') : http;
+  const usesTls = target.url.protocol === 'https:';
   const headers = {
     ...headersFor(target),
     ...(body && { 'Content-Type': body instanceof Uint8Array ? 'application/octet-stream' : 'application/json' }),
   };
   const path = pathOf(target, route);
-  const request = transport.request(target.url, {
+  const request = (usesTls ? https : http).request(target.url, {
     method,
     path,
     headers,
-    ca: target.caCert,
+    ...(usesTls && trusting(target.caCert)),
     timeout: deadlineMs,
     signal,
   });
@@ -135,7 +137,7 @@ function watchConnection(request: ClientRequest, { url, others }: Target): () =>
     isConnected = request.reusedSocket;
     if (isConnected) return;
     socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', () => {
-      isConnected = true;
+      isConnected = !socket.destroyed;
     });
   });
   return () => isConnected;

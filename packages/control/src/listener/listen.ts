@@ -40,6 +40,9 @@ const options: http.ServerOptions = {
   keepAliveInitialDelay: 60_000,
 };
 
+/** No client is asked for a certificate, and Node would otherwise parse and keep all of its built-in roots. */
+const trustingNone = { ca: [] };
+
 /** Serves HTTPS, or plain HTTP when there is no key. */
 export async function listen(bind: string, port: number, tls: KeyPair | undefined, log: Logger): Promise<Listener> {
   const server = tls ? createSecureServer(tls) : http.createServer(options);
@@ -60,14 +63,14 @@ export async function listen(bind: string, port: number, tls: KeyPair | undefine
   };
   const present = ({ key, cert }: KeyPair): void => {
     assert(server instanceof https.Server, 'only a server with TLS has a certificate');
-    server.setSecureContext({ key, cert });
+    server.setSecureContext({ key, cert, ...trustingNone });
   };
   return { server, port: address.port, present, close };
 }
 
 /** Looks at each connection's first byte before TLS does, since OpenSSL would hang up on plain HTTP without a word. */
 function createSecureServer({ key, cert }: KeyPair): http.Server {
-  const server = https.createServer({ ...options, key, cert, handshakeTimeout: greetingTimeoutMs });
+  const server = https.createServer({ ...options, key, cert, ...trustingNone, handshakeTimeout: greetingTimeoutMs });
   const handshakes = server.listeners('connection');
   server.removeAllListeners('connection');
   server.on('connection', (socket: Socket) => {

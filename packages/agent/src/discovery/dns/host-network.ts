@@ -12,6 +12,13 @@ export interface Host {
   interfaces(): NodeJS.Dict<readonly Pick<os.NetworkInterfaceInfo, 'address' | 'cidr'>[]>;
 }
 
+interface Seen {
+  readonly atMs: number;
+  readonly resolvers: readonly string[];
+  /** Worked out at the first question, since it takes a look at every interface. */
+  locals?: BlockList;
+}
+
 const thisHost: Host = { root: '/', interfaces: os.networkInterfaces };
 /** DHCP changes the resolvers, and Docker the bridges. */
 const freshForMs = 1000;
@@ -22,7 +29,7 @@ const mostUpstreams = 3;
 export class HostNetwork {
   readonly #host: Host;
   readonly #clock: Clock;
-  #seen: { readonly atMs: number; readonly resolvers: string[]; readonly locals: BlockList } | undefined;
+  #seen: Seen | undefined;
 
   constructor(clock: Clock, host = thisHost) {
     this.#clock = clock;
@@ -49,12 +56,12 @@ export class HostNetwork {
 
   /** Whether it is this host, or a container on it. */
   isLocal(address: string): boolean {
-    return this.#look().locals.check(address, familyOf(address)) || this.#isOnNewBridge(address);
-  }
-
-  /** A bridge's address shows only once its first container runs, which then asks at once. */
-  #isOnNewBridge(address: string): boolean {
-    return this.#look(freshForMs / 50).locals.check(address, familyOf(address));
+    // A bridge's address shows only once its first container runs, which then asks at once.
+    return [freshForMs, freshForMs / 50].some((oldestMs) => {
+      const seen = this.#look(oldestMs);
+      seen.locals ??= this.#locals();
+      return seen.locals.check(address, familyOf(address));
+    });
   }
 
   #isOwn(address: string): boolean {
@@ -62,12 +69,12 @@ export class HostNetwork {
     return address.startsWith('127.') || own.some((each) => each?.address === address);
   }
 
-  #look(oldestMs = freshForMs): { readonly resolvers: string[]; readonly locals: BlockList } {
+  #look(oldestMs = freshForMs): Seen {
     const atMs = this.#clock.monotonicMs();
     if (this.#seen && atMs - this.#seen.atMs < oldestMs) return this.#seen;
     const named = this.#nameServersIn('etc/resolv.conf');
     // With no server named, the C library asks this host.
-    this.#seen = { atMs, resolvers: named.length > 0 ? named : ['127.0.0.1'], locals: this.#locals() };
+    this.#seen = { atMs, resolvers: named.length > 0 ? named : ['127.0.0.1'] };
     return this.#seen;
   }
 

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
 import net from 'node:net';
@@ -10,14 +11,22 @@ export interface Listener {
   close(): void;
 }
 
+export interface DnsListener extends Listener {
+  /** Whether a datagram that this host sends there comes to this listener. */
+  isReachedAt(door: SocketAddress): Promise<boolean>;
+}
+
+const knockDeadlineMs = 1000;
 const mostConnections = 128;
 const mostOpenQuestions = 1024;
 const idleDeadlineMs = 10_000;
 
 /** Answers over UDP and TCP. Rejects, with neither open, if it cannot bind both. */
-export async function listenForDns({ address, port }: SocketAddress, sources: Sources): Promise<Listener> {
+export async function listenForDns({ address, port }: SocketAddress, sources: Sources): Promise<DnsListener> {
+  const knock = randomBytes(8);
   let openQuestions = 0;
   const udp = dgram.createSocket(net.isIPv6(address) ? 'udp6' : 'udp4', (message, client) => {
+    if (message.equals(knock)) return void udp.emit('knock');
     if (openQuestions >= mostOpenQuestions) return;
     openQuestions += 1;
     respond(message, 'udp', client.address, sources)
@@ -49,7 +58,23 @@ export async function listenForDns({ address, port }: SocketAddress, sources: So
   }
   // A reply that cannot be sent, or a connection that cannot be accepted, concerns one client.
   for (const socket of [udp, tcp]) socket.on('error', () => {});
-  return { close };
+  return { close, isReachedAt: (door) => knockAt(door, knock, udp) };
+}
+
+/** From a new port each time, since the kernel goes on translating a known flow after its rule has gone. */
+function knockAt({ address, port }: SocketAddress, knock: Buffer, listener: dgram.Socket): Promise<boolean> {
+  return new Promise((resolve) => {
+    const sender = dgram.createSocket('udp4');
+    const finish = (isHeard = true): void => {
+      clearTimeout(deadline);
+      listener.off('knock', finish);
+      sender.close();
+      resolve(isHeard);
+    };
+    const deadline = setTimeout(finish, knockDeadlineMs, false);
+    listener.on('knock', finish);
+    sender.on('error', () => {}).send(knock, port, address);
+  });
 }
 
 async function* repliesTo(socket: net.Socket, sources: Sources): AsyncGenerator<Buffer> {

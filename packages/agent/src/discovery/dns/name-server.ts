@@ -8,13 +8,15 @@ import type { Directory } from '../directory.ts';
 import type { DiscoveryOptions } from '../options.ts';
 import { Forwarder } from './forwarder.ts';
 import { HostNetwork } from './host-network.ts';
-import { type Listener, listenForDns } from './listener.ts';
+import { type DnsListener, listenForDns } from './listener.ts';
 import type { Sources } from './responder.ts';
 import { zonesOf } from './zones.ts';
 
 /** Consul has 8600. The next ones are for when another agent or program on this host has this one. */
 const firstPort = 8653;
 const lastPort = firstPort + 20;
+/** Comparing the rules starts two programs. In between, it is enough that a datagram still finds its way. */
+const repairsPerComparison = 60;
 
 /** The agent's DNS: its sockets, and the kernel's rules that lead containers to one of them. */
 export class NameServer {
@@ -22,7 +24,8 @@ export class NameServer {
   readonly #host: HostNetwork;
   readonly #sources: Sources;
   readonly #table: KernelTable;
-  readonly #listeners: Listener[] = [];
+  readonly #listeners: DnsListener[] = [];
+  #repairs = 0;
   #repairing = Promise.resolve();
   #cancelRepair: (() => void) | undefined;
 
@@ -83,9 +86,15 @@ export class NameServer {
     await this.#table.memorize();
   }
 
+  async #verify(): Promise<void> {
+    const door = { address: resolverAddresses[1], port: 53 };
+    const isDue = ++this.#repairs % repairsPerComparison === 0;
+    if (isDue || !(await this.#listeners.at(-1)?.isReachedAt(door))) await this.#table.verify();
+  }
+
   #repairLater(port: number, lastProblem?: string): void {
     const repair = async (): Promise<void> => {
-      const written = this.#table.verify().then(() => this.#write(port));
+      const written = this.#verify().then(() => this.#write(port));
       const problem = await written.then(() => undefined, messageOf);
       if (problem && problem !== lastProblem) this.#options.log.warn(`Cannot check the rules for DNS. ${problem}`);
       this.#repairLater(port, problem);

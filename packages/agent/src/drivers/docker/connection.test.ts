@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { inspect } from 'node:util';
+import { expect, test, vi } from 'vitest';
 import { DriverUnavailable } from '../driver.ts';
 import { never } from '../testing/tasks.ts';
+import { findEndpoints } from './endpoint.ts';
+import { Engine } from './engine.ts';
 import { mockedDocker } from './testing/mock-engine.ts';
 
 test.each([
@@ -66,6 +69,40 @@ test('an idle driver asks the engine nothing for a minute', async () => {
     'GET /networks',
     'GET /containers/json',
   ]);
+});
+
+test('a sweep is one list, and has the tasks inspected only when one has changed with no event', async () => {
+  const { engine, driver, clock, heard, launchOf, container } = await mockedDocker();
+  const task = launchOf();
+  await driver.start(task, never);
+  const sweepAfter = async (change = () => {}) => {
+    await driver.inspect(task, never);
+    engine.requests.length = 0;
+    heard.tasks.length = 0;
+    change();
+    await clock.advance(60_000);
+    await expect
+      .poll(() => engine.requests.map(({ line }) => line))
+      .toEqual(['GET /networks/bridge', 'GET /containers/json']);
+    await driver.list(never);
+    return heard.tasks;
+  };
+  expect(await sweepAfter()).toEqual([]);
+  expect(await sweepAfter(() => Object.assign(container().State, { Health: { Status: 'unhealthy' } }))).toEqual([
+    undefined,
+  ]);
+  expect(await sweepAfter()).toEqual([]);
+  expect(await sweepAfter(() => Object.assign(container().State, { Running: false }))).toEqual([undefined]);
+  expect(await sweepAfter(() => engine.containers.clear())).toEqual([undefined]);
+});
+
+test('a request does not pay for printing every open socket', async () => {
+  const { engine, clock } = await mockedDocker();
+  const [endpoint] = findEndpoints(engine.socket, {});
+  const print = vi.fn();
+  Object.assign(endpoint.options.agent.options, { [inspect.custom]: print });
+  expect(await new Engine(endpoint, undefined, clock).call({ path: '/version' }, never)).toEqual(engine.version);
+  expect(print).not.toHaveBeenCalled();
 });
 
 test('a missing memory cgroup is named, with its fix', async () => {

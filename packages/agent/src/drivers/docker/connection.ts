@@ -26,6 +26,8 @@ export interface ConnectionOptions {
 export interface EngineListener extends DriverListener {
   /** Something happened to the container that holds this allocation's network. */
   onHolderChange(allocationId: string): void;
+  /** It is time to look for changes that no event told of. */
+  onSweep(): void;
 }
 
 /** The net under the events, which the engine may drop, and the way that a hung engine is found. */
@@ -182,7 +184,7 @@ export class Connection {
       this.#sweepLater(session);
       if (!(await this.#check(session))) return;
       this.#retries = 0;
-      this.#listener?.onTaskChange();
+      this.#listener?.onSweep();
     });
   }
 

@@ -37,6 +37,8 @@ export interface DockerOptions extends ConnectionOptions, CollectorOptions, Laun
 
 /** A task that has lost its network serves nobody, so it gets little time to stop. */
 const cutOffStopTimeoutMs = 3000;
+/** A list does not show a restart by hand whose events were lost, so every so many sweeps inspect each task anyway. */
+const sweepsPerFullLook = 10;
 
 /** Runs tasks as containers of a Docker or Podman engine. */
 export class DockerDriver implements Driver<DockerConfig> {
@@ -50,6 +52,8 @@ export class DockerDriver implements Driver<DockerConfig> {
   readonly #namedNetworks: NamedNetworks;
   readonly #own: OwnContainers;
   readonly #launcher: Launcher;
+  readonly #closing = new AbortController();
+  #sweeps = 0;
 
   constructor(options: DockerOptions) {
     this.#options = options;
@@ -75,6 +79,7 @@ export class DockerDriver implements Driver<DockerConfig> {
     await this.#connection.open({
       onTaskChange: (task) => listener.onTaskChange(task),
       onFingerprintChange: () => listener.onFingerprintChange(),
+      onSweep: () => void this.#isUnchanged().then((isUnchanged) => isUnchanged || listener.onTaskChange()),
       onHolderChange: (allocationId) => {
         for (const task of this.#own.tasks) if (task.allocationId === allocationId) listener.onTaskChange(task);
       },
@@ -82,6 +87,7 @@ export class DockerDriver implements Driver<DockerConfig> {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     this.#connection.close();
     await this.#collector.close();
   }
@@ -118,7 +124,8 @@ export class DockerDriver implements Driver<DockerConfig> {
     const container = await this.#own.find(engine, task, signal);
     if (!container) return { state: 'missing' };
     const known = this.#own.remember(task, container);
-    const { Running, StartedAt, FinishedAt } = container.State;
+    const { Running, StartedAt, FinishedAt, Health } = container.State;
+    known.lastSeen = Running ? (Health?.Status ?? 'running') : 'stopped';
     if (Running) known.ranUnderMs = engineStartedAtMs;
     else if (known.exit?.finishedAt !== FinishedAt) {
       // An exit is judged once, so not by the start of an engine that has been replaced since.
@@ -217,6 +224,17 @@ export class DockerDriver implements Driver<DockerConfig> {
     const { engine } = await this.#connection.session(signal);
     const container = await this.#own.find(engine, task, signal);
     if (container) yield* containerLogs(engine, container, options, signal);
+  }
+
+  /** One list, in place of a request for each task. */
+  async #isUnchanged(): Promise<boolean> {
+    if (++this.#sweeps % sweepsPerFullLook === 0) return false;
+    const { signal } = this.#closing;
+    const listing = this.engine(signal).then((engine) => this.#own.list(engine, signal));
+    return listing.then(
+      (containers) => this.#own.areAsLastSeen(containers),
+      () => signal.aborted,
+    );
   }
 
   async #tidy(sweep: Promise<void>): Promise<void> {

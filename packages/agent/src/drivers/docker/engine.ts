@@ -1,4 +1,5 @@
 import { addAbortSignal, type Duplex, type Readable } from 'node:stream';
+import { inspect } from 'node:util';
 import type { Clock } from '@roost/shared/clock';
 import { formatDuration } from '@roost/shared/duration';
 import { messageOf, systemCodeOf } from '@roost/shared/errors';
@@ -68,7 +69,8 @@ export class Engine {
 
   constructor(endpoint: Endpoint, apiVersion: string | undefined, clock: Clock, watcher?: EngineWatcher) {
     this.name = endpoint.name;
-    this.#docker = new Docker({ ...endpoint.options, version: apiVersion && `v${apiVersion}`, timeout: undefined });
+    const options = { ...endpoint.options, agent: unprintable(endpoint.options.agent), timeout: undefined };
+    this.#docker = new Docker({ ...options, version: apiVersion && `v${apiVersion}` });
     this.#clock = clock;
     this.#gate = new Gate(clock);
     this.#watcher = watcher;
@@ -145,7 +147,7 @@ export class Engine {
         isStream: kind !== 'json',
         ...(kind === 'socket' && { hijack: true, openStdin: true }),
         statusCodes: goodStatuses,
-        abortSignal: hangUp.signal,
+        abortSignal: unprintable(hangUp.signal),
       },
       (error, answer) => {
         if (!error) resolve(answer as Answer);
@@ -190,6 +192,14 @@ export class Engine {
 
 export function isRefusal(error: unknown, ...statuses: number[]): error is EngineRefusal {
   return error instanceof EngineRefusal && statuses.includes(error.status);
+}
+
+/**
+ * The modem prints each request's options to any depth, for a debug log that is off. Through an agent or a signal that
+ * reaches every open socket, and would cost a hundred times the request itself.
+ */
+function unprintable<T extends object>(option: T): T {
+  return Object.assign(option, { [inspect.custom]: () => '' });
 }
 
 function nameOf({ method = 'GET', path }: EngineRequest): string {

@@ -14,6 +14,8 @@ export interface Known {
   readonly stopTimeoutMs: number;
   /** It runs under a name of the user's choice. */
   readonly isNamed: boolean;
+  /** At its last inspection: `stopped`, its health if it has a check, or `running`. */
+  lastSeen?: string;
   /** The start of the engine under which it was last seen to run. */
   ranUnderMs?: number;
   /** The start of a run that was stopped because it had lost its shared network. */
@@ -51,6 +53,20 @@ export class OwnContainers {
     return task && [taskKeyOf(task), Labels[nameLabel]].some((name) => name && Names.includes(`/${name}`))
       ? task
       : undefined;
+  }
+
+  /** Whether a list of this node's containers has each task as it was last inspected, and every other one running. */
+  areAsLastSeen(containers: readonly Docker.ContainerInfo[]): boolean {
+    const unlisted = new Set(this.#known.values());
+    for (const container of containers) {
+      const task = this.taskOf(container);
+      const known = task && this.known(task);
+      const health = /\((?:health: )?(starting|healthy|unhealthy)\)/.exec(container.Status)?.[1];
+      const seen = ['running', 'paused'].includes(container.State) ? (health ?? 'running') : 'stopped';
+      if (task ? known?.id !== container.Id || known.lastSeen !== seen : seen === 'stopped') return false;
+      if (known) unlisted.delete(known);
+    }
+    return unlisted.size === 0;
   }
 
   async find(engine: Engine, task: TaskRef, signal: AbortSignal): Promise<Container | undefined> {
