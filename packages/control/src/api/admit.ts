@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Caller } from '../access/caller.ts';
 import { identify, watcherOf, whenRefused } from './access.ts';
-import type { Pace } from './held-answers.ts';
+import { type Pace, piecesOf } from './held-answers.ts';
 import { visibleTo } from './job-secrets.ts';
 import { readQuery } from './query.ts';
 import type { ApiParts, Reply, Route } from './route.ts';
@@ -17,7 +17,7 @@ export interface Arrival {
 
 /** Hands a request to its route if the caller may make it, and for only as long as they may. */
 export async function admit(parts: ApiParts, arrival: Arrival): Promise<Reply> {
-  const { route, request, id, outgoing, pace = (answer) => new Blob([answer]).stream() } = arrival;
+  const { route, request, id, outgoing, pace = (answer) => ReadableStream.from(piecesOf(answer)) } = arrival;
   const level = route.access;
   const caller = identify(parts, request.headers, level);
   const query = readQuery(request, (namespace) => level !== 'public' && caller.may(level, namespace));

@@ -1,12 +1,16 @@
 import type { ServerResponse } from 'node:http';
 import type { Clock } from '@roost/shared/clock';
+import type { LongList } from './long-list.ts';
 
 export const answerPieceBytes = 64 * 1024;
 export const maxHeldAnswerBytes = 256 * 1024 * 1024;
 export const maxStallMs = 60_000;
 
-/** Turns an answer that is whole in memory into a response's body. */
-export type Pace = (answer: Buffer) => ReadableStream<Uint8Array>;
+/** About the size of a record, which a list keeps in memory until it is sent even if the state has moved on. */
+const heldBytesPerItem = 1024;
+
+/** Turns an answer that is held in memory into a response's body. */
+export type Pace = (answer: Buffer | LongList) => ReadableStream<Uint8Array>;
 
 /** The large answers that clients have yet to read. A client that stops reading is cut off, so that its answer can go. */
 export class HeldAnswers {
@@ -19,29 +23,30 @@ export class HeldAnswers {
     this.#clock = clock;
   }
 
-  send(outgoing: ServerResponse, answer: Buffer): ReadableStream<Uint8Array> {
+  send(outgoing: ServerResponse, answer: Buffer | LongList): ReadableStream<Uint8Array> {
     if (outgoing.destroyed) return new ReadableStream({ start: (controller) => controller.close() });
+    const heldBytes = answer.length * (Buffer.isBuffer(answer) ? 1 : heldBytesPerItem);
     for (const slowest of this.#held.keys()) {
-      if (this.#bytes + answer.length <= maxHeldAnswerBytes) break;
+      if (this.#bytes + heldBytes <= maxHeldAnswerBytes) break;
       this.#cutOff(slowest);
     }
-    this.#held.set(outgoing, answer.length);
-    this.#bytes += answer.length;
+    this.#held.set(outgoing, heldBytes);
+    this.#bytes += heldBytes;
     const watch = (): (() => void) => this.#clock.after(maxStallMs, () => this.#cutOff(outgoing));
     let cancel = watch();
-    let sentBytes = 0;
+    const pieces = piecesOf(answer);
     outgoing.once('close', () => {
       cancel();
       this.#release(outgoing);
     });
-    const pull = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       if (!this.#held.delete(outgoing)) return;
-      this.#held.set(outgoing, answer.length);
+      this.#held.set(outgoing, heldBytes);
       cancel();
       cancel = watch();
-      controller.enqueue(answer.subarray(sentBytes, sentBytes + answerPieceBytes));
-      sentBytes += answerPieceBytes;
-      if (sentBytes >= answer.length) controller.close();
+      const next = await pieces.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
     };
     return new ReadableStream({ pull }, { highWaterMark: 0 });
   }
@@ -55,4 +60,9 @@ export class HeldAnswers {
     this.#bytes -= this.#held.get(outgoing) ?? 0;
     this.#held.delete(outgoing);
   }
+}
+
+export async function* piecesOf(answer: Buffer | LongList): AsyncGenerator<Uint8Array> {
+  if (!Buffer.isBuffer(answer)) yield* answer.pieces();
+  else for (let at = 0; at < answer.length; at += answerPieceBytes) yield answer.subarray(at, at + answerPieceBytes);
 }

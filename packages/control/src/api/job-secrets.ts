@@ -7,12 +7,14 @@ import type { Job, JobSource } from '@roost/shared/job';
 import type { Caller } from '../access/caller.ts';
 import { isObject } from './body.ts';
 import { withoutForeignJobs } from './foreign-jobs.ts';
+import { LongList } from './long-list.ts';
 
 /**
  * An answer as this caller may see it, wherever it has a job in Nomad's shape. One who may run jobs sees them whole,
  * since they submit again what they have read.
  */
 export function visibleTo(caller: Caller, body: unknown): unknown {
+  if (body instanceof LongList) return body.map((item) => visibleTo(caller, item));
   const own = caller.may('read', '*') ? body : withoutForeignJobs(caller, body);
   return caller.may('write') ? own : withoutSecrets(own);
 }

@@ -6,11 +6,14 @@ import type { Query } from './query.ts';
 export interface Order<Item> {
   /** Unique, and the same for as long as the item exists, so that pages neither skip nor repeat under change. */
   keyOf(item: Item): string;
+  /** The order of the keys, for a table so large that making them all would be felt. */
+  readonly compare?: (a: Item, b: Item) => number;
   readonly isReversedByDefault: boolean;
 }
 
 export const newestFirst: Order<Stamped & { readonly id: string }> = {
   keyOf: ({ createIndex, id }) => `${String(createIndex).padStart(16, '0')}.${id}`,
+  compare: (a, b) => a.createIndex - b.createIndex || compareText(a.id, b.id),
   isReversedByDefault: true,
 };
 
@@ -21,14 +24,49 @@ export function pageOf<Item>(
   query: Query,
 ): { items: Item[]; nextToken: string | undefined } {
   const direction = (query.flag('reverse') ?? order.isReversedByDefault) ? -1 : 1;
+  const size = query.count('per_page') || items.length;
   const from = startOf(query);
-  const rest = items
-    .map((item) => ({ item, key: order.keyOf(item) }))
-    .filter(({ key }) => from === undefined || direction * compareText(key, from) >= 0)
-    .sort((a, b) => direction * compareText(a.key, b.key));
-  const size = query.count('per_page') || rest.length;
-  const next = rest[size];
-  return { items: rest.slice(0, size).map(({ item }) => item), nextToken: next && tokenOf(next.key) };
+  const isPast = (key: string): boolean => from !== undefined && direction * compareText(key, from) < 0;
+  const { compare } = order;
+  const page = compare
+    ? leastOf(
+        items,
+        size + 1,
+        (a, b) => direction * compare(a, b),
+        (item) => from !== undefined && isPast(order.keyOf(item)),
+      )
+    : leastOf(
+        items.map((item) => ({ item, key: order.keyOf(item) })),
+        size + 1,
+        (a, b) => direction * compareText(a.key, b.key),
+        ({ key }) => isPast(key),
+      ).map(({ item }) => item);
+  const next = page[size];
+  return { items: page.slice(0, size), nextToken: next && tokenOf(order.keyOf(next)) };
+}
+
+/** The first so many in order, without sorting the rest. Those that are past come before all the others. */
+function leastOf<Item>(
+  items: readonly Item[],
+  count: number,
+  compare: (a: Item, b: Item) => number,
+  isPast: (item: Item) => boolean,
+): Item[] {
+  // Records mostly come in the order of their making, and most are passed over if the wanted end is seen first.
+  const [first, last] = [items[0], items.at(-1)];
+  const ordered = first && last && compare(last, first) < 0 ? items.toReversed() : items;
+  let kept: Item[] = [];
+  let floor: Item | undefined;
+  let ceiling: Item | undefined;
+  for (const item of ordered) {
+    if ((ceiling && compare(item, ceiling) > 0) || (floor && compare(item, floor) < 0)) continue;
+    if (isPast(item)) floor = item;
+    else if (kept.push(item) === 2 * count) {
+      kept = kept.sort(compare).slice(0, count);
+      ceiling = kept.at(-1);
+    }
+  }
+  return kept.sort(compare).slice(0, count);
 }
 
 function tokenOf(key: string): string {

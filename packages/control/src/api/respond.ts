@@ -3,6 +3,7 @@ import type { Logger } from '@roost/shared/log';
 import { errorMediaType } from '@roost/shared/wire/common';
 import type { WireError } from '@roost/shared/wire/error';
 import { answerPieceBytes, type Pace } from './held-answers.ts';
+import { LongList } from './long-list.ts';
 import type { Freshness, Reply } from './route.ts';
 import { noticeText, wireNotice } from './wire/notice.ts';
 
@@ -28,6 +29,12 @@ export function respond(request: Request, reply: Reply, log: Logger, freshness =
   headers.set('Content-Type', 'application/json');
   const pretty = new URL(request.url).searchParams.get('pretty');
   const isPretty = pretty !== null && pretty !== 'false' && pretty !== '0';
+  // Nobody would read the pieces of an answer to HEAD, whose headers are all that is wanted.
+  if (reply.body instanceof LongList && request.method === 'HEAD') return new Response(null, { headers });
+  if (reply.body instanceof LongList && pace && !isPretty) {
+    headers.set('Transfer-Encoding', 'chunked');
+    return new Response(pace(reply.body), { headers });
+  }
   const text = isPretty ? `${JSON.stringify(reply.body, null, 4)}\n` : JSON.stringify(reply.body);
   const status = reply.isConflict ? statuses.conflict : 200;
   if (!pace || (text?.length ?? 0) <= answerPieceBytes) return new Response(text, { status, headers });

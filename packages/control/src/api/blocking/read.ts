@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { RoostError } from '@roost/shared/errors';
 import type { World } from '../../world.ts';
+import { LongList, mostItemsAtOnce } from '../long-list.ts';
 import { type Order, pageOf } from '../page.ts';
 import type { Call, Reply } from '../route.ts';
 import { beginWaiting } from '../waiting.ts';
@@ -18,13 +19,17 @@ export interface Listing<Item> {
   readonly order: Order<Item>;
   select(world: World): readonly Item[];
   show(world: World, item: Item): unknown;
+  /** The same, as of this moment however much later it is called. Without it, a list of any length is shown at once. */
+  showLater?(world: World): (item: Item) => unknown;
 }
 
 /** The same for a list, of which only the page that was asked for is translated. */
-export function readList<Item>(call: Call, { topics, order, select, show }: Listing<Item>): Promise<Reply> {
+export function readList<Item>(call: Call, { topics, order, select, show, showLater }: Listing<Item>): Promise<Reply> {
   return readBlocking(call, topics, (world) => {
     const { items, nextToken } = pageOf(select(world), order, call.query);
-    return { kind: 'json', body: items.map((item) => show(world, item)), nextToken };
+    const isLong = showLater && items.length > mostItemsAtOnce;
+    const body = isLong ? new LongList(items, showLater(world)) : items.map((item) => show(world, item));
+    return { kind: 'json', body, nextToken };
   });
 }
 
@@ -44,8 +49,9 @@ async function readBlocking(call: Call, topics: readonly string[], view: (world:
     const latest = await look(call, topics, view);
     seenIndex = latest.index;
     // Topics say what may have changed. Comparing says whether this client would see any difference.
-    if (latest.index > knownIndex) return known === undefined || fingerprint(latest) !== known ? latest : undefined;
-    known ??= fingerprint(latest);
+    if (latest.index > knownIndex)
+      return known === undefined || (await fingerprint(latest)) !== known ? latest : undefined;
+    known ??= await fingerprint(latest);
     return undefined;
   };
   let news = await lookForNews();
@@ -88,9 +94,11 @@ function allowMissing(view: () => Answer): Answer {
   }
 }
 
-function fingerprint(answer: Answer): string {
+async function fingerprint(answer: Answer): Promise<string> {
   if (answer.kind !== 'json') return 'missing';
-  return createHash('sha256')
-    .update(JSON.stringify([answer.body, answer.nextToken]))
-    .digest('base64');
+  const { body, nextToken = '' } = answer;
+  const hash = createHash('sha256').update(`${nextToken} `);
+  for await (const piece of body instanceof LongList ? body.pieces() : [JSON.stringify(body ?? null)])
+    hash.update(piece);
+  return hash.digest('base64');
 }

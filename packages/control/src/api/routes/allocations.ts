@@ -6,7 +6,7 @@ import { topics } from '../blocking/topics.ts';
 import { newestFirst } from '../page.ts';
 import type { Call, Reply, Route } from '../route.ts';
 import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
-import { wireAllocation, wireAllocationStub, wireChecks } from '../wire/allocation.ts';
+import { wireAllocation, wireAllocationStub, wireChecks, wireStubsAsOfNow } from '../wire/allocation.ts';
 
 const reading = { method: 'GET', access: 'read' } as const;
 
@@ -45,9 +45,14 @@ function checks(call: Call): Promise<Reply> {
 
 function list(call: Call): Promise<Reply> {
   const passes = listFilter(call.query);
-  return listStubs(call, topics.all('allocations'), (state) =>
-    [...state.table('allocations').values()].filter(({ jobKey, id }) => passes(partsOfJobKey(jobKey).namespace, id)),
-  );
+  const prefix = call.query.text('prefix') ?? '';
+  return listStubs(call, topics.all('allocations'), (state) => {
+    const isListedByJob = new Map<string, boolean>();
+    return [...state.table('allocations').values()].filter(({ jobKey, id }) => {
+      if (!isListedByJob.has(jobKey)) isListedByJob.set(jobKey, passes(partsOfJobKey(jobKey).namespace, prefix));
+      return isListedByJob.get(jobKey) && (prefix === '' || id.startsWith(prefix));
+    });
+  });
 }
 
 function ofJob(call: Call): Promise<Reply> {
@@ -90,5 +95,6 @@ function listStubs(call: Call, topic: string, select: (state: State) => Allocati
     order: newestFirst,
     select: ({ state }) => select(state),
     show: ({ state }, allocation) => wireAllocationStub(state, allocation),
+    showLater: ({ state }) => wireStubsAsOfNow(state),
   });
 }

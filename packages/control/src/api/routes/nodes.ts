@@ -5,6 +5,7 @@ import * as v from 'valibot';
 import { cancelDrain, startDrain } from '../../commands/drains.ts';
 import { purgeNode, setNodeEligibility } from '../../commands/nodes.ts';
 import { relabel } from '../../pools/membership.ts';
+import { byName } from '../../state/canonical.ts';
 import { putNode } from '../../state/changes.ts';
 import type { Node } from '../../state/records.ts';
 import type { Transaction } from '../../transaction.ts';
@@ -41,14 +42,16 @@ export function listNodes(call: Call, pool?: string): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   const showsOs = call.query.flag('os');
   const osOf = (node: Node): object => ({ Attributes: { 'os.name': ownValue(node.attributes, 'os.name') ?? '' } });
+  const stubOf = (node: Node): object => ({ ...wireNodeStub(node), ...(showsOs && osOf(node)) });
   return readList<Node>(call, {
     topics: [topics.all('nodes')],
-    order: { keyOf: ({ name, id }) => `${name}\0${id}`, isReversedByDefault: false },
+    order: { keyOf: ({ name, id }) => `${name}\0${id}`, compare: byName, isReversedByDefault: false },
     select: ({ state }) =>
       [...(pool ? state.rosters.of(pool).members : state.table('nodes').values())].filter(({ id }) =>
         id.startsWith(prefix),
       ),
-    show: (_, node) => ({ ...wireNodeStub(node), ...(showsOs && osOf(node)) }),
+    show: (_, node) => stubOf(node),
+    showLater: () => stubOf,
   });
 }
 

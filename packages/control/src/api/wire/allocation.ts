@@ -11,6 +11,7 @@ import type {
   WireResources,
   WireTaskState,
 } from '@roost/shared/wire/allocation';
+import { versionKeyOf } from '../../state/changes.ts';
 import { isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
@@ -20,7 +21,20 @@ import { wireMetric } from './evaluation.ts';
 import { wireJob, wireJobOutline } from './job.ts';
 import { nanoseconds, wireDate, wireIndexes } from './stamps.ts';
 
-export function wireAllocationStub(state: State, allocation: Allocation): WireAllocationStub {
+/** All that a stub shows beyond the allocation's own record. */
+type Setting = Pick<State, 'node' | 'version'>;
+
+/** Shows allocations among the nodes and versions of this moment. */
+export function wireStubsAsOfNow(state: State): (allocation: Allocation) => WireAllocationStub {
+  const [nodes, versions] = [new Map(state.table('nodes')), new Map(state.table('versions'))];
+  const setting: Setting = {
+    node: (id) => nodes.get(id),
+    version: (jobKey, version) => versions.get(versionKeyOf(jobKey, version)),
+  };
+  return (allocation) => wireAllocationStub(setting, allocation);
+}
+
+export function wireAllocationStub(state: Setting, allocation: Allocation): WireAllocationStub {
   const { namespace, jobId } = partsOfJobKey(allocation.jobKey);
   const { report } = allocation;
   const clientStatus = clientStatusOf(state, allocation);
@@ -101,7 +115,7 @@ export function wireChecks(allocation: Allocation): Record<string, WireCheckStat
 }
 
 /** Its tasks as its version describes them, or as its agent reported them once that version is no longer kept. */
-export function tasksOf(state: State, allocation: Allocation): readonly { name: string; resources: Resources }[] {
+export function tasksOf(state: Setting, allocation: Allocation): readonly { name: string; resources: Resources }[] {
   const version = state.version(allocation.jobKey, allocation.jobVersion);
   const group = version?.job.groups.find(({ name }) => name === allocation.group);
   return group?.tasks ?? allocation.report.tasks.map(({ name }) => ({ name, resources: { cpuMhz: 0, memoryMiB: 0 } }));
@@ -140,7 +154,7 @@ function wireResources({ cpuMhz, memoryMiB }: Resources): WireResources {
   return { CPU: cpuMhz, MemoryMB: memoryMiB, DiskMB: 0 };
 }
 
-function wireAllocatedResources(state: State, allocation: Allocation): WireAllocatedResources {
+function wireAllocatedResources(state: Setting, allocation: Allocation): WireAllocatedResources {
   const HostIP = state.node(allocation.nodeId)?.address ?? '';
   const tasks = tasksOf(state, allocation).map(({ name, resources }) => [
     name,

@@ -4,7 +4,7 @@ import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 
 export function clientStatusOf(
-  state: State,
+  state: Pick<State, 'node'>,
   { report, nodeId, isLost }: Allocation,
 ): WireAllocationStub['ClientStatus'] {
   if (isLost) return 'lost';
