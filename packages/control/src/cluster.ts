@@ -119,14 +119,7 @@ export class Cluster extends EventEmitter<ClusterEvents> {
     command: (transaction: Transaction) => Result,
     terms?: Pick<Context, 'startsNoUpdates'>,
   ): Promise<Result> {
-    return this.read(() => {
-      const transaction = this.#begin(terms);
-      try {
-        return command(transaction);
-      } finally {
-        transaction.rollBack();
-      }
-    });
+    return this.read(() => this.#begin(terms).preview(command));
   }
 
   /** Looks at the state now, and answers once what it saw is durable. Answers come in the order of the calls. */

@@ -56,6 +56,15 @@ export class Transaction {
     return [...net.values()].filter(({ before, value }) => before || value);
   }
 
+  /** Runs a command and takes it back. */
+  preview<Result>(command: (transaction: Transaction) => Result): Result {
+    try {
+      return command(this);
+    } finally {
+      this.rollBack();
+    }
+  }
+
   rollBack(): void {
     for (const { table, key, before, value } of this.#log.splice(0).reverse()) {
       this.world.write({ table, key, before: value, value: before } as Applied);

@@ -1,6 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
 import { formatTime } from '@roost/shared/words';
-import { groupOf } from '../catalog/instances.ts';
 import { hashOf } from '../security/secrets.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';
@@ -62,7 +61,7 @@ export function holderOf(state: State, keyring: Keyring, secret: string, nowMs: 
   if (!name) throw unauthenticated("this is not one of the cluster's tokens, or it was revoked");
   const { allocationId, task } = name;
   const allocation = state.table('allocations').get(allocationId);
-  const tasks = allocation && isLive(allocation) ? groupOf(state, allocation)?.tasks : undefined;
+  const tasks = allocation && isLive(allocation) ? state.groupOf(allocation)?.tasks : undefined;
   if (allocation && tasks?.some((each) => each.name === task && each.identity))
     return { kind: 'task', allocation, task };
   throw unauthenticated('this is the token of a task that has been stopped');

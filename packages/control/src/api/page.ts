@@ -8,7 +8,7 @@ export interface Order<Item> {
   keyOf(item: Item): string;
   /** The order of the keys, for a table so large that making them all would be felt. */
   readonly compare?: (a: Item, b: Item) => number;
-  readonly isReversedByDefault: boolean;
+  readonly isReversedByDefault?: true;
 }
 
 export const newestFirst: Order<Stamped & { readonly id: string }> = {

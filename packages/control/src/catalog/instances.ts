@@ -25,7 +25,7 @@ export interface Endpoint {
 export function instanceOf(state: State, allocation: Allocation): Instance | undefined {
   if (allocation.intent !== 'run' || !allocation.report.isPassing || !isLive(allocation)) return undefined;
   const node = state.node(allocation.nodeId);
-  const group = groupOf(state, allocation);
+  const group = state.groupOf(allocation);
   return group && node?.status === 'ready' ? { allocation, group, node } : undefined;
 }
 
@@ -35,10 +35,6 @@ export function instancesIn(state: State, namespace: string): Instance[] {
 
 export function allocationsIn(state: State, namespace: string): Allocation[] {
   return keysIn(state, 'jobs', namespace).flatMap((jobKey) => [...state.allocationsOf(jobKey)]);
-}
-
-export function groupOf(state: State, { jobKey, jobVersion, group }: Allocation): Group | undefined {
-  return state.version(jobKey, jobVersion)?.job.groups.find(({ name }) => name === group);
 }
 
 /** Where an instance takes the traffic of each of a frontend's ports, in their order. */

@@ -4,7 +4,6 @@ import { type Frontend, type FrontendPort, portsOnNodesOf } from '@roost/shared/
 import { partsOfJobKey } from '@roost/shared/job';
 import { isLive } from '../state/lifecycle.ts';
 import type { State } from '../state/state.ts';
-import { groupOf } from './instances.ts';
 import { selects } from './selection.ts';
 
 /** The part of Kubernetes' range that lies above the ports that the scheduler chooses. */
@@ -48,7 +47,7 @@ function holdersBesides(state: State, frontend: Frontend): Map<string, string> {
   for (const allocation of state.table('allocations').values()) {
     if (allocation.intent !== 'run' || !isLive(allocation)) continue;
     const { namespace, jobId } = partsOfJobKey(allocation.jobKey);
-    const group = groupOf(state, allocation);
+    const group = state.groupOf(allocation);
     if (group && namespace === frontend.namespace && selects(frontend, group)) continue;
     for (const { hostPort, label } of allocation.ports) {
       const only = group?.ports.find((port) => port.label === label)?.protocol;

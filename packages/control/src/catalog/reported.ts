@@ -4,7 +4,6 @@ import { expandServiceName } from '@roost/shared/service-names';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import { ingressIdPrefixOf } from './ingress-offers.ts';
-import { groupOf } from './instances.ts';
 import { identified } from './registrations.ts';
 
 type Report = Allocation['report'];
@@ -12,7 +11,7 @@ type Report = Allocation['report'];
 /** An older agent reports no services. Its own are taken from the job, so that they outlast an upgrade of the servers. */
 export function withServices(state: State, allocation: Allocation, report: Report): Report {
   if (report.services || !report.isPassing) return report;
-  const [group, node] = [groupOf(state, allocation), state.node(allocation.nodeId)];
+  const [group, node] = [state.groupOf(allocation), state.node(allocation.nodeId)];
   if (!group || !node) return report;
   const job = partsOfJobKey(allocation.jobKey).jobId;
   const services = [{ name: undefined, services: group.services }, ...group.tasks].flatMap(({ name: task, services }) =>

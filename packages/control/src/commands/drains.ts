@@ -26,11 +26,12 @@ export function startDrain(
 export function cancelDrain(
   transaction: Transaction,
   nodeId: string,
-  options: { readonly marksEligible: boolean },
+  options: { readonly marksEligible: boolean; readonly meta?: Drain['meta'] },
 ): void {
   const node = requireNode(transaction, nodeId);
   const isEligible = node.isEligible || options.marksEligible;
-  const cancelled = { status: 'cancelled', updatedAtMs: transaction.context.nowMs } as const;
+  const meta = { ...node.drain?.meta, ...options.meta };
+  const cancelled = { status: 'cancelled', updatedAtMs: transaction.context.nowMs, meta } as const;
   const drain = node.drain?.status === 'draining' ? { ...node.drain, ...cancelled } : node.drain;
   if (drain !== node.drain || isEligible !== node.isEligible)
     transaction.apply([putNode({ ...node, isEligible, drain })]);

@@ -3,7 +3,7 @@ import type { NodeFacts } from '@roost/shared/node';
 import { isSameData } from '@roost/shared/same-data';
 import { shellWord } from '@roost/shared/words';
 import { isCordoned, poolOf } from '../pools/member.ts';
-import { withMembership } from '../pools/membership.ts';
+import { relabel, withMembership } from '../pools/membership.ts';
 import { putNode, remove } from '../state/changes.ts';
 import type { Node } from '../state/records.ts';
 import type { Transaction } from '../transaction.ts';
@@ -56,6 +56,12 @@ export function setNodeEligibility(transaction: Transaction, id: string, isEligi
     });
   }
   if (node.isEligible !== isEligible) transaction.apply([putNode({ ...node, isEligible })]);
+}
+
+export function labelNode(transaction: Transaction, node: Node, edits: Readonly<Record<string, string | null>>): Node {
+  transaction.apply(relabel(transaction.state, node, edits));
+  transaction.settle();
+  return requireNode(transaction, node.id);
 }
 
 /** Forgets a node and its allocations, which revokes its credential. */

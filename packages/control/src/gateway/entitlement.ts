@@ -1,6 +1,5 @@
 import type { AllocationReport, ServiceReport } from '@roost/shared/allocation';
 import type { Group } from '@roost/shared/job';
-import { groupOf } from '../catalog/instances.ts';
 import { matchesGlob } from '../glob.ts';
 import type { State } from '../state/state.ts';
 
@@ -11,7 +10,7 @@ import type { State } from '../state/state.ts';
 export function withinEntitlement(state: State, reports: readonly AllocationReport[]): AllocationReport[] {
   return reports.map((report) => {
     const allocation = state.table('allocations').get(report.id);
-    const group = allocation && groupOf(state, allocation);
+    const group = allocation && state.groupOf(allocation);
     const images = (group?.tasks ?? []).flatMap(({ config }) => (config.driver === 'docker' ? config.image : []));
     const digests = Object.entries(report.digests).filter(([image]) => isAmong(images, image));
     const services = report.services?.flatMap((service) => (group ? asDeclared(group, service) : []));

@@ -31,7 +31,7 @@ export interface SessionParts {
   readonly routing: Routing;
   readonly answering: Answering;
   /** Throws if the node is another agent's. */
-  vet?(hello: Hello): Promise<void>;
+  vet(hello: Hello): Promise<void>;
   /** Registers the node, or throws. */
   admit(transaction: Transaction, hello: Hello): void;
   onRegistered(nodeId: string): void;
@@ -184,7 +184,7 @@ export class Session {
     const { cluster, admit, onRegistered, pingIntervalMs } = this.#parts;
     this.#cancelHelloDeadline();
     this.#stage = { kind: 'registering' };
-    await this.#parts.vet?.(hello);
+    await this.#parts.vet(hello);
     await cluster.batches.execute((transaction) => admit(transaction, hello));
     if (hello.streamKinds) this.streams.kinds = hello.streamKinds;
     onRegistered(hello.nodeId);

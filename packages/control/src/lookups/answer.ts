@@ -1,5 +1,4 @@
 import type { Answer, Lookup, VariableEntry } from '@roost/shared/lookup';
-import { groupOf } from '../catalog/instances.ts';
 import { findInstances, nodeEntryOf } from '../catalog/registrations.ts';
 import { findVariable } from '../commands/variables.ts';
 import { compareText } from '../state/canonical.ts';
@@ -46,7 +45,7 @@ function readVariables(lookup: VariablesLookup, nodeId: string, state: State, ke
     return { kind: 'refused', message: 'The allocation does not run on this node.' };
   }
   // The task's name is part of a path that it may read.
-  if (!groupOf(state, allocation)?.tasks.some(({ name }) => name === task)) {
+  if (!state.groupOf(allocation)?.tasks.some(({ name }) => name === task)) {
     return { kind: 'refused', message: 'The allocation has no such task.' };
   }
   const mayRead = (path: string): boolean => mayTaskRead(state, allocation, task, namespace, path);

@@ -27,12 +27,7 @@ export function replicaParts(
       async preview<Result>(command: (transaction: Transaction) => Result): Promise<Result> {
         if (!hasLeader()) refuse();
         const nowMs = clock.nowMs();
-        const transaction = new Transaction(replica.world, { nowMs, leadingSinceMs: nowMs, newId: randomUUID });
-        try {
-          return command(transaction);
-        } finally {
-          transaction.rollBack();
-        }
+        return new Transaction(replica.world, { nowMs, leadingSinceMs: nowMs, newId: randomUUID }).preview(command);
       },
       execute: refuse,
       replace: refuse,

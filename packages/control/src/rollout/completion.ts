@@ -1,4 +1,3 @@
-import { ownGroupOf } from '../scheduler/anchors/members.ts';
 import { amendAllocation, type Change } from '../state/changes.ts';
 import type { Allocation } from '../state/records.ts';
 import type { State } from '../state/state.ts';
@@ -7,7 +6,7 @@ import type { State } from '../state/state.ts';
 export function hasCompleted(state: State, allocation: Allocation): boolean {
   if (allocation.report.phase !== 'complete' || allocation.intent !== 'run') return false;
   const type = state.version(allocation.jobKey, allocation.jobVersion)?.job.type;
-  return type === 'service' && ownGroupOf(state, allocation)?.mayComplete === true;
+  return type === 'service' && state.groupOf(allocation)?.mayComplete === true;
 }
 
 /** It no longer stands for its instance, which will run again if it is wanted. */

@@ -40,6 +40,11 @@ export function mismatchOf(node: Node, job: Job, group: Group, index?: number): 
   return missingOfferOn(node, group, index);
 }
 
+/** A driver that is down may come back, so it moves nothing that runs already. */
+export function evicts(mismatch: Obstacle | undefined): boolean {
+  return mismatch !== undefined && mismatch.kind !== 'driver';
+}
+
 /** Why a node takes no new work of any kind. */
 export function whyClosed(node: Node): Obstacle | undefined {
   if (node.status === 'down') return down;

@@ -4,7 +4,7 @@ import type { Group } from '@roost/shared/job';
 import type { DesiredSet } from '@roost/shared/protocol';
 import { isSameData } from '@roost/shared/same-data';
 import { tokensFor } from '../access/task-token.ts';
-import { allocationsIn, groupOf } from '../catalog/instances.ts';
+import { allocationsIn } from '../catalog/instances.ts';
 import { isOrdered, labelsOf, poolOf } from '../pools/member.ts';
 import { hostOrderFor } from '../pools/reports.ts';
 import { upgradeOrderFor } from '../pools/upgrades.ts';
@@ -37,7 +37,7 @@ export function nodesConcernedBy(state: State, changes: readonly Applied[]): Set
   const nodeIds = new Set<string>();
   const addNodesWith = (namespace: string, needsIt: (group: Group) => boolean): void => {
     for (const allocation of allocationsIn(state, namespace).filter(isLive)) {
-      const group = groupOf(state, allocation);
+      const group = state.groupOf(allocation);
       if (group && needsIt(group)) nodeIds.add(allocation.nodeId);
     }
   };

@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import type { Group } from '@roost/shared/job';
 import { ServiceIndex } from '../catalog/service-index.ts';
 import { Rosters } from '../pools/roster.ts';
 import { targetOf } from '../pools/target.ts';
@@ -66,6 +67,11 @@ export class State {
 
   version(jobKey: string, version: number): JobVersion | undefined {
     return this.#tables.versions.get(versionKeyOf(jobKey, version));
+  }
+
+  /** As the version that the allocation runs has it. */
+  groupOf({ jobKey, jobVersion, group }: Allocation): Group | undefined {
+    return this.version(jobKey, jobVersion)?.job.groups.find(({ name }) => name === group);
   }
 
   currentVersion(head: JobHead): JobVersion {

@@ -1,5 +1,4 @@
 import { isVolumeName, type NodeVolume } from '@roost/shared/volume';
-import { groupOf } from '../catalog/instances.ts';
 import { anchorsIn, forgetAnchor, moveAnchor } from '../scheduler/anchors/commands.ts';
 import { hasVolume, volumesMountedBy } from '../scheduler/data.ts';
 import { isOccupying } from '../state/lifecycle.ts';
@@ -9,7 +8,7 @@ import type { Transaction } from '../transaction.ts';
 /** The keys of the jobs that run, or are about to, with this volume on the node. */
 export function usersOf(state: State, nodeId: string, name: string): string[] {
   const users = state.allocationsOn(nodeId).filter((allocation) => {
-    const group = isOccupying(allocation) ? groupOf(state, allocation) : undefined;
+    const group = isOccupying(allocation) ? state.groupOf(allocation) : undefined;
     return group?.tasks.flatMap(volumesMountedBy).some((volume) => volume.name === name);
   });
   return [...new Set(users.map(({ jobKey }) => jobKey))].sort();

@@ -5,10 +5,9 @@ import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
 import { newestFirst } from '../page.ts';
 import type { Call, Reply, Route } from '../route.ts';
+import { reading } from '../route.ts';
 import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
 import { wireAllocation, wireAllocationStub, wireChecks, wireStubsAsOfNow } from '../wire/allocation.ts';
-
-const reading = { method: 'GET', access: 'read' } as const;
 
 export const allocationRoutes: readonly Route[] = [
   { ...reading, path: '/v1/allocations', summary: 'List allocations', handle: list },

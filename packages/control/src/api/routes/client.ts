@@ -1,8 +1,8 @@
 import { RoostError } from '@roost/shared/errors';
 import { hostUsageSchema, taskUsageSchema } from '@roost/shared/stream-answers';
 import * as v from 'valibot';
+import { labelNode } from '../../commands/nodes.ts';
 import { labelsOf } from '../../pools/member.ts';
-import { relabel } from '../../pools/membership.ts';
 import type { Node } from '../../state/records.ts';
 import { askAgent, connectedNodeOf, taskOf, tellAgent } from '../ask-agent.ts';
 import { flag, readBody, text } from '../body.ts';
@@ -77,11 +77,9 @@ async function applyMeta(call: Call): Promise<Reply> {
   const schema = v.object({ NodeID: text, Meta: v.record(v.string(), v.nullable(v.string())) });
   const { NodeID, Meta } = await readBody(call.request, schema);
   const { id } = await nodeOf(call, NodeID || undefined);
-  const node = await call.cluster.execute((transaction) => {
-    transaction.apply(relabel(transaction.state, requireRecord(transaction.state, 'nodes', id), Meta));
-    transaction.settle();
-    return requireRecord(transaction.state, 'nodes', id);
-  });
+  const node = await call.cluster.execute((transaction) =>
+    labelNode(transaction, requireRecord(transaction.state, 'nodes', id), Meta),
+  );
   return metaReply(node);
 }
 

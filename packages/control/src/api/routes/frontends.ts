@@ -24,7 +24,7 @@ function list(call: Call): Promise<Reply> {
   const isWanted = listFilter(call.query);
   return readList<FrontendRecord>(call, {
     topics: catalogTopics,
-    order: { keyOf: ({ namespace, name }) => scopedKeyOf(namespace, name), isReversedByDefault: false },
+    order: { keyOf: ({ namespace, name }) => scopedKeyOf(namespace, name) },
     select: ({ state }) => [...state.table('frontends').values()].filter((each) => isWanted(each.namespace, each.name)),
     show: ({ state }, frontend) => wireFrontend(state, frontend),
   });

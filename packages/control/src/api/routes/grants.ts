@@ -46,7 +46,7 @@ function list(call: Call): Promise<Reply> {
   const passes = jobKeyFilter(call.query);
   return readList<GrantRecord>(call, {
     topics: [topics.all('grants')],
-    order: { keyOf: ({ jobKey }) => jobKey, isReversedByDefault: false },
+    order: { keyOf: ({ jobKey }) => jobKey },
     select: ({ state }) => [...state.table('grants').values()].filter(({ jobKey }) => passes(jobKey)),
     show: (_, grants) => wireGrants(grants),
   });

@@ -50,7 +50,7 @@ export function listJobs(call: Call, pool?: string): Promise<Reply> {
       topics.all('nodes'),
       topics.all('launches'),
     ],
-    order: { keyOf: ({ key }) => key, isReversedByDefault: false },
+    order: { keyOf: ({ key }) => key },
     select: ({ state }) =>
       [...state.table('jobs').values()].filter((head) => {
         const { job } = state.currentVersion(head);
@@ -131,7 +131,6 @@ function placements(call: Call): Promise<Reply> {
     topics: standingTopics(jobKey),
     order: {
       keyOf: ({ group, nodeName, nodeId, allocationId = '' }) => [group, nodeName, nodeId, allocationId].join('\0'),
-      isReversedByDefault: false,
     },
     select: (world) => explainJob(world, requireHead(world.state, jobKey).key, only),
     show: (_, placement) => wirePlacement(placement),

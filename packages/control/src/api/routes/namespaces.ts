@@ -37,7 +37,7 @@ function list(call: Call): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   return readList<NamespaceRecord>(call, {
     topics: [topics.all('namespaces')],
-    order: { keyOf: ({ name }) => name, isReversedByDefault: false },
+    order: { keyOf: ({ name }) => name },
     select: ({ state }) =>
       namespacesOf(state).filter(({ name }) => name.startsWith(prefix) && call.caller.mayRead(name)),
     show: (_, namespace) => wireNamespace(namespace),

@@ -3,15 +3,12 @@ import { partsOfJobKey } from '@roost/shared/job';
 import type { WireNodeUpdateResponse } from '@roost/shared/wire/node';
 import * as v from 'valibot';
 import { cancelDrain, startDrain } from '../../commands/drains.ts';
-import { purgeNode, setNodeEligibility } from '../../commands/nodes.ts';
-import { relabel } from '../../pools/membership.ts';
+import { labelNode, purgeNode, setNodeEligibility } from '../../commands/nodes.ts';
 import { byName } from '../../state/canonical.ts';
-import { putNode } from '../../state/changes.ts';
 import type { Node } from '../../state/records.ts';
-import type { Transaction } from '../../transaction.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { isObject, metaSchema, readBody } from '../body.ts';
+import { flag, isObject, metaSchema, readBody } from '../body.ts';
 import { type Call, json, type Reply, type Route } from '../route.ts';
 import { requireRecord } from '../scope.ts';
 import { wireDrainProgress, wireNode, wireNodeStub } from '../wire/node.ts';
@@ -45,7 +42,7 @@ export function listNodes(call: Call, pool?: string): Promise<Reply> {
   const stubOf = (node: Node): object => ({ ...wireNodeStub(node), ...(showsOs && osOf(node)) });
   return readList<Node>(call, {
     topics: [topics.all('nodes')],
-    order: { keyOf: ({ name, id }) => `${name}\0${id}`, compare: byName, isReversedByDefault: false },
+    order: { keyOf: ({ name, id }) => `${name}\0${id}`, compare: byName },
     select: ({ state }) =>
       [...(pool ? state.rosters.of(pool).members : state.table('nodes').values())].filter(({ id }) =>
         id.startsWith(prefix),
@@ -73,17 +70,14 @@ async function setEligibility({ cluster, request, id }: Call): Promise<Reply> {
 const labelsSchema = v.object({
   Labels: v.custom<Record<string, string | null>>(
     (input) => isObject(input) && Object.values(input).every((value) => value === null || typeof value === 'string'),
-    'Expected an object whose values are strings or null',
   ),
 });
 
 async function label({ cluster, request, id }: Call): Promise<Reply> {
   const { Labels } = await readBody(request, labelsSchema);
-  const node = await cluster.execute((transaction) => {
-    transaction.apply(relabel(transaction.state, requireRecord(transaction.state, 'nodes', id), Labels));
-    transaction.settle();
-    return requireRecord(transaction.state, 'nodes', id);
-  });
+  const node = await cluster.execute((transaction) =>
+    labelNode(transaction, requireRecord(transaction.state, 'nodes', id), Labels),
+  );
   return json(wireNode(node), node.modifyIndex);
 }
 
@@ -98,7 +92,6 @@ function readDrain(call: Call): Promise<Reply> {
   });
 }
 
-const flag = v.nullish(v.boolean(), false);
 const drainSchema = v.object({
   DrainSpec: v.nullish(
     v.object({ Deadline: v.nullish(v.pipe(v.number(), v.maxValue(2 ** 63)), 0), IgnoreSystemJobs: flag }),
@@ -114,20 +107,11 @@ async function drain({ cluster, request, id }: Call): Promise<Reply> {
     if (DrainSpec) {
       const deadlineMs = DrainSpec.Deadline === 0 ? undefined : Math.max(0, Math.ceil(DrainSpec.Deadline / 1e6));
       startDrain(transaction, id, { deadlineMs, ignoresSystemJobs: DrainSpec.IgnoreSystemJobs, meta: Meta });
-    } else {
-      noteOnDrain(transaction, id, Meta);
-      cancelDrain(transaction, id, { marksEligible: MarkEligible });
-    }
+    } else cancelDrain(transaction, id, { marksEligible: MarkEligible, meta: Meta });
     return requireRecord(transaction.state, 'nodes', id);
   });
   // Nomad's CLI waits for news after this index, and a node with nothing on it is drained in this very transaction.
   return updated(DrainSpec ? Math.max(1, node.modifyIndex - 1) : node.modifyIndex, node.modifyIndex);
-}
-
-function noteOnDrain(transaction: Transaction, id: string, meta: Readonly<Record<string, string>>): void {
-  const node = requireRecord(transaction.state, 'nodes', id);
-  if (node.drain?.status !== 'draining') return;
-  transaction.apply([putNode({ ...node, drain: { ...node.drain, meta: { ...node.drain.meta, ...meta } } })]);
 }
 
 async function purge({ cluster, id }: Call): Promise<Reply> {

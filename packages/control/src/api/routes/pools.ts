@@ -41,7 +41,7 @@ function list(call: Call): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   return readList<Pool>(call, {
     topics: watched,
-    order: { keyOf: ({ name }) => name, isReversedByDefault: false },
+    order: { keyOf: ({ name }) => name },
     select: ({ state }) => [poolOfAll, ...allPools(state)].filter(({ name }) => name.startsWith(prefix)),
     show: (world, pool) => wirePool(sceneOf(call, world), pool),
   });
@@ -158,7 +158,7 @@ function listConfigs(call: Call): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   return readList<HostConfigRecord>(call, {
     topics: [topics.all('hostConfigs'), topics.all('pools'), topics.all('poolCourses')],
-    order: { keyOf: ({ name }) => name, isReversedByDefault: false },
+    order: { keyOf: ({ name }) => name },
     select: ({ state }) => [...state.table('hostConfigs').values()].filter(({ name }) => name.startsWith(prefix)),
     show: ({ state }, config) => wireHostConfig(state, config),
   });

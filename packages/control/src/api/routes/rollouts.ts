@@ -39,7 +39,7 @@ const listTopics = (['jobs', 'versions', 'deployments', 'allocations', 'nodes'] 
 function listRollouts(call: Call): Promise<Reply> {
   return readList<JobHead>(call, {
     topics: listTopics,
-    order: { keyOf: ({ key }) => key, isReversedByDefault: false },
+    order: { keyOf: ({ key }) => key },
     select: ({ state }) => listedJobs(call, state),
     show: ({ state }, head) => wireRolloutStub(state, head),
   });
@@ -49,7 +49,7 @@ function listPods(call: Call): Promise<Reply> {
   const showsEvents = call.query.flag('events') ?? false;
   return readList<Allocation>(call, {
     topics: listTopics,
-    order: { keyOf: ({ jobKey, id }) => `${jobKey}\0${id}`, isReversedByDefault: false },
+    order: { keyOf: ({ jobKey, id }) => `${jobKey}\0${id}` },
     select: ({ state }) => listedJobs(call, state).flatMap(({ key }) => podsOf(state, key)),
     show: ({ state }, allocation) => wirePod(state, allocation, showsEvents),
   });

@@ -48,7 +48,7 @@ function read(call: Call): Promise<Reply> {
   const choose = chooser(call.query.text('choose'));
   return readList<WireServiceInstance>(call, {
     topics: [topics.service(call.id)],
-    order: { keyOf: ({ ID }) => ID, isReversedByDefault: false },
+    order: { keyOf: ({ ID }) => ID },
     select: ({ state }) => choose(select(state, call.id)),
     show: (_, instance) => instance,
   });

@@ -45,7 +45,7 @@ function list(call: Call): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   return readList<TokenRecord>(call, {
     topics: [topics.all('tokens')],
-    order: { keyOf: ({ name }) => name, isReversedByDefault: false },
+    order: { keyOf: ({ name }) => name },
     select: ({ state }) => [...state.table('tokens').values()].filter(({ id }) => id.startsWith(prefix)),
     show: (_, token) => wireToken(token),
   });

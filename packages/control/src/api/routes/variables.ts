@@ -45,7 +45,7 @@ function list(call: Call): Promise<Reply> {
   const isWanted = listFilter(call.query);
   return readList<VariableRecord>(call, {
     topics: [topics.all('variables'), topics.all('grants')],
-    order: { keyOf: ({ namespace, path }) => scopedKeyOf(namespace, path), isReversedByDefault: false },
+    order: { keyOf: ({ namespace, path }) => scopedKeyOf(namespace, path) },
     select: ({ state }) =>
       [...state.table('variables').values()].filter(
         (each) => isWanted(each.namespace, each.path) && mayUse(call.caller, state, 'list-variables', each),

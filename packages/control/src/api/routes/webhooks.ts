@@ -25,7 +25,7 @@ const requestSchema = v.object({
 function list(call: Call): Promise<Reply> {
   return readList<WebhookRecord>(call, {
     topics: [topics.all('webhooks')],
-    order: { keyOf: ({ name }) => name, isReversedByDefault: false },
+    order: { keyOf: ({ name }) => name },
     select: ({ state }) => [...state.table('webhooks').values()],
     show: (_, { name, host, format, kinds }): WireWebhook => ({
       Name: name,

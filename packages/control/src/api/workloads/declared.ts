@@ -56,7 +56,7 @@ function listDeclared<Table extends 'ingresses' | 'claims'>(
   const isWanted = listFilter(call.query);
   return readList<Records[Table]>(call, {
     topics: [topics.all(table), topics.all('anchors')],
-    order: { keyOf: ({ namespace, name }) => scopedKeyOf(namespace, name), isReversedByDefault: false },
+    order: { keyOf: ({ namespace, name }) => scopedKeyOf(namespace, name) },
     select: ({ state }) => [...state.table(table).values()].filter((each) => isWanted(each.namespace, each.name)),
     show: ({ state }, record) => show(state, record),
   });

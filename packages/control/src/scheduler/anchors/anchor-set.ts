@@ -5,7 +5,7 @@ import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import { keepsData } from '../data.ts';
 import { mismatchOf, whyClosed } from '../feasibility.ts';
 import { type Occupant, occupantFor, resourcesOf, roomAmong, shortageOf } from '../room.ts';
-import { anchorNamesOf, jobsNaming, ownGroupOf, recordsOf } from './members.ts';
+import { anchorNamesOf, jobsNaming, recordsOf } from './members.ts';
 import type { AnchorRecord } from './records.ts';
 
 /** Anchors that must share a node because some group names more than one, with all the groups that name any of them. */
@@ -34,7 +34,7 @@ export function anchorSetOf({ state }: Outlook, { version, group }: Target): Anc
   }
   const allocations = jobsNaming(state, namespace, [...volumes.keys()])
     .flatMap(({ key }) => [...state.allocationsOf(key)])
-    .filter((each) => memberFor({ members }, each) ?? anchorNamesOf(ownGroupOf(state, each)).some(isIn));
+    .filter((each) => memberFor({ members }, each) ?? anchorNamesOf(state.groupOf(each)).some(isIn));
   return { namespace, volumes, records: recordsOf(state, namespace, volumes.keys()), members, allocations };
 }
 

@@ -6,7 +6,7 @@ import { isDraining, isLive } from '../../state/lifecycle.ts';
 import type { Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { hasVolume } from '../data.ts';
-import { mismatchOf, whyClosed } from '../feasibility.ts';
+import { evicts, mismatchOf, whyClosed } from '../feasibility.ts';
 import { roomOn } from '../room.ts';
 import { costOf, Preference } from '../service/preference.ts';
 import { type AnchorSet, allocationsWithData, listOf, memberFor, stillToRun, whyUnfit } from './anchor-set.ts';
@@ -101,10 +101,7 @@ function shouldLeave(outlook: Outlook, set: AnchorSet, home: Node, wasAsked: boo
   if (home.status === 'down') return !running.some(({ group }) => group.disconnect?.replaces === false);
   if (isDraining(home)) return !running.some(({ version }) => isBatch(version.job.type));
   if (live.length === 0) return (wasAsked ? whyClosed(home) : whyUnfit(outlook, set, home)) !== undefined;
-  const isLeftOut = set.members.some(({ version, group }) => {
-    const mismatch = mismatchOf(home, version.job, group);
-    return mismatch && mismatch.kind !== 'driver';
-  });
+  const isLeftOut = set.members.some(({ version, group }) => evicts(mismatchOf(home, version.job, group)));
   return isLeftOut && !wasAsked;
 }
 

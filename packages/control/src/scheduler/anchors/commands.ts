@@ -3,7 +3,7 @@ import { amendAllocation, remove } from '../../state/changes.ts';
 import { scopedKeyOf } from '../../state/resource-records.ts';
 import type { State } from '../../state/state.ts';
 import type { Transaction } from '../../transaction.ts';
-import { anchorNamesOf, jobsNaming, ownGroupOf } from './members.ts';
+import { anchorNamesOf, jobsNaming } from './members.ts';
 import { type AnchorRecord, putAnchor } from './records.ts';
 
 /**
@@ -24,7 +24,7 @@ export function moveAnchor(
   const leftBehind = jobsNaming(state, namespace, [name])
     .flatMap(({ key }) => [...state.allocationsOf(key)])
     .filter((each) => each.hasData && each.nodeId !== nodeId)
-    .filter((each) => anchorNamesOf(ownGroupOf(state, each)).includes(name));
+    .filter((each) => anchorNamesOf(state.groupOf(each)).includes(name));
   transaction.apply(leftBehind.map((each) => amendAllocation(each, { hasData: undefined }, context.nowMs)));
   if (known?.nodeId === nodeId && known.volumes.length === all.length) return;
   transaction.apply([putAnchor({ namespace, name, nodeId, volumes: all, basis: 'asked' })]);

@@ -7,7 +7,7 @@ import type { State } from '../../state/state.ts';
 import { hasVolume } from '../data.ts';
 import { type AnchorSet, allocationsWithData, anchorSetOf, listOf, nameOf, whyUnfit } from './anchor-set.ts';
 import { chooseHome, nodeNameOf, nodesWithVolume } from './choice.ts';
-import { anchorNamesOf, homeOf, ownGroupOf, recordsOf } from './members.ts';
+import { anchorNamesOf, homeOf, recordsOf } from './members.ts';
 import { anchorSetsOf } from './reconcile.ts';
 import type { AnchorRecord } from './records.ts';
 
@@ -90,7 +90,7 @@ export function anchorObstacles(
 /** The anchors with volumes that hold an allocation to its node. */
 export function anchorsHolding(state: State, allocation: Allocation): string[] {
   const namespace = state.version(allocation.jobKey, allocation.jobVersion)?.job.namespace ?? '';
-  return recordsOf(state, namespace, anchorNamesOf(ownGroupOf(state, allocation)))
+  return recordsOf(state, namespace, anchorNamesOf(state.groupOf(allocation)))
     .filter(({ nodeId, volumes }) => nodeId === allocation.nodeId && volumes.length > 0)
     .map(({ name }) => name);
 }

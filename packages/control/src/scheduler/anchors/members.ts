@@ -26,11 +26,6 @@ export function homeOf(state: State, namespace: string, group: Group): string | 
   return records.length === names.length && records.every((each) => each.nodeId === nodeId) ? nodeId : undefined;
 }
 
-/** As the version that it runs has it. */
-export function ownGroupOf(state: State, { jobKey, jobVersion, group }: Allocation): Group | undefined {
-  return state.version(jobKey, jobVersion)?.job.groups.find(({ name }) => name === group);
-}
-
 /** Stopped jobs too. */
 export function jobsNaming(state: State, namespace: string, names: readonly string[]): JobHead[] {
   if (names.length === 0) return [];

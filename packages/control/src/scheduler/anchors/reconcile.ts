@@ -6,7 +6,7 @@ import { isLive } from '../../state/lifecycle.ts';
 import type { Allocation, JobVersion } from '../../state/records.ts';
 import { type AnchorSet, anchorSetOf, memberFor, nameOf } from './anchor-set.ts';
 import { chooseHome, mayLeaveAtMs } from './choice.ts';
-import { anchorNamesOf, isAnchored, namesIn, ownGroupOf, recordsOf } from './members.ts';
+import { anchorNamesOf, isAnchored, namesIn, recordsOf } from './members.ts';
 import { putAnchor } from './records.ts';
 
 /** Gives a job's anchors their nodes, and stops what runs elsewhere. The scheduler does the placing and starting. */
@@ -73,7 +73,7 @@ function stopStrays(outlook: Outlook, set: AnchorSet, { nowMs }: Context): Decis
 function isAstray(outlook: Outlook, set: AnchorSet, allocation: Allocation): boolean {
   const member = memberFor(set, allocation);
   if (member && outlook.census(member).judge.isStray(allocation)) return true;
-  const names = anchorNamesOf(ownGroupOf(outlook.state, allocation));
+  const names = anchorNamesOf(outlook.state.groupOf(allocation));
   return recordsOf(outlook.state, set.namespace, names).some(({ nodeId }) => nodeId !== allocation.nodeId);
 }
 

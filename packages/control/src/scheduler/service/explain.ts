@@ -5,7 +5,7 @@ import { isOnTarget, type Target } from '../../rollout/target.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { anchorObstacles, anchorsHolding, moveCommand } from '../anchors/explain.ts';
-import { isAnchored, ownGroupOf } from '../anchors/members.ts';
+import { isAnchored } from '../anchors/members.ts';
 import { hasVolumePerAllocation, missingOfferOn } from '../host-offers.ts';
 import { describeTrouble, type Placement, placementOn, stateOfRunning, type Verdict, whyHeld } from '../placement.ts';
 import type { Census } from './census.ts';
@@ -94,8 +94,7 @@ export function blockageOf(outlook: Outlook, target: Target): Blockage {
 export function releaseAdvice(state: State, allocation: Allocation | undefined): string {
   if (!allocation) return '';
   const isOwn =
-    !isAnchored(ownGroupOf(state, allocation)) ||
-    (allocation.hasData && anchorsHolding(state, allocation).length === 0);
+    !isAnchored(state.groupOf(allocation)) || (allocation.hasData && anchorsHolding(state, allocation).length === 0);
   return ` (to move without the data: ${isOwn ? `roost alloc release ${shortId(allocation.id)}` : moveCommand})`;
 }
 

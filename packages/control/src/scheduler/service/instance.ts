@@ -8,7 +8,7 @@ import type { Allocation, Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { homeOf, isAnchored } from '../anchors/members.ts';
 import { keepsData } from '../data.ts';
-import { mismatchOf } from '../feasibility.ts';
+import { evicts, mismatchOf } from '../feasibility.ts';
 
 /** One of a group's `count` places, and the allocations that have its index. */
 export interface Instance {
@@ -69,7 +69,7 @@ export class Judge {
     if (!isOnTarget(allocation, this.#target) && !canKeepContainers(this.#state, allocation, version)) return true;
     const node = this.#state.node(allocation.nodeId);
     const mismatch = node && mismatchOf(node, version.job, group, allocation.index);
-    return mismatch !== undefined && mismatch.kind !== 'driver';
+    return evicts(mismatch);
   }
 
   /** A drain moves it. Batch work is left to finish, data stays, and an anchor moves its groups itself. */

@@ -5,7 +5,7 @@ import { gateOf, hasSucceeded, type Target, targetsOf } from '../../rollout/targ
 import { isOccupying, isServing } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { anchorNamesOf, isAnchored, jobsNaming, ownGroupOf } from '../anchors/members.ts';
+import { anchorNamesOf, isAnchored, jobsNaming } from '../anchors/members.ts';
 import { canaryFailureOf, failureOf, type Instance } from './instance.ts';
 import { rescheduleAtMs } from './reschedule.ts';
 
@@ -27,7 +27,7 @@ export function whyNotStart(outlook: Outlook, target: Target, allocation: Alloca
 export function awaitedBy(outlook: Outlook, target: Target, allocation: Allocation): Awaited[] {
   const { state } = outlook;
   const isCurrent = allocation.jobVersion === target.version.version;
-  const dependencies = (isCurrent ? target.group : ownGroupOf(state, allocation))?.startsAfter;
+  const dependencies = (isCurrent ? target.group : state.groupOf(allocation))?.startsAfter;
   if (!dependencies?.length || allocation.intent !== 'prepare') return [];
   const own = outlook.census(target).instances.find(({ holder }) => holder === allocation);
   // What has run before must come back even while its dependency is kept from reaching the current version.
@@ -102,5 +102,5 @@ function runningApartFrom(state: State, { version, group }: Target, allocation: 
     .flatMap(({ key }) => [...state.allocationsOf(key)])
     .filter((each) => each.nodeId !== allocation.nodeId && each.wasStarted && isOccupying(each))
     .filter(({ nodeId }) => state.node(nodeId)?.status === 'ready')
-    .find((each) => anchorNamesOf(ownGroupOf(state, each)).some((name) => names.includes(name)));
+    .find((each) => anchorNamesOf(state.groupOf(each)).some((name) => names.includes(name)));
 }

@@ -60,7 +60,7 @@ export class Victims {
       const members = this.#byZone.get(zone) ?? new Set<Instance>();
       this.#byZone.set(zone, this.#places[instance.index] === taken ? members : members.add(instance));
     }
-    return firstOf(this.#byZone.get(wanted));
+    return firstIn(this.#byZone.get(wanted));
   }
 
   #inFullestZone(): Instance | undefined {
@@ -69,7 +69,7 @@ export class Victims {
       const cost = costOf(zone, instances.size);
       if (instances.size > 0 && (!fullest || cost > fullest.cost)) fullest = { cost, instances };
     }
-    return firstOf(fullest?.instances);
+    return firstIn(fullest?.instances);
   }
 
   #zoneOf({ holder }: Instance, preference: Preference): Zone | undefined {
@@ -78,6 +78,6 @@ export class Victims {
   }
 }
 
-function firstOf(instances: ReadonlySet<Instance> | undefined): Instance | undefined {
+function firstIn(instances: ReadonlySet<Instance> | undefined): Instance | undefined {
   return instances?.values().next().value;
 }

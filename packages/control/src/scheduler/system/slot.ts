@@ -3,7 +3,7 @@ import { isOnTarget, type Target } from '../../rollout/target.ts';
 import { isDrainingSystemJobs, isLive, isOccupying } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { mismatchOf, whyClosed } from '../feasibility.ts';
+import { evicts, mismatchOf, whyClosed } from '../feasibility.ts';
 import { roomOn, shortageOf } from '../room.ts';
 
 /** One group of a system job on one node. It depends neither on the time nor on how far the deployment has come. */
@@ -65,11 +65,10 @@ export function assessSlot(state: State, target: Target, node: Node, mismatch: O
   }
   let kind: SlotKind;
   let obstacle = mismatch;
-  if (node.status === 'down')
-    [kind, obstacle] = ['unreachable', mismatch && mismatch.kind !== 'driver' ? mismatch : whyClosed(node)];
+  if (node.status === 'down') [kind, obstacle] = ['unreachable', evicts(mismatch) ? mismatch : whyClosed(node)];
   else if (!next && !serving && hasRun(target, last)) [kind, obstacle] = ['done', undefined];
   else if (isDrainingSystemJobs(node)) [kind, obstacle] = ['draining', whyClosed(node)];
-  else if (mismatch && mismatch.kind !== 'driver') kind = (next ?? serving) ? 'unwanted' : 'left-out';
+  else if (evicts(mismatch)) kind = (next ?? serving) ? 'unwanted' : 'left-out';
   else if (mismatch && !next && !(serving && isOnTarget(serving, target))) kind = 'left-out';
   else {
     kind = next ? 'preparing' : serving ? kindOfServing(state, target, serving) : 'empty';

@@ -5,7 +5,7 @@ import { amendAllocation, type Change } from '../../state/changes.ts';
 import { awaitsPromotion } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
-import { mismatchOf } from '../feasibility.ts';
+import { evicts, mismatchOf } from '../feasibility.ts';
 import { blueprintForEmpty, place, retryAtMs } from './placing.ts';
 import type { Slot } from './slot.ts';
 import { giveTurns } from './turns.ts';
@@ -91,7 +91,7 @@ function mayEvict(state: State, target: Target, { node }: Slot, serving: Allocat
   const job = state.version(serving.jobKey, serving.jobVersion)?.job;
   const group = job?.groups.find(({ name }) => name === serving.group);
   const mismatch = job && group && mismatchOf(node, job, group);
-  return mismatch !== undefined && mismatch.kind !== 'driver';
+  return evicts(mismatch);
 }
 
 function fillEmptySlots(outlook: Outlook, target: Target, scope: Scope, context: Context): Decision {
