@@ -2,7 +2,6 @@ import { PassThrough } from 'node:stream';
 import { RoostError } from '@roost/shared/errors';
 import { expect } from 'vitest';
 import { tokensFor } from '../../access/task-token.ts';
-import { groupOf } from '../../catalog/instances.ts';
 import { recordIdentity } from '../../security/identity.ts';
 import type { Options } from './call.ts';
 import { systemJob, testApi } from './test-api.ts';
@@ -35,7 +34,7 @@ export async function guardedApi() {
   /** The token of a job's one task, as its agent would be sent it. */
   const taskTokenOf = (jobKey: string) => {
     const [allocation] = api.cluster.state.allocationsOf(jobKey);
-    const group = allocation && groupOf(api.cluster.state, allocation);
+    const group = allocation && api.cluster.state.groupOf(allocation);
     return (group && tokensFor(api.keyring, allocation.id, group)?.[0]?.token) ?? expect.unreachable();
   };
   return {
