@@ -1,8 +1,7 @@
 import pino from 'pino';
 
 export type Logger = Pick<pino.Logger, 'debug' | 'info' | 'warn' | 'error'>;
-export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-export type LogLevel = (typeof logLevels)[number];
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error' | 'silent';
 
 /** One JSON object a line, so that users' text cannot forge an entry. */
 export function createLogger(name: string, level: LogLevel, output: pino.DestinationStream = process.stderr): Logger {

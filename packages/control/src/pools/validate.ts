@@ -1,6 +1,7 @@
 import { faultOfCron, isTimeZone, nextLaunchMs } from '@roost/jobspec/nomad/model/cron';
 import { findCycles } from '@roost/shared/cycles';
 import { RoostError } from '@roost/shared/errors';
+import { writtenQuantity } from '@roost/shared/policies';
 import type { HostConfig, MaintenanceWindow, Pool } from '@roost/shared/pool';
 import type { State } from '../state/state.ts';
 import { allPools } from './lookup.ts';
@@ -48,7 +49,7 @@ function* faultsOfPool(state: State, pool: Pool, nowMs: number): Iterable<Fault>
   if (pool.parent === 'all') yield ['its parent is "all"', 'Name one pool. Jobs that ask for "all" run there anyway.'];
   const { amount, unit } = pool.maxUnavailable;
   if (!(amount > 0) || (unit === 'percent' ? amount > 100 : !Number.isInteger(amount))) {
-    const written = `${amount}${unit === 'percent' ? '%' : ''}`;
+    const written = writtenQuantity(pool.maxUnavailable);
     yield [`it allows ${written} unavailable nodes`, 'Give a whole number from 1, or up to 100%. To stop, pause it.'];
   }
   if (!(pool.stepTimeoutMs > 0)) yield ['its step timeout is not above zero', 'Give a duration such as "30m".'];
