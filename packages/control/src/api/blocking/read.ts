@@ -6,7 +6,7 @@ import { type Order, pageOf } from '../page.ts';
 import type { Call, Reply } from '../route.ts';
 import { beginWaiting } from '../waiting.ts';
 
-const defaultWaitMs = 5 * 60_000;
+export const defaultWaitMs = 5 * 60_000;
 export const maxWaitMs = 10 * 60_000;
 
 /** Answers a read. With `?index`, first waits until the answer is not what it was at that index. */
