@@ -93,6 +93,8 @@ class Budget {
     for (const allocation of census.stopping) this.#note(allocation);
     for (const { holder, successor, canary } of hasCohorts(target) ? census.instances : census.astir) {
       for (const allocation of [holder, successor, canary]) if (allocation) this.#note(allocation);
+      // A move starts whatever the limits, so its place is kept for it.
+      if (holder?.wasStarted && census.judge.isLeaving(holder) && !successor?.wasStarted) this.start(holder);
       const cohort = holder && cohortOf(target, holder);
       if (!holder || !cohort || !this.#isElder(holder)) continue;
       // A recreation does not wait for replacements that have no room, since it may be the old ones that hold it.

@@ -325,3 +325,22 @@ test('a canary can take the place of a stand-in that was placed in the same mome
   cluster.settle();
   expect(cluster.deployment('web').groups).toMatchObject([{ availableCanaries: 2 }]);
 });
+
+test('an update does not take the place of an instance that is about to move', () => {
+  const one = { amount: 1, unit: 'count' };
+  const web = (image) => serviceJob('web', { image, count: 3, maxSurge: one, maxUnavailable: one });
+  const cluster = new SimulatedCluster(['a', 'b', 'c']);
+  cluster.deploy(web('web:1'));
+  // With nowhere to go for now, the one on "c" moves only after the update has begun.
+  cluster.do((transaction) => {
+    for (const name of ['a', 'b']) setNodeEligibility(transaction, name, false);
+  });
+  cluster.drain('c');
+  cluster.run(web('web:2'));
+  const seen = cluster.watch('web');
+  cluster.join('e');
+  cluster.settle();
+  expect(cluster.counts('web')).toEqual({ e: 3 });
+  // The count, the surge and the move.
+  expect(seen.mostRunning).toBe(5);
+});
