@@ -102,7 +102,8 @@ function checkPlacement(world: World, placed: Allocation) {
   );
   const members = peers.filter((each) => each.deploymentId === target.deployment?.id);
   const previous = state.table('allocations').get(placed.previousId ?? '');
-  if (previous && isLive(previous)) {
+  // One that the same transaction withdrew, as its node began to drain, has passed its turn on.
+  if (previous && isLive(previous) && isLive(placed)) {
     const replacing = members.filter((each) => each.holdsTurn && each.health === 'pending');
     assert(placed.holdsTurn && replacing.length <= target.group.update.maxParallel, 'max_parallel holds');
   }

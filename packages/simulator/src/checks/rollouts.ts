@@ -120,6 +120,8 @@ export class RolloutChecks {
     // A host that is off has not heard of a stop, and starts the container again when it boots.
     if (own.some((each) => !isLive(each) && !this.#excused.has(each.id))) return false;
     const live = own.filter(isLive);
+    // A newer version takes canaries away first, even when they are all that works.
+    if (live.some(({ role }) => role === 'canary')) return false;
     const isAtPeace = ({ nodeId }: Allocation): boolean =>
       state.node(nodeId)?.status === 'ready' && !isDraining(state.node(nodeId));
     if (live.length !== count || !live.every((each) => isAvailable(each) && isAtPeace(each))) return false;
