@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import type { AgentSettings } from '@roost/agent/settings';
 import { defaultDataDir } from '../client/local-server.ts';
 import { defineCommand } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags, nodeFlags } from '../daemon/flags.ts';
+import { preferSmallHeap, shrinkHeapAfterWork } from '../daemon/heap.ts';
 import { allowFlag, hostVolumesOf } from '../daemon/host-flags.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { exitCodeIfRefused, warnIfConfined } from '../daemon/under-service.ts';
@@ -20,16 +20,14 @@ export const agentFlags = {
   config: configFlag,
 };
 
-/** An agent shares a small host with its tasks, so it trades speed for a heap that shrinks again after work. */
-const v8Flags = ['--optimize-for-size', '--semi-space-growth-factor=1', '--no-turbofan', '--no-sparkplug'];
-
 export const command = defineCommand({
   summary: 'Join this host to a server, and run what it is given',
   details: 'Tasks keep running when the agent stops, and it adopts them when it starts again.',
   flags: agentFlags,
   examples: ['roost agent --server https://192.168.1.10:4646 --token roost1.…', 'roost agent --config /etc/roost.d'],
   async run(flags): Promise<number> {
-    for (const flag of v8Flags) setFlagsFromString(flag);
+    preferSmallHeap();
+    shrinkHeapAfterWork();
     const config = await configFrom(flags.config, 'agent');
     const stopped = stopSignal();
     const { runAgent } = await import('@roost/agent/upgrades/run-agent');

@@ -5,6 +5,7 @@ import { defaultDataDir, leavePointer } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags } from '../daemon/flags.ts';
+import { shrinkHeapAfterWork } from '../daemon/heap.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { exitCodeIfRefused } from '../daemon/under-service.ts';
 import { count, type FlagValues, repeated, text, toggle } from '../flags.ts';
@@ -40,6 +41,7 @@ export const command = defineCommand({
   async run(flags): Promise<number> {
     const config = await configFrom(flags.config, 'server');
     tolerateLostOutput();
+    shrinkHeapAfterWork();
     const stopping = new AbortController();
     const stopped = stopSignal().then(() => stopping.abort());
     const { startServer } = await import('@roost/control/server');

@@ -1,0 +1,48 @@
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const mebibyte = 1024 * 1024;
+const lookEveryMs = 5000;
+/** A look that finds a smaller share of a core used counts as quiet. */
+const quietShare = 0.02;
+/** Work must have cost this many times the last shrinking, which so stays a small part of all CPU time. */
+const leastWorkRatio = 4;
+/** The pause grows with the heap, and a server of this size is on a host that can spare the difference. */
+const largestHeapBytes = 64 * mebibyte;
+
+/** An agent shares a small host with its tasks, so it trades speed for a smaller heap. */
+export function preferSmallHeap(): void {
+  const compilers = ['--no-turbofan', '--no-maglev', '--no-sparkplug'];
+  for (const flag of ['--optimize-for-size', '--semi-space-growth-factor=1', ...compilers]) setFlagsFromString(flag);
+}
+
+/** Gives the host back what a burst of work took, once it is over. V8 does so only in part, or minutes later. */
+export function shrinkHeapAfterWork(): void {
+  let shrunk = { heapBytes: 0, atCpuMs: 0, costMs: 0 };
+  let lookedAtCpuMs = 0;
+  const look = (): void => {
+    const nowCpuMs = cpuMs();
+    const isQuiet = nowCpuMs - lookedAtCpuMs < quietShare * lookEveryMs;
+    lookedAtCpuMs = nowCpuMs;
+    if (!isQuiet || nowCpuMs - shrunk.atCpuMs < leastWorkRatio * shrunk.costMs) return;
+    if (heapBytes() < shrunk.heapBytes + mebibyte || heapBytes() > largestHeapBytes) return;
+    compact();
+    shrunk = { heapBytes: heapBytes(), atCpuMs: cpuMs(), costMs: cpuMs() - nowCpuMs };
+  };
+  setInterval(look, lookEveryMs).unref();
+}
+
+function compact(): void {
+  for (const flag of ['--expose-gc', '--compact-on-every-full-gc']) setFlagsFromString(flag);
+  runInNewContext('gc')({ type: 'major', flavor: 'last-resort' });
+  setFlagsFromString('--no-compact-on-every-full-gc');
+}
+
+function heapBytes(): number {
+  return getHeapStatistics().total_physical_size;
+}
+
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
