@@ -2,8 +2,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Turns } from './turns.ts';
 
-test('only so many go on in each turn of the event loop, in their order', async () => {
-  const turns = new Turns(2);
+test.each([
+  ['oldest', 'abcde'],
+  ['newest', 'abedc'],
+] as const)('only so many go on in each turn of the event loop, the %s first', async (first, order) => {
+  const turns = new Turns(2, first);
   let gone = '';
   for (const name of 'abcde')
     void turns.take().then(() => {
@@ -12,7 +15,7 @@ test('only so many go on in each turn of the event loop, in their order', async 
   await Promise.resolve();
   expect(gone).toBe('ab');
   await nextTurn();
-  expect(gone).toBe('abcd');
+  expect(gone).toBe(order.slice(0, 4));
   await nextTurn();
-  expect(gone).toBe('abcde');
+  expect(gone).toBe(order);
 });

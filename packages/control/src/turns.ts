@@ -1,15 +1,17 @@
-/** Lets so many callers go on in each turn of the event loop, and the rest in later turns, in their order. */
+/** Lets so many callers go on in each turn of the event loop, and the rest in later turns. */
 export class Turns {
   readonly #perTurn: number;
-  readonly #waiting = new Set<() => void>();
+  readonly #first: 'oldest' | 'newest';
+  readonly #waiting: (() => void)[] = [];
   #taken = 0;
 
-  constructor(perTurn: number) {
+  constructor(perTurn: number, first: 'oldest' | 'newest' = 'oldest') {
     this.#perTurn = perTurn;
+    this.#first = first;
   }
 
   take(): Promise<void> {
-    return new Promise((goOn) => (this.#taken < this.#perTurn ? this.#give(goOn) : this.#waiting.add(goOn)));
+    return new Promise((goOn) => (this.#taken < this.#perTurn ? this.#give(goOn) : this.#waiting.push(goOn)));
   }
 
   #give(goOn: () => void): void {
@@ -19,10 +21,8 @@ export class Turns {
 
   #startOver(): void {
     this.#taken = 0;
-    for (const goOn of this.#waiting) {
-      if (this.#taken === this.#perTurn) return;
-      this.#waiting.delete(goOn);
-      this.#give(goOn);
-    }
+    const isInOrder = this.#first === 'oldest';
+    const next = isInOrder ? this.#waiting.splice(0, this.#perTurn) : this.#waiting.splice(-this.#perTurn).reverse();
+    for (const goOn of next) this.#give(goOn);
   }
 }

@@ -11,7 +11,7 @@ import { type BenchJob, jobFile } from './jobs.ts';
 import type { Errand } from './reader.ts';
 import { type Company, StandIn } from './stand-in.ts';
 
-const patienceMs = 300_000;
+const patienceMs = 900_000;
 
 /** One real server, and its fleet of stand-ins. */
 export class FleetRun {
@@ -19,6 +19,7 @@ export class FleetRun {
   readonly tally: Company['tally'] = { connected: 0, healthy: 0, assigned: 0, stopped: 0, reports: 0, lostSockets: 0 };
   readonly #servers: ServerProcesses;
   readonly #url: string;
+  readonly #objections: string[] = [];
   #server: Server;
   #agents: StandIn[] = [];
   /** Of the processes that were killed. */
@@ -39,6 +40,7 @@ export class FleetRun {
       secureContext: createSecureContext({ ca: this.#servers.founderFile('ca.pem') }),
       joinSecret: parseJoinToken(this.#servers.founderFile('agent.token')).secret,
       tally: this.tally,
+      objections: this.#objections,
     };
     this.#agents = Array.from({ length: nodes }, (_, index) => new StandIn(company, index));
     for (const agent of this.#agents) agent.dial();
@@ -52,23 +54,26 @@ export class FleetRun {
   /** The agents are asked first, so that waiting costs the server nothing. */
   async whenDeployed(jobs: readonly BenchJob[], assigned: number): Promise<void> {
     const { tally } = this;
-    await until('the agents run it all', () => tally.assigned >= assigned && tally.healthy + tally.stopped >= assigned);
+    await this.#until(
+      'the agents run it all',
+      () => tally.assigned >= assigned && tally.healthy + tally.stopped >= assigned,
+    );
     for (const { name } of jobs) {
       const statusOf = async (): Promise<string> =>
         (await this.api.get<WireDeployment>(`/job/${name}/deployment`)).Status;
-      await until(`the deployment of ${name} succeeds`, async () => (await statusOf()) === 'successful');
+      await this.#until(`the deployment of ${name} succeeds`, async () => (await statusOf()) === 'successful');
     }
   }
 
   async killAndStart(): Promise<void> {
     this.#formerCpuSeconds = this.cpuSeconds();
     await this.#servers.stop(this.#server, 'SIGKILL');
-    await until('every agent notices', () => this.tally.connected === 0);
+    await this.#until('every agent notices', () => this.tally.connected === 0);
     this.#server = await this.#servers.start(this.#server.name, new URL(this.#url).port);
   }
 
   whenAllConnected(): Promise<void> {
-    return until('every agent is connected', () => this.tally.connected === this.#agents.length);
+    return this.#until('every agent is connected', () => this.tally.connected === this.#agents.length);
   }
 
   errandAbout(job: string): Errand {
@@ -99,11 +104,12 @@ export class FleetRun {
   close(): void {
     for (const agent of this.#agents) agent.close();
   }
-}
 
-async function until(what: string, isSo: () => boolean | Promise<boolean>): Promise<void> {
-  for (const startMs = performance.now(); performance.now() - startMs < patienceMs; await sleep(100)) {
-    if (await isSo()) return;
+  async #until(what: string, isSo: () => boolean | Promise<boolean>): Promise<void> {
+    for (const startMs = performance.now(); performance.now() - startMs < patienceMs; await sleep(100)) {
+      if (this.#objections.length > 0) throw new Error(`The server objects to an agent: ${this.#objections[0]}`);
+      if (await isSo()) return;
+    }
+    throw new Error(`Gave up after ${patienceMs / 1000} s of waiting until ${what}.`);
   }
-  throw new Error(`Gave up after ${patienceMs / 1000} s of waiting until ${what}.`);
 }

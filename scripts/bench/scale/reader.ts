@@ -7,6 +7,8 @@ import { createSecureContext } from 'node:tls';
 import { anyOf, reads, readsPerSecond, type Subjects } from './reads.ts';
 
 export const readerCommand = 'scale-reader';
+/** A read that finds them all in use waits for one, and that wait is in its time. */
+const connections = 16;
 
 export interface Errand extends Subjects {
   readonly url: string;
@@ -42,21 +44,22 @@ export function serveAsReader(): void {
 
 /** Each read leaves on time, whatever became of those before it, and is timed from then to its last byte. */
 async function readUntilTold(errand: Errand): Promise<Timing[]> {
-  const agent = new https.Agent({ keepAlive: true, secureContext: createSecureContext({ ca: errand.caCert }) });
+  const secureContext = createSecureContext({ ca: errand.caCert });
+  const agent = new https.Agent({ keepAlive: true, maxSockets: connections, secureContext });
   const get = async (path: string): Promise<void> => {
     const request = https.get(`${errand.url}/v1${path}`, { agent, headers: { 'X-Nomad-Token': errand.token } });
     const [response] = await once(request, 'response');
     if (response.statusCode !== 200) throw new Error(`${path} was answered with ${response.statusCode}.`);
     await finished(response.resume());
   };
-  await Promise.all(reads.map(({ pathOf }) => get(pathOf(errand))));
+  const deck = reads.flatMap((read) => Array.from({ length: read.share }, () => read));
+  await Promise.all(deck.map(({ pathOf }) => get(pathOf(errand))));
   let isTold = false;
   process.once('message', () => {
     isTold = true;
   });
   process.send?.('ready');
 
-  const deck = reads.flatMap((read) => Array.from({ length: read.share }, () => read));
   const timings: Promise<Timing>[] = [];
   for (let dueAtMs = performance.now(); !isTold; dueAtMs += 1000 / readsPerSecond) {
     if (dueAtMs > performance.now()) await sleep(Math.ceil(dueAtMs - performance.now()));

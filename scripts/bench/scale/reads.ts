@@ -13,7 +13,7 @@ interface Read {
   pathOf(subjects: Subjects): string;
 }
 
-export const readsPerSecond = 50;
+export const readsPerSecond = Number(process.env.READS_PER_SECOND ?? 50);
 
 export const reads: readonly Read[] = [
   { name: 'a node', share: 4, pathOf: ({ nodeIds }) => `/node/${anyOf(nodeIds)}` },

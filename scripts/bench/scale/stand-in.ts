@@ -19,6 +19,8 @@ export interface Company {
   readonly url: string;
   readonly secureContext: SecureContext;
   readonly joinSecret: string;
+  /** What the server has refused, other than for being busy. */
+  readonly objections: string[];
   readonly tally: Record<'connected' | 'healthy' | 'assigned' | 'stopped' | 'reports' | 'lostSockets', number>;
 }
 
@@ -75,7 +77,7 @@ export class StandIn {
     });
     socket.on('message', (data) => {
       const frame: ServerFrame = JSON.parse(String(data));
-      if (frame.type === 'error') throw new Error(`The server objects to ${this.#facts.name}: ${frame.message}`);
+      if (frame.type === 'error' && frame.code !== 'unavailable') this.#company.objections.push(frame.message);
       if (frame.type === 'desired') this.#follow(frame.set);
       if (frame.type !== 'welcome') return;
       clearTimeout(watch);

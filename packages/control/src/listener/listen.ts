@@ -5,6 +5,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
+import { Turns } from '../turns.ts';
 import { connectionCapacity } from './capacity.ts';
 import { Connections } from './connections.ts';
 import { refuse } from './refuse.ts';
@@ -27,6 +28,8 @@ const greetingTimeoutMs = 30_000;
 const requestTimeoutMs = 120_000;
 export const maxHeadBytes = 16 * 1024;
 const tlsHandshakeByte = 0x16;
+/** Each takes milliseconds, and a whole fleet's in one go would keep out the pings of those that are in. */
+const handshakesPerTurn = 8;
 
 /** These limit the receiving of a request. An answer may take as long as it likes. */
 const options: http.ServerOptions = {
@@ -72,6 +75,8 @@ export async function listen(bind: string, port: number, tls: KeyPair | undefine
 function createSecureServer({ key, cert }: KeyPair): http.Server {
   const server = https.createServer({ ...options, key, cert, ...trustingNone, handshakeTimeout: greetingTimeoutMs });
   const handshakes = server.listeners('connection');
+  // When there are too many, the newest is the likeliest to be still waiting once it is done.
+  const turns = new Turns(handshakesPerTurn, 'newest');
   server.removeAllListeners('connection');
   server.on('connection', (socket: Socket) => {
     const hangUp = (): void => void socket.destroy();
@@ -82,11 +87,26 @@ function createSecureServer({ key, cert }: KeyPair): http.Server {
         refuse(socket, 400, 'This Roost server speaks HTTPS. Use https:// in its address, and trust its ca.pem.');
         return;
       }
-      socket.pause().unshift(chunk);
-      for (const handshake of handshakes) handshake.call(server, socket);
+      void awaitTurn(socket, chunk, turns).then(() => {
+        if (!socket.destroyed) for (const handshake of handshakes) handshake.call(server, socket);
+      });
     });
   });
   return server;
+}
+
+/** Leaves the socket paused with all that it has sent, or destroyed if its client has given up meanwhile. */
+async function awaitTurn(socket: Socket, first: Buffer, turns: Turns): Promise<void> {
+  const chunks = [first];
+  const keep = (chunk: Buffer): void => {
+    chunks.push(chunk);
+    socket.pause();
+  };
+  const hangUp = (): void => void socket.destroy();
+  socket.on('data', keep).on('end', hangUp);
+  await turns.take();
+  socket.off('data', keep).off('end', hangUp);
+  if (!socket.destroyed) socket.pause().unshift(Buffer.concat(chunks));
 }
 
 const badRequests: ReadonlyMap<string | undefined, readonly [number, string]> = new Map([
