@@ -34,7 +34,9 @@ export class Heartbeats {
   }
 
   hear(nodeId: string): void {
-    this.#awaited.delete(nodeId);
+    // A slow server needs longer than any fixed time to shake hands with a large fleet.
+    if (this.#awaited.delete(nodeId))
+      this.#graceEndsAtMs = Math.max(this.#graceEndsAtMs, this.#nowMs() + this.#downAfterMs / 3);
     this.#heardAtMs.delete(nodeId);
     this.#heardAtMs.set(nodeId, this.#nowMs());
   }
