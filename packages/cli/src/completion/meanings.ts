@@ -37,6 +37,8 @@ const placeholders: Readonly<Record<string, Meaning>> = {
   'create namespace': ['namespace'],
   'alloc fs path': [],
   'server version': [],
+  'install version': [],
+  'uninstall role': ['server', 'agent'],
   'namespace name': 'namespaces',
   'service name': 'services',
   'token name': 'tokens',

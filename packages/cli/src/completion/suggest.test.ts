@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { commands } from '../catalog.ts';
-import { meaningOfArgument } from './meanings.ts';
+import { meaningOfArgument, meaningOfFlag } from './meanings.ts';
 import { readCall } from './read-call.ts';
 import { suggest } from './suggest.ts';
 import { splitLine } from './typed-line.ts';
@@ -36,6 +36,7 @@ test.each([
   ['agent -allow raw', ['raw_exec']],
   ['token grant web a', ['admin']],
   ['doctor ', ['server', 'agent']],
+  ['uninstall ', ['server', 'agent']],
   ['exec 3f2a91c0 ls -', []],
   ['alloc fs 3f2a91c0 ', []],
   ['nonsense ', []],
@@ -58,6 +59,10 @@ test.each([
   ['token revoke', 'tokens'],
 ])('the argument after "%s" is one of the %s', async (line, expected) => {
   expect(meaningOfArgument(await readCall(line.split(' ')))).toBe(expected);
+});
+
+test.each(['server', 'install server'])('the -upgrade-version of "%s" is not a job\'s version', async (line) => {
+  expect(meaningOfFlag(await readCall(line.split(' ')), 'upgradeVersion')).toEqual([]);
 });
 
 test('quoting is undone, and nothing is expanded', () => {

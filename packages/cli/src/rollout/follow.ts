@@ -8,7 +8,7 @@ import { exitCodes } from '../command.ts';
 import { type FlagValues, toggle } from '../flags.ts';
 import { print } from '../terminal/output.ts';
 import { describeDiagnosis } from '../views/diagnosis.ts';
-import { openProgress } from './progress.ts';
+import { openProgress, type Progress } from './progress.ts';
 
 export const followFlags = {
   detach: toggle('return at once, without following the deployment'),
@@ -23,7 +23,8 @@ export const followExitCodes =
 
 /** Shows a deployment until it ends or needs an operator, then any revert of it. Returns the exit code. */
 export async function followDeployment(api: Api, id: string, flags: FollowFlags): Promise<number> {
-  const deployment = await showUntilSettled(api, id, flags);
+  const progress = await openProgress(flags.verbose ?? false);
+  const deployment = await showUntilSettled(api, id, flags, progress).finally(() => progress.close());
   print(describeDiagnosis(deployment.Diagnosis));
   if (deployment.Status === 'successful') return exitCodes.ok;
   if (!hasEnded(deployment)) return lacksRoom(deployment) ? exitCodes.unplaced : exitCodes.needsOperator;
@@ -32,8 +33,7 @@ export async function followDeployment(api: Api, id: string, flags: FollowFlags)
   return exitCodes.failed;
 }
 
-async function showUntilSettled(api: Api, id: string, flags: FollowFlags): Promise<WireDeployment> {
-  const progress = await openProgress(flags.verbose ?? false);
+async function showUntilSettled(api: Api, id: string, flags: FollowFlags, progress: Progress): Promise<WireDeployment> {
   const finished = new AbortController();
   const { signal } = finished;
   const onOutage = (): void => progress.note('Lost the server. The deployment is safe; trying again…');
@@ -72,7 +72,6 @@ async function showUntilSettled(api: Api, id: string, flags: FollowFlags): Promi
   } finally {
     finished.abort();
     await showingNodes;
-    progress.close();
   }
 }
 
