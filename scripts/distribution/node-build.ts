@@ -4,9 +4,9 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { inspectNode } from '@roost/control/install/portable-node';
-import { sha256Of } from '@roost/control/install/program-archive';
 import { RoostError } from '@roost/shared/errors';
 import { isLoopback } from '@roost/shared/server-address';
+import { sha256Of } from '@roost/shared/sha256';
 
 /** A Node to ship: where each of its files lies now, by its name in the archive's node/. */
 export interface NodeBuild {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
-import { sha256Of } from '../../packages/control/src/install/program-archive.ts';
 import { tarOf } from '../../packages/control/src/install/tar-writer.ts';
+import { sha256Of } from '../../packages/shared/src/sha256.ts';
 
 /** A small stand-in for a Node build's executable. It says that it was used, and hands over to the real one. */
 export function standInNode(name: string) {

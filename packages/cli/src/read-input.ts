@@ -55,3 +55,8 @@ async function explainUnreadable(file: string, cause: unknown): Promise<RoostErr
   const siblings = await readdir(path.dirname(file)).catch(() => []);
   return refuse('there is no such file', didYouMean(path.basename(file), siblings));
 }
+
+/** What cannot be looked at counts as a file, and reading it will say why. */
+export async function isFolder(given: string): Promise<boolean> {
+  return given !== '-' && ((await stat(given).catch(() => undefined))?.isDirectory() ?? false);
+}

@@ -31,8 +31,13 @@ export async function writeDurably(
 }
 
 /** Makes the creation, renaming or removal of a file in the folder durable. */
-export async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, 'r');
+export function syncFolder(folder: string): Promise<void> {
+  return syncFile(folder);
+}
+
+/** Makes durable what something else has written, such as a copy or an unpacked archive. */
+export async function syncFile(file: string): Promise<void> {
+  const handle = await open(file, 'r');
   try {
     await handle.sync();
   } finally {

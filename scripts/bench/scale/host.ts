@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import os from 'node:os';
 import { nodeFacts } from '@roost/agent/host/facts';
 import type { AllocationReport, Assignment, TaskEvent } from '@roost/shared/allocation';
 import type { NodeFacts } from '@roost/shared/node';
+import { sha256Of } from '@roost/shared/sha256';
 
 const zones = 10;
 
@@ -26,7 +26,7 @@ export function factsOf(index: number): NodeFacts {
     'unique.hostname': name,
     'unique.storage.bytestotal': String(64 * 2 ** 30),
   };
-  const host = { attributes, total: { cpuMhz: 8000, memoryMiB: 4096 }, diskMiB: 65_536, machineId: hashOf(name) };
+  const host = { attributes, total: { cpuMhz: 8000, memoryMiB: 4096 }, diskMiB: 65_536, machineId: sha256Of(name) };
   const status = { isDetected: true, isHealthy: true, description: 'Healthy' };
   const engine = {
     'driver.docker.version': '27.4.1',
@@ -64,7 +64,7 @@ export function reportAt(stage: Stage, assignment: Assignment, address: string, 
   return {
     id,
     phase: has('complete') ? 'complete' : has('started') ? 'running' : has('prepared') ? 'prepared' : 'preparing',
-    digests: Object.fromEntries(has('prepared') ? images.map((image) => [image, `sha256:${hashOf(image)}`]) : []),
+    digests: Object.fromEntries(has('prepared') ? images.map((image) => [image, `sha256:${sha256Of(image)}`]) : []),
     isPassing,
     verdict: has('healthy') ? { trial, isHealthy: true } : undefined,
     tasks: group.tasks.map(({ name }) => ({
@@ -86,8 +86,4 @@ export function reportAt(stage: Stage, assignment: Assignment, address: string, 
       return { name, address, port: ports[0]?.hostPort ?? 0, tags, meta: {}, isHealthy: isPassing };
     }),
   };
-}
-
-function hashOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }

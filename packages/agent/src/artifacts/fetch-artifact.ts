@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { lstat, mkdir, mkdtemp, open, readdir, readlink, realpath, rename, rm } from 'node:fs/promises';
+import { lstat, mkdir, mkdtemp, readdir, readlink, realpath, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { syncFile } from '@roost/shared/durable-file';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Artifact } from '@roost/shared/task-files';
 import type { Launch } from '../drivers/driver.ts';
@@ -147,8 +148,7 @@ async function settle(tree: string, place: string): Promise<void> {
     for (const name of await readdir(place)) await settle(tree, path.join(place, name));
     return;
   }
-  const handle = await open(place);
-  await handle.sync().finally(() => handle.close());
+  await syncFile(place);
 }
 
 async function checkLink(tree: string, link: string): Promise<void> {

@@ -16,11 +16,16 @@ export function listProcesses(): ProcessRow[] {
   return readdirSync('/proc').flatMap((name) => {
     const line = /^\d+$/.test(name) && readProcessFile(Number(name), 'stat');
     if (!line) return [];
-    const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');
+    const fields = statFieldsOf(line);
     const at = (index: number): number => Number(fields[index]);
     const [userMs, systemMs] = [(at(11) + at(13)) * tickMs, (at(12) + at(14)) * tickMs];
     return [{ pid: Number(name), parent: at(1), session: at(3), userMs, systemMs }];
   });
+}
+
+/** What follows the name in a line of /proc/PID/stat. The name may itself hold spaces and brackets. */
+export function statFieldsOf(line: string): string[] {
+  return line.slice(line.lastIndexOf(')') + 2).split(' ');
 }
 
 /** Empty once the process has gone. */

@@ -1,12 +1,12 @@
 import dgram from 'node:dgram';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { isIP, isIPv6 } from 'node:net';
 import os from 'node:os';
 import { RoostError } from '@roost/shared/errors';
 import { endpointOf, isLoopback } from '@roost/shared/server-address';
 import type { AgentSettings } from '../settings.ts';
 import { addressIn } from './offers.ts';
+import { readSystemFile } from './system-file.ts';
 
 const lookupDeadlineMs = 2000;
 
@@ -24,7 +24,7 @@ export async function chooseAddress(
 
 /** That of the interface with the default route, or else of the first that has one. */
 async function defaultAddress(): Promise<string | undefined> {
-  const routes = await readFile('/proc/net/route', 'utf8').catch(() => '');
+  const routes = await readSystemFile('/proc/net/route');
   const outward = Object.entries(os.networkInterfaces()).find(([, list]) => list?.some(({ internal }) => !internal));
   const name = /^(\S+)\t00000000\t/m.exec(routes)?.[1] ?? outward?.[0];
   return name === undefined ? undefined : addressOf(name);

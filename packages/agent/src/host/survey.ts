@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { readFile, statfs } from 'node:fs/promises';
+import { statfs } from 'node:fs/promises';
 import os from 'node:os';
 import { readMachineId } from '@roost/shared/machine-id';
 import type { Resources } from '@roost/shared/node';
+import { readSystemFile } from './system-file.ts';
 
 /** What stays the same for as long as the host does. Free memory, free disk and the clock's speed now are left out. */
 export interface HostSurvey {
@@ -44,19 +45,15 @@ export async function surveyHost(dataDir: string): Promise<HostSurvey> {
 }
 
 async function readOsRelease(): Promise<Map<string | undefined, string | undefined>> {
-  const lines = (await readIfPresent('/etc/os-release')).matchAll(/^(\w+)=["']?([^"'\n]*)/gm);
+  const lines = (await readSystemFile('/etc/os-release')).matchAll(/^(\w+)=["']?([^"'\n]*)/gm);
   return new Map([...lines].map(([, name, value]) => [name, value]));
 }
 
 async function readCoreMhz(cores: number): Promise<number> {
   const fileOf = (_: unknown, core: number): string => `/sys/devices/system/cpu/cpu${core}/cpufreq/cpuinfo_max_freq`;
-  const maximumsKhz = await Promise.all(Array.from({ length: cores }, fileOf).map(readIfPresent));
+  const maximumsKhz = await Promise.all(Array.from({ length: cores }, fileOf).map(readSystemFile));
   const fastestMhz = Math.round(Math.max(...maximumsKhz.map((text) => Number(text) || 0)) / 1000);
   // Without a maximum the kernel does not scale the clock, so its reading is steady but for calibration at boot.
-  const clockMhz = Number(/^cpu MHz\s*:\s*([\d.]+)/m.exec(await readIfPresent('/proc/cpuinfo'))?.[1] ?? 0);
+  const clockMhz = Number(/^cpu MHz\s*:\s*([\d.]+)/m.exec(await readSystemFile('/proc/cpuinfo'))?.[1] ?? 0);
   return fastestMhz || Math.round(clockMhz / 100) * 100 || assumedCoreMhz;
-}
-
-function readIfPresent(file: string): Promise<string> {
-  return readFile(file, 'utf8').catch(() => '');
 }

@@ -1,7 +1,7 @@
 import type { Clock } from '@roost/shared/clock';
 
 /** How long one server has before the next is tried beside it. */
-export const headStartMs = 250;
+const headStartMs = 250;
 
 export interface Race<Opened> {
   readonly opened: Opened | undefined;

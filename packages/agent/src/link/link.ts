@@ -1,42 +1,25 @@
 import type { AllocationReport } from '@roost/shared/allocation';
-import { type Clock, sleep } from '@roost/shared/clock';
+import { sleep } from '@roost/shared/clock';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import type { HostReport } from '@roost/shared/host-update';
 import type { JoinToken } from '@roost/shared/join-token';
-import type { Logger } from '@roost/shared/log';
-import type { NodeFacts } from '@roost/shared/node';
 import { fetchCa } from '@roost/shared/pinned-ca';
 import { formatServerAddress, parseServerAddress } from '@roost/shared/server-address';
 import type { WebSocket } from 'ws';
-import type { HostOrders } from '../host/host-orders.ts';
-import type { OpenLookups } from '../lookups/open-lookups.ts';
-import type { Router } from '../network/router.ts';
 import type { ServerAccess } from '../runner/context.ts';
 import type { NodeRunner } from '../runner/node-runner.ts';
-import type { IdentityFile } from '../state/identity.ts';
-import type { Upgrades } from '../upgrades/contract.ts';
 import { CopyFound } from './copy-found.ts';
 import { dial } from './dial.ts';
 import { firstToAnswer } from './first-to-answer.ts';
 import { longestRedialMs, redialDelayMs } from './redial.ts';
-import { Session } from './session.ts';
-import type { ServeRequest } from './streams.ts';
+import { type AgentParts, Session } from './session.ts';
 
-export interface LinkOptions {
+export interface LinkOptions extends AgentParts {
   readonly servers: readonly URL[];
   readonly token: JoinToken | undefined;
-  readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'setConnected' | 'logs' | 'stamp'>;
-  readonly serveRequest: ServeRequest;
-  readonly router: Pick<Router, 'apply'>;
-  readonly lookups?: Pick<OpenLookups, 'connect' | 'disconnect' | 'receive'>;
-  readonly hostOrders: Pick<HostOrders, 'follow'>;
-  readonly upgrades?: Pick<Upgrades, 'follow'>;
-  readonly clock: Clock;
-  readonly log: Logger;
   /** From 0 up to 1. */
   readonly random?: () => number;
-  facts(): NodeFacts;
 }
 
 interface Opened {

@@ -18,7 +18,8 @@ import { afterReading } from './deadline.ts';
 import { inFrames } from './report-frames.ts';
 import { type ServeRequest, Streams } from './streams.ts';
 
-export interface SessionOptions {
+/** What every session of one agent works with. */
+export interface AgentParts {
   readonly identity: IdentityFile;
   readonly runner: Pick<NodeRunner, 'apply' | 'logs' | 'stamp'>;
   readonly serveRequest: ServeRequest;
@@ -28,9 +29,12 @@ export interface SessionOptions {
   readonly upgrades?: Pick<Upgrades, 'follow'>;
   readonly clock: Clock;
   readonly log: Logger;
+  facts(): NodeFacts;
+}
+
+export interface SessionOptions extends AgentParts {
   /** No server has welcomed this agent since it started. */
   readonly isFresh: boolean;
-  facts(): NodeFacts;
   reports(): readonly AllocationReport[];
   hostReport(): HostReport | undefined;
   /** No later frame is acted on until this resolves. */

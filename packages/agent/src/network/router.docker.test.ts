@@ -2,7 +2,8 @@ import { systemClock } from '@roost/shared/clock';
 import { createLogger } from '@roost/shared/log';
 import { expect, onTestFinished, test } from 'vitest';
 import { realDocker, whyNoEngine } from '../drivers/docker/testing/real-engine.ts';
-import { never, scratchFolder } from '../drivers/testing/tasks.ts';
+import { never } from '../drivers/testing/tasks.ts';
+import { scratchFolder } from '../testing/scratch-folder.ts';
 import { runHostTool } from './host-tools.ts';
 import { Router } from './router.ts';
 

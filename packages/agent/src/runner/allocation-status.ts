@@ -1,5 +1,6 @@
 import type { AllocationReport, Phase, TaskReport } from '@roost/shared/allocation';
 import { formatDuration } from '@roost/shared/duration';
+import { shortId } from '@roost/shared/words';
 import {
   type AllocationView,
   blockerOf,
@@ -63,7 +64,7 @@ function reasonOf(view: AllocationView): string | undefined {
     failureOf(view) ??
     firstTask(view, describeWait) ??
     view.holdings.obstacle ??
-    (predecessor && isReady(view) ? `waiting for allocation ${predecessor.slice(0, 8)} to stop` : undefined)
+    (predecessor && isReady(view) ? `waiting for allocation ${shortId(predecessor)} to stop` : undefined)
   );
 }
 

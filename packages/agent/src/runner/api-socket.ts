@@ -2,13 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { rename } from 'node:fs/promises';
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
-import https from 'node:https';
 import path from 'node:path';
 import { pipeline } from 'node:stream';
 import { inTurn } from '@roost/shared/in-turn';
-import { anyServerName } from '@roost/shared/pinned-ca';
-import { endpointOf } from '@roost/shared/server-address';
 import type { Launch } from '../drivers/driver.ts';
+import { requestTo } from '../link/server-request.ts';
 import { allocationFolderOf, withConfined } from './confined-path.ts';
 import type { ServerAccess } from './context.ts';
 
@@ -55,11 +53,7 @@ function forward(request: IncomingMessage, response: ServerResponse, server: Ser
     refuse(503, "This node's agent is not connected to a server.");
     return;
   }
-  const onward = (server.url.protocol === 'https:' ? https : http).request({
-    ...endpointOf(server.url),
-    ...anyServerName,
-    ca: server.caPem,
-    agent: false,
+  const onward = requestTo(server, {
     method,
     path: url,
     headers: { ...endToEnd(headers), host: server.url.host },

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { uuid } from '@roost/shared/data';
 import { syncFolder } from '@roost/shared/durable-file';
+import { sha256Of } from '@roost/shared/sha256';
 import * as v from 'valibot';
 import type { Launch } from '../drivers/driver.ts';
 import { type BindSource, makeBindSources } from './bind-sources.ts';
@@ -149,7 +149,7 @@ async function isFolder(place: string): Promise<boolean> {
 /** An ordinary name is kept, so that `../other-task/local` works. Any other gets a safe one that is its alone. */
 function folderNameOf(task: string): string {
   if (/^\w[\w.-]{0,127}$/.test(task) && task !== 'alloc') return task;
-  const digest = createHash('sha256').update(task).digest('hex').slice(0, 12);
+  const digest = sha256Of(task).slice(0, 12);
   return `${task.replace(/\W/g, '_').slice(0, 64)}~${digest}`;
 }
 

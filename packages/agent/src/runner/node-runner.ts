@@ -4,6 +4,7 @@ import { uuid } from '@roost/shared/data';
 import type { DriverName } from '@roost/shared/driver-config';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import { type DesiredSet, isOlder, type LogsRequest, type Stamp } from '@roost/shared/protocol';
+import { shortId } from '@roost/shared/words';
 import * as v from 'valibot';
 import { DriverUnavailable, type TaskRef } from '../drivers/driver.ts';
 import { type AllocationOrder, type AllocationOwner, AllocationRunner } from './allocation-runner.ts';
@@ -265,7 +266,7 @@ export class NodeRunner implements AllocationOwner {
   #known(id: string): AllocationRunner {
     const allocation = this.#allocations.get(id);
     if (allocation) return allocation;
-    throw new RoostError('not-found', `The node has no logs or files of allocation ${id.slice(0, 8)}.`);
+    throw new RoostError('not-found', `The node has no logs or files of allocation ${shortId(id)}.`);
   }
 
   #allocationFor(id: string): AllocationRunner {

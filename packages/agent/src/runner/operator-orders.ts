@@ -1,4 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
+import { shortId } from '@roost/shared/words';
 import { type AllocationView, isEnding, isPoststop, rewound, type TaskView } from './lifecycle.ts';
 import type { TaskRecord } from './records.ts';
 import { isRunning, type Moment, orderRestart } from './task-history.ts';
@@ -13,7 +14,7 @@ export function restartedByOperator(
 ): TaskRecord[] {
   const running = runningTasks(view, allocationId, task);
   if (isEnding(view)) {
-    throw new RoostError('conflict', `Allocation ${allocationId.slice(0, 8)} is stopping, and cannot be restarted.`);
+    throw new RoostError('conflict', `Allocation ${shortId(allocationId)} is stopping, and cannot be restarted.`);
   }
   const restarted = ({ record }: TaskView): TaskRecord =>
     orderRestart(record, { cause: 'is restarted, as an operator asked', isExcused: true }, now);
@@ -27,11 +28,11 @@ export function runningTasks({ tasks }: AllocationView, allocationId: string, ta
   if (task !== undefined && named.length === 0) throw noSuchTask(allocationId, task);
   const running = named.filter(({ record }) => isRunning(record));
   if (running.length > 0) return running;
-  const id = allocationId.slice(0, 8);
+  const id = shortId(allocationId);
   const message = task === undefined ? `No task of allocation ${id} is running.` : `The task "${task}" is not running.`;
   throw new RoostError('conflict', message, { hint: `See why: roost alloc status ${id}` });
 }
 
 export function noSuchTask(allocationId: string, task: string): RoostError {
-  return new RoostError('not-found', `There is no task "${task}" in allocation ${allocationId.slice(0, 8)}.`);
+  return new RoostError('not-found', `There is no task "${task}" in allocation ${shortId(allocationId)}.`);
 }

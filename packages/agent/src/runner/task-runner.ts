@@ -28,7 +28,7 @@ import {
   revive,
   withEvent,
 } from './task-history.ts';
-import { nextTaskStep, type TaskOrder, type TaskStep } from './task-step.ts';
+import { isWanted, nextTaskStep, type TaskOrder, type TaskStep } from './task-step.ts';
 
 export interface TaskOwner {
   readonly id: string;
@@ -87,7 +87,7 @@ export class TaskRunner implements FilesOwner {
     if (order.goal === this.#order?.goal && order.plan === this.#order.plan) return;
     this.#order = order;
     // Only a pull or a download is cut short. A create or start that we hung up on could still take effect.
-    if (order.goal !== 'prepare' && order.goal !== 'run') this.#supplies.fetching?.abort();
+    if (!isWanted(order)) this.#supplies.fetching?.abort();
     this.wake();
   }
 
@@ -282,8 +282,7 @@ export class TaskRunner implements FilesOwner {
     this.obstacle = messageOf(error);
     this.seen = undefined;
     const isIdle = !this.record.isCreated && !this.record.run;
-    const shouldStop = this.#order?.goal !== 'prepare' && this.#order?.goal !== 'run';
-    this.#noteLook(isIdle && shouldStop ? { ...this.record, isStopped: true } : this.record);
+    this.#noteLook(isIdle && !isWanted(this.#order) ? { ...this.record, isStopped: true } : this.record);
     this.#wakeAfter(backoffMs(this.#obstaclesInARow++, 1000, 60_000));
   }
 

@@ -30,7 +30,7 @@ const poststopPatienceMs = 30_000;
 /** The one next thing that brings a task closer to its order: files, artifacts, templates, image, create, start. */
 export function nextTaskStep(order: TaskOrder, facts: TaskFacts): TaskStep {
   const { record, seen, files, steadyMs } = facts;
-  if (order.goal !== 'prepare' && order.goal !== 'run') {
+  if (!isWanted(order)) {
     if (seen.state === 'running' && order.goal !== 'linger') return { kind: 'stop' };
     return { kind: order.goal === 'remove' ? 'remove' : 'rest' };
   }
@@ -53,6 +53,10 @@ export function nextTaskStep(order: TaskOrder, facts: TaskFacts): TaskStep {
   if (needsImage) return { kind: 'fetch', plan };
   if (!record.isCreated) return { kind: 'create', plan };
   return goal === 'run' ? { kind: 'start', plan } : { kind: 'rest' };
+}
+
+export function isWanted(order: TaskOrder | undefined): order is Extract<TaskOrder, { plan: TaskPlan }> {
+  return order?.goal === 'prepare' || order?.goal === 'run';
 }
 
 export function isPrepared(record: TaskRecord, plan: TaskPlan): boolean {

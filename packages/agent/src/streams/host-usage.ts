@@ -1,7 +1,7 @@
-import { readFile, realpath, statfs } from 'node:fs/promises';
+import { realpath, statfs } from 'node:fs/promises';
 import os from 'node:os';
 import type { HostUsage } from '@roost/shared/stream-answers';
-import { unlessMissing } from '../drivers/missing-file.ts';
+import { readSystemFile } from '../host/system-file.ts';
 import type { Rates } from './rates.ts';
 
 export async function hostUsage(rates: Rates<os.CpuInfo[]>, dataDir: string, signal: AbortSignal): Promise<HostUsage> {
@@ -13,7 +13,7 @@ export async function hostUsage(rates: Rates<os.CpuInfo[]>, dataDir: string, sig
     const systemPercent = Math.min(100 - userPercent, percentOf(earlier.sys + earlier.irq, times.sys + times.irq));
     return { userPercent, systemPercent };
   });
-  const freeKiB = /^MemFree:\s+(\d+)/m.exec(await readKernelFile('meminfo'))?.[1];
+  const freeKiB = /^MemFree:\s+(\d+)/m.exec(await readSystemFile('/proc/meminfo'))?.[1];
   const availableBytes = os.freemem();
   const freeBytes = freeKiB ? Number(freeKiB) * 1024 : availableBytes;
   const memory = { totalBytes: os.totalmem(), availableBytes, freeBytes };
@@ -22,7 +22,7 @@ export async function hostUsage(rates: Rates<os.CpuInfo[]>, dataDir: string, sig
 
 async function diskUnder(folder: string): Promise<HostUsage['disk']> {
   const { bsize, blocks, bfree, bavail, files, ffree } = await statfs(folder);
-  const mounts = (await readKernelFile('self/mounts')).split('\n').map((line) => {
+  const mounts = (await readSystemFile('/proc/self/mounts')).split('\n').map((line) => {
     const [device = '', mountPoint = ''] = line.split(' ').map((word) => word.replaceAll('\\040', ' '));
     return { device, mountPoint };
   });
@@ -36,8 +36,4 @@ async function diskUnder(folder: string): Promise<HostUsage['disk']> {
     availableBytes: bavail * bsize,
     inodesUsedPercent: files > 0 ? ((files - ffree) / files) * 100 : 0,
   };
-}
-
-async function readKernelFile(name: string): Promise<string> {
-  return (await unlessMissing(readFile(`/proc/${name}`, 'utf8'))) ?? '';
 }

@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { messageOf } from '@roost/shared/errors';
+import { sha256Of } from '@roost/shared/sha256';
 import * as v from 'valibot';
 import { allocationFolderOf } from '../runner/confined-path.ts';
 import { openReplaceableFile, type VersionedFile } from '../state/versioned-file.ts';
@@ -46,7 +47,7 @@ export class TaskTemplates {
 
   /** Resolves after a first attempt at every template, with what is known by then. */
   static async open(setting: TemplateSetting): Promise<TaskTemplates> {
-    const name = `.templates-${createHash('sha256').update(setting.task).digest('hex').slice(0, 12)}.json`;
+    const name = `.templates-${sha256Of(setting.task).slice(0, 12)}.json`;
     const file = path.join(allocationFolderOf(setting.folders), name);
     const store = await openReplaceableFile(file, memorySchema);
     const templates = new TaskTemplates(setting, store);

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { messageOf, RoostError } from '@roost/shared/errors';
+import { sha256Of } from '@roost/shared/sha256';
 import type { Template } from '@roost/shared/task-files';
 import { bytesOf, textOf } from '@roost/shared/template/bytes';
 import { type CompiledTemplate, compileTemplate } from '@roost/shared/template/compile';
@@ -108,7 +108,7 @@ export class TemplateFile {
       hasReadTime &&
       this.content &&
       rendering.kind === 'rendered' &&
-      digestOf(bytesOf(rendering.text)) !== this.content.digest
+      sha256Of(bytesOf(rendering.text)) !== this.content.digest
     ) {
       atMs = Math.round(clock.nowMs());
       rendering = render();
@@ -126,7 +126,7 @@ export class TemplateFile {
       const isMounted = mountSources.some((source) => path.resolve(folders.task, source) === target);
       await writeDestination(this.#root, target, bytes, this.template, isMounted);
     }
-    this.content = { digest: digestOf(bytes), atMs };
+    this.content = { digest: sha256Of(bytes), atMs };
     this.env = env;
     this.problem = undefined;
   }
@@ -148,8 +148,4 @@ export class TemplateFile {
       message: `cannot render the template for ${this.#name()}: ${messageOf(error)}${hint}`,
     };
   }
-}
-
-function digestOf(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('hex');
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { createHash, randomUUID, X509Certificate } from 'node:crypto';
+import { randomUUID, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
@@ -9,6 +9,7 @@ import path from 'node:path';
 import type { Assignment } from '@roost/shared/allocation';
 import { formatJoinToken } from '@roost/shared/join-token';
 import { type AgentFrame, type DesiredSet, parseAgentFrame, type ServerFrame } from '@roost/shared/protocol';
+import { sha256Of } from '@roost/shared/sha256';
 import { onTestFinished } from 'vitest';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { scratchFolder } from './scratch-folder.ts';
@@ -39,7 +40,7 @@ export async function scriptedServer(tls?: ReturnType<typeof certificates>) {
     listener.close();
   });
 
-  const caFingerprint = tls ? createHash('sha256').update(new X509Certificate(tls.ca).raw).digest('hex') : '';
+  const caFingerprint = tls ? sha256Of(new X509Certificate(tls.ca).raw) : '';
   let socket: WebSocket | undefined;
   let index = 0;
   const server = {

@@ -53,7 +53,12 @@ export function beatForJudge(isConnected: () => boolean): Promise<void> {
   return gone;
 }
 
-export function trialTimesOf({ upgrades }: AgentSettings): { reconnectMs: number; stayUpMs: number } {
+export interface TrialTimes {
+  readonly reconnectMs: number;
+  readonly stayUpMs: number;
+}
+
+export function trialTimesOf({ upgrades }: AgentSettings): TrialTimes {
   return { reconnectMs: upgrades?.reconnectTimeoutMs ?? 60_000, stayUpMs: upgrades?.minHealthyTimeMs ?? 30_000 };
 }
 

@@ -1,20 +1,18 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
-import { mkdir, open, readdir, rename, rm } from 'node:fs/promises';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
-import { syncFolder } from '@roost/shared/durable-file';
-import { anyServerName } from '@roost/shared/pinned-ca';
-import { endpointOf } from '@roost/shared/server-address';
+import { syncFile, syncFolder } from '@roost/shared/durable-file';
 import { programPath } from '@roost/shared/upgrade';
 import { versionIn } from '@roost/shared/version';
 import { capped } from '../artifacts/limits.ts';
 import { unpack } from '../artifacts/unpack.ts';
+import { requestTo } from '../link/server-request.ts';
 import type { UpgradeLink } from './contract.ts';
 import type { Kept } from './programs-file.ts';
 
@@ -40,10 +38,7 @@ export async function fetchProgram(wanted: Kept, folder: string, link: UpgradeLi
   }
   await unpack(tar, { archive: 'tar' }, tree, limits, signal);
   if (versionIn(tree) !== wanted.version) throw new Error(`the download is version ${versionIn(tree)}`);
-  for (const name of ['', ...(await readdir(tree, { recursive: true }))]) {
-    const handle = await open(path.join(tree, name));
-    await handle.sync().finally(() => handle.close());
-  }
+  for (const name of ['', ...(await readdir(tree, { recursive: true }))]) await syncFile(path.join(tree, name));
   await rm(path.join(folder, sha256), { recursive: true, force: true });
   await rename(tree, path.join(folder, sha256));
   await syncFolder(folder);
@@ -54,16 +49,12 @@ export async function fetchProgram(wanted: Kept, folder: string, link: UpgradeLi
 async function download(file: string, link: UpgradeLink, signal: AbortSignal): Promise<string> {
   const server = link.server();
   if (!server) throw new Error('its agent is not connected to a server');
-  const request = (server.url.protocol === 'https:' ? https : http).get({
-    ...endpointOf(server.url),
-    ...anyServerName,
-    ca: server.caPem,
-    agent: false,
+  const request = requestTo(server, {
     path: programPath,
     headers: { Authorization: `Bearer ${link.credential}` },
     timeout: longestStallMs,
     signal,
-  });
+  }).end();
   request.on('error', () => {}).on('timeout', () => request.destroy(new Error('the download has stalled')));
   const [response] = (await once(request, 'response')) as [IncomingMessage];
   if (response.statusCode !== 200) {

@@ -4,7 +4,7 @@ import { messageOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { roostVersion } from '@roost/shared/version';
 import type { AgentSettings } from '../settings.ts';
-import { beatForJudge, isOnTrial, type LoadedProgram, lineageOf, trialTimesOf, type Upgrades } from './contract.ts';
+import { beatForJudge, isOnTrial, type LoadedProgram, lineageOf, trialTimesOf, type UpgradeLink } from './contract.ts';
 import type { Candidate, Upgrader } from './upgrader.ts';
 
 /**
@@ -24,7 +24,7 @@ export async function runAgent(settings: AgentSettings, log: Logger, stopSignal:
   const { reconnectMs, stayUpMs } = trialTimesOf(settings);
   let isStopped = false;
   void stopped.then(() => (isStopped = true));
-  let link: Parameters<Upgrades['attach']>[0] | undefined;
+  let link: UpgradeLink | undefined;
   const dismissed = isOnTrial() ? beatForJudge(() => link?.server() !== undefined) : stopped;
   while (!isStopped) {
     let onReady!: (candidate: Candidate) => void;

@@ -4,12 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '@roost/shared/duration';
 import { maxUpgradeTextLength } from '@roost/shared/upgrade';
 import { identify } from '../drivers/raw-exec/processes.ts';
-import { type Beat, beatMs, type Executable, trialName } from './contract.ts';
-
-interface Times {
-  readonly reconnectMs: number;
-  readonly stayUpMs: number;
-}
+import { type Beat, beatMs, type Executable, type TrialTimes, trialName } from './contract.ts';
 
 /** Without a beat for this long, an agent hangs. */
 const longestSilenceMs = 10_000;
@@ -21,7 +16,7 @@ const stopDeadlineMs = 10_000;
  */
 export async function runTrial(
   { attemptId, version, entry }: Executable & { readonly attemptId: string },
-  times: Times,
+  times: TrialTimes,
   stopped: Promise<void>,
 ): Promise<{ clause: string; output: string } | undefined> {
   const child = spawn(process.execPath, [...process.execArgv, entry, ...process.argv.slice(2)], {
@@ -57,7 +52,12 @@ export async function runTrial(
 }
 
 /** It passes on a beat, so never on the strength of time alone. */
-function judge(child: ChildProcess, version: string, times: Times, signal: AbortSignal): Promise<string | undefined> {
+function judge(
+  child: ChildProcess,
+  version: string,
+  times: TrialTimes,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const startedAtMs = performance.now();
   let heardAtMs: number | undefined;
   let connectedAtMs: number | undefined;

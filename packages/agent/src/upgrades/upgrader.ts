@@ -69,7 +69,7 @@ export class Upgrader {
         this.#log.warn({ reason }, `Cannot load Roost ${current.version}, so the installed ${version} runs`);
       }
     }
-    await this.#alone(() => this.#settle({ current: undefined, previous: undefined }));
+    await this.#whileHoldingLocks(() => this.#recordIfPossible({ current: undefined, previous: undefined }));
     return undefined;
   }
 
@@ -77,7 +77,7 @@ export class Upgrader {
   async recover(): Promise<void> {
     const { trial } = this.#programs;
     if (!trial) return;
-    await this.#alone(() => {
+    await this.#whileHoldingLocks(() => {
       const reason = `the trial of Roost ${trial.version} was cut short, as by a power cut or a restart of the agent`;
       return this.#fail(trial.attemptId, reason);
     });
@@ -155,11 +155,11 @@ export class Upgrader {
       reason: reason.slice(0, maxUpgradeTextLength),
       output: output.slice(-maxUpgradeTextLength),
     };
-    await this.#settle({ trial: undefined, failure });
+    await this.#recordIfPossible({ trial: undefined, failure });
   }
 
-  /** For what must hold even on a disk that takes no writes. */
-  async #settle(change: Programs): Promise<void> {
+  /** The change holds for this process even on a disk that takes no writes. */
+  async #recordIfPossible(change: Programs): Promise<void> {
     await this.#record(change).catch((error: unknown) => this.#log.warn(messageOf(error)));
     this.#programs = { ...this.#programs, ...change };
     await this.#prune();
@@ -179,7 +179,7 @@ export class Upgrader {
   }
 
   /** Throws if another agent runs here. One that judges a trial has lent the data directory's lock, and holds this one. */
-  async #alone(work: () => Promise<void>): Promise<void> {
+  async #whileHoldingLocks(work: () => Promise<void>): Promise<void> {
     const unlock = lockDataDir(this.#folder);
     try {
       if (this.#programs.trial) await killLeftoverTrial(this.#programs.trial.attemptId);

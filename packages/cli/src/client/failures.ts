@@ -2,6 +2,7 @@ import { messageOf, type Notice, RoostError, systemCodeOf } from '@roost/shared/
 import type { WireError, WireNotice } from '@roost/shared/wire/error';
 import type { Target } from './target.ts';
 
+export const caCertHint = "Point -ca-cert or ROOST_CACERT at a copy of ca.pem, from the server's data directory.";
 const addressHint = 'Give its address with -address or ROOST_ADDR.';
 
 /** Explains a call that got no answer. Only what may pass by itself is `unavailable`. */
@@ -15,7 +16,7 @@ export function unreachable({ url }: Target, cause: unknown): RoostError {
   }
   if (/CERT|SIGNATURE/.test(code)) {
     return new RoostError('invalid', `Cannot trust the server at ${url.origin}: ${messageOf(cause)}.`, {
-      hint: "Point -ca-cert or ROOST_CACERT at a copy of ca.pem, from the server's data directory.",
+      hint: caCertHint,
       cause,
     });
   }

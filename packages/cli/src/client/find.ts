@@ -5,7 +5,7 @@ import type { WireDeployment } from '@roost/shared/wire/deployment';
 import type { WireEvaluation } from '@roost/shared/wire/evaluation';
 import type { WireJobStub } from '@roost/shared/wire/job';
 import type { WireNodeStub } from '@roost/shared/wire/node';
-import { counted, shellWord } from '@roost/shared/words';
+import { counted, jobWords, shellWord } from '@roost/shared/words';
 import { type Api, type Query, type Route, withQuery } from './api.ts';
 
 export interface JobName {
@@ -23,7 +23,7 @@ export function jobOf(owned: { readonly JobID: string; readonly Namespace: strin
 
 /** A job as the arguments of a command that the user can paste. */
 export function jobArguments(job: JobName): string {
-  return `${job.Namespace === 'default' ? '' : `-namespace ${shellWord(job.Namespace)} `}${shellWord(job.ID)}`;
+  return jobWords({ namespace: job.Namespace, id: job.ID });
 }
 
 /** By its name, or the start of it. */

@@ -1,6 +1,7 @@
 import { messageOf, RoostError } from '@roost/shared/errors';
 import { readSmallText } from '@roost/shared/small-file';
 import { aliased, type FlagValues, text, toggle } from '../flags.ts';
+import { caCertHint } from './failures.ts';
 import { type Environment, findLocalServers } from './local-server.ts';
 
 /** The flags of every command that talks to a server. */
@@ -73,13 +74,15 @@ function variable(env: Environment, name: string): string | undefined {
 }
 
 async function readCaCert(file: string): Promise<string> {
-  const hint = "Point -ca-cert or ROOST_CACERT at a copy of ca.pem, from the server's data directory.";
   let content: string;
   try {
     content = readSmallText(file);
   } catch (cause) {
-    throw new RoostError('invalid', `Cannot read the CA certificate ${file}: ${messageOf(cause)}.`, { hint, cause });
+    throw new RoostError('invalid', `Cannot read the CA certificate ${file}: ${messageOf(cause)}.`, {
+      hint: caCertHint,
+      cause,
+    });
   }
   if (content.includes('-----BEGIN CERTIFICATE-----')) return content;
-  throw new RoostError('invalid', `${file} holds no PEM certificate.`, { hint });
+  throw new RoostError('invalid', `${file} holds no PEM certificate.`, { hint: caCertHint });
 }

@@ -3,7 +3,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { Api, Route } from './api.ts';
 
 export interface WatchOptions {
-  readonly signal: AbortSignal;
+  readonly signal?: AbortSignal;
   /** Called once for each outage. */
   readonly onOutage?: () => void;
 }
@@ -11,7 +11,8 @@ export interface WatchOptions {
 const longestOutageMs = 5 * 60_000;
 
 /** Yields a resource now and after each change, and rides out a restart of the server. */
-export async function* watch<T>(api: Api, route: Route, { signal, onOutage }: WatchOptions): AsyncGenerator<T, never> {
+export async function* watch<T>(api: Api, route: Route, options: WatchOptions): AsyncGenerator<T, never> {
+  const { signal = new AbortController().signal, onOutage } = options;
   let index = 0;
   let failures = 0;
   let answeredAtMs = systemClock.monotonicMs();

@@ -7,7 +7,9 @@ import type { WireRaftConfiguration } from '@roost/shared/wire/operator';
 import type { WirePoolProgress } from '@roost/shared/wire/pool';
 import type { WireServiceList } from '@roost/shared/wire/service';
 import type { WireVariableStub } from '@roost/shared/wire/variable';
+import { shortId } from '@roost/shared/words';
 import { connect, type Query } from '../client/api.ts';
+import { serverNameOf } from '../client/peers.ts';
 import { type Kind, kindOf, kinds, pluralOf } from '../resource-name.ts';
 import type { PartialCall } from './read-call.ts';
 import type { Candidate } from './suggest.ts';
@@ -66,7 +68,7 @@ const sources = {
   },
   async servers({ get }): Promise<Candidate[]> {
     const { Servers } = await get<WireRaftConfiguration>('/operator/raft/configuration', { stale: true });
-    return Servers.map(({ Node }) => ({ word: Node.replace(/\.global$/, '') }));
+    return Servers.map(({ Node }) => ({ word: serverNameOf(Node) }));
   },
   async groups({ get, args }): Promise<Candidate[]> {
     const { Summary } = await get<WireJobSummary>(`/job/${firstOf(args)}/summary`);
@@ -106,7 +108,7 @@ function variablesIn(folder: string): Source {
 
 /** As short as the CLI prints it, unless more than that has been typed. */
 function byId(id: string, prefix: string, note: string): Candidate {
-  return { word: prefix.length > 8 ? id : id.slice(0, 8), note };
+  return { word: prefix.length > 8 ? id : shortId(id), note };
 }
 
 function firstOf([first = '']: readonly string[]): string {

@@ -8,7 +8,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadJobs } from './load-jobs.ts';
 
 const samples = process.env.SAMPLE_JOBS ?? path.resolve('../shared/jobs');
-const withoutEmptySources = (job) =>
+/** A job file has no way to list the values that are hidden from readers. */
+const asConverted = ({ sensitive: _, ...job }) =>
   JSON.parse(JSON.stringify(job, (key, value) => (key === 'envSources' && !value?.length ? undefined : value)));
 
 test.skipIf(!existsSync(samples)).each(['compose', 'kubernetes', 'nomad'])(
@@ -24,7 +25,7 @@ test.skipIf(!existsSync(samples)).each(['compose', 'kubernetes', 'nomad'])(
       });
       for (const job of jobs) {
         const file = readJobFile({ file: name, text: convertJob(job).text });
-        expect(jobFromNomad(file.job).job, name).toEqual(withoutEmptySources(job));
+        expect(jobFromNomad(file.job).job, name).toEqual(asConverted(job));
       }
     }
   },

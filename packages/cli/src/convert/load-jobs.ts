@@ -5,8 +5,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { Job } from '@roost/shared/job';
 import { examineJobFile, loadJobFile } from '../job-file.ts';
 import { type FileFlags, loadBundle } from '../manifests/load-manifests.ts';
-import { readInput } from '../read-input.ts';
-import { isFolder } from '../survey/survey-paths.ts';
+import { isFolder, readInput } from '../read-input.ts';
 import { reportNotices } from '../terminal/problems.ts';
 
 /** The jobs in files of any kind. It reports what else they describe. */

@@ -15,7 +15,7 @@ export async function checkCertificates({ role, dataDir, standing }: Daemon): Pr
   return role === 'server' ? checkServerFiles(dataDir) : checkPinnedCa(dataDir);
 }
 
-export function judgeValidity(name: string, certificate: X509Certificate, nowMs: number, fix: string): Finding {
+function judgeValidity(name: string, certificate: X509Certificate, nowMs: number, fix: string): Finding {
   const [fromMs, untilMs] = [Date.parse(certificate.validFrom), Date.parse(certificate.validTo)];
   if (nowMs < fromMs) return problem(`${name} is not valid before ${formatTime(fromMs)}.`, "Set this host's clock.");
   if (nowMs > untilMs) return problem(`${name} expired at ${formatTime(untilMs)}.`, `Check the date. ${fix}`);

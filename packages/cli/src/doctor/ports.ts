@@ -1,8 +1,9 @@
 import dgram from 'node:dgram';
 import { once } from 'node:events';
-import { readdir, readFile, readlink } from 'node:fs/promises';
+import { readdir, readlink } from 'node:fs/promises';
 import net from 'node:net';
 import { defaultDynamicPorts } from '@roost/agent/host/facts';
+import { readSystemFile } from '@roost/agent/host/system-file';
 import { readMembership } from '@roost/control/servers/membership';
 import { messageOf, systemCodeOf } from '@roost/shared/errors';
 import { endpointOf } from '@roost/shared/server-address';
@@ -34,7 +35,7 @@ export async function checkPorts(daemon: Daemon): Promise<Finding[]> {
   if (daemon.role === 'server') return findings;
   const { minDynamicPort: min = defaultDynamicPorts.min, maxDynamicPort: max = defaultDynamicPorts.max } =
     daemon.config;
-  const [low, high] = (await readIfThere('/proc/sys/net/ipv4/ip_local_port_range')).split(/\s+/).map(Number);
+  const [low, high] = (await readSystemFile('/proc/sys/net/ipv4/ip_local_port_range')).split(/\s+/).map(Number);
   return [...findings, judgeDynamicPorts({ min, max }, { min: low || 0, max: high || 0 })];
 }
 
@@ -106,7 +107,7 @@ async function tryPort(wanted: Wanted): Promise<Finding> {
 }
 
 async function holderOf({ protocol, port }: Wanted): Promise<string | undefined> {
-  const tables = await Promise.all([protocol, `${protocol}6`].map((name) => readIfThere(`/proc/net/${name}`)));
+  const tables = await Promise.all([protocol, `${protocol}6`].map((name) => readSystemFile(`/proc/net/${name}`)));
   const listening = protocol === 'tcp' ? '0A' : '07';
   const sockets = tables
     .flatMap((table) => table.split('\n'))
@@ -117,11 +118,7 @@ async function holderOf({ protocol, port }: Wanted): Promise<string | undefined>
     const descriptors = await readdir(`/proc/${pid}/fd`).catch(() => []);
     const targets = await Promise.all(descriptors.map((name) => readlink(`/proc/${pid}/fd/${name}`).catch(() => '')));
     if (targets.some((target) => sockets.includes(target)))
-      return `${await readIfThere(`/proc/${pid}/comm`)} (process ${pid})`;
+      return `${await readSystemFile(`/proc/${pid}/comm`)} (process ${pid})`;
   }
   return undefined;
-}
-
-async function readIfThere(file: string): Promise<string> {
-  return (await readFile(file, 'utf8').catch(() => '')).trim();
 }

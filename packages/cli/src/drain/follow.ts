@@ -10,10 +10,7 @@ import { inform, print } from '../terminal/output.ts';
 export async function followDrain(api: Api, node: WireNodeStub): Promise<number> {
   const name = JSON.stringify(node.Name);
   const onOutage = (): void => inform(['Lost the server. The drain is safe; trying again…']);
-  const updates = watch<WireDrainProgress>(api, `/node/${node.ID}/drain`, {
-    signal: new AbortController().signal,
-    onOutage,
-  });
+  const updates = watch<WireDrainProgress>(api, `/node/${node.ID}/drain`, { onOutage });
   let before: readonly WireDrainHoldout[] = [];
   for (;;) {
     const { LastDrain, Remaining } = (await updates.next()).value;

@@ -1,10 +1,12 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { X509Certificate } from 'node:crypto';
 import { chooseAddress } from '@roost/agent/host/address';
 import { readIdentity } from '@roost/agent/state/identity';
 import { isGranted } from '@roost/shared/consent';
 import { RoostError } from '@roost/shared/errors';
 import { parseJoinToken } from '@roost/shared/join-token';
 import { parseServerAddress } from '@roost/shared/server-address';
+import { sha256Of } from '@roost/shared/sha256';
+import { shortId } from '@roost/shared/words';
 import { agentFlags, settingsOf } from '../commands/agent.ts';
 import { runsCommands } from '../daemon/under-service.ts';
 import type { Daemon, Settings } from './install.ts';
@@ -28,7 +30,7 @@ export const agentDaemon: Daemon = {
   },
   async greeting(dataFolder): Promise<string[] | undefined> {
     const identity = await readIdentity(dataFolder);
-    return identity?.membership && [`The agent runs, as node ${identity.nodeId.slice(0, 8)} of its cluster.`];
+    return identity?.membership && [`The agent runs, as node ${shortId(identity.nodeId)} of its cluster.`];
   },
 };
 
@@ -41,8 +43,7 @@ async function checkJoin(given: Settings, servers: readonly string[]): Promise<v
       hint: 'Take them from the line that the server prints: roost install agent --server URL --token TOKEN',
     });
   }
-  const joined =
-    membership?.caPem && createHash('sha256').update(new X509Certificate(membership.caPem).raw).digest('hex');
+  const joined = membership?.caPem && sha256Of(new X509Certificate(membership.caPem).raw);
   if (token && joined && token.caFingerprint !== joined) {
     throw new RoostError('conflict', `${given.dataFolder} belongs to a node of another cluster than this token's.`, {
       hint: 'Nothing was changed. To move this host, drain it, run "roost uninstall agent --purge", and install again.',

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
-import { chmod, copyFile, mkdir, open, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { inspectNode } from '@roost/control/install/portable-node';
-import { sha256Of } from '@roost/control/install/program-archive';
 import { filesUnder, tarOf } from '@roost/control/install/tar-writer';
-import { syncFolder } from '@roost/shared/durable-file';
+import { syncFile, syncFolder } from '@roost/shared/durable-file';
 import { programEntry } from '@roost/shared/program-folder';
+import { sha256Of } from '@roost/shared/sha256';
 import { roostVersion } from '@roost/shared/version';
 import { shellWord } from '@roost/shared/words';
-import { type Host, readHostFile, within, writeHostFile } from './host.ts';
+import { type Host, readHostFile, removeIfEmpty, within, writeHostFile } from './host.ts';
 import { launcherFile, libraryFolder, roles, signature } from './layout.ts';
 import { type InstallRecord, readRecord } from './record.ts';
 
@@ -47,8 +47,7 @@ export async function makeCopies(host: Host, { folders }: Copies): Promise<void>
       await mkdir(path.dirname(file), { recursive: true });
       await copyFile(source, file);
       await chmod(file, name === programEntry || name === 'bin/node' ? 0o755 : 0o644);
-      const handle = await open(file);
-      await handle.sync().finally(() => handle.close());
+      await syncFile(file);
     }
     await rename(staged, target);
     await syncFolder(path.dirname(target));
@@ -74,8 +73,4 @@ export async function removeUnusedCopies(host: Host): Promise<void> {
     if (isCopy && !isUsed) await rm(path.join(folder, name), { recursive: true });
   }
   await removeIfEmpty(folder);
-}
-
-export async function removeIfEmpty(folder: string): Promise<void> {
-  await Promise.allSettled([rmdir(folder)]);
 }

@@ -4,8 +4,7 @@ import path from 'node:path';
 import { fileProblemOf } from '@roost/shared/disk-fault';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Role } from '../config/config.ts';
-import { removeIfEmpty } from './copies.ts';
-import { type Host, within } from './host.ts';
+import { type Host, removeIfEmpty, within } from './host.ts';
 import { layoutOf } from './layout.ts';
 
 /** The default place, or the one that an earlier install has linked it to. */

@@ -1,5 +1,5 @@
 import { type Host, readHostFile, writeHostFile } from './host.ts';
-import { assignmentOf } from './unit.ts';
+import { assignmentOf } from './systemd-quoting.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { fileProblemOf } from '@roost/shared/disk-fault';
@@ -64,6 +64,10 @@ export async function writeHostFile(host: Host, file: string, content: string, m
   // A leftover would keep its own mode.
   await rm(`${target}.tmp`, { force: true });
   await writeDurably(target, content, mode);
+}
+
+export async function removeIfEmpty(folder: string): Promise<void> {
+  await Promise.allSettled([rmdir(folder)]);
 }
 
 async function run(program: string, ...args: string[]): Promise<string> {

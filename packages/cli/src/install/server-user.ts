@@ -6,6 +6,9 @@ import { reportNotices } from '../terminal/problems.ts';
 import { type Host, readHostFile, within, writeHostFile } from './host.ts';
 import { serverUser, signature, usersFile } from './layout.ts';
 
+const readBit = 0o4;
+const enterBit = 0o1;
+
 export async function addServerUser(host: Host): Promise<void> {
   await writeHostFile(host, usersFile, `${signature}\nu ${serverUser} - "Roost server"\n`);
   try {
@@ -25,7 +28,7 @@ export async function refuseOutOfReach(host: Host, dataDir: string, reads: reado
   const check = async (given: string, wanted: number): Promise<void> => {
     const file = await realpath(given).catch(() => given);
     if (file === root || file === path.dirname(file) || !file.startsWith(root)) return;
-    await check(path.dirname(file), enter);
+    await check(path.dirname(file), enterBit);
     const stats = await stat(file).catch(() => undefined);
     if (!stats) return;
     const granted = stats.mode >> (stats.uid === uid ? 6 : stats.gid === gid ? 3 : 0);
@@ -35,14 +38,12 @@ export async function refuseOutOfReach(host: Host, dataDir: string, reads: reado
       hint: `Choose another place, or let that user in: groupadd -fr ${serverUser} && chgrp ${serverUser} ${word} && chmod g+rX ${word}`,
     });
   };
-  await check(path.dirname(within(host, dataDir)), enter);
+  await check(path.dirname(within(host, dataDir)), enterBit);
   for (const file of reads.map((each) => within(host, each))) {
     const inside = (await readdir(file).catch(() => [])).filter((name) => /^[^.].*\.(hcl|json)$/.test(name));
-    for (const each of [file, ...inside.map((name) => path.join(file, name))]) await check(each, read);
+    for (const each of [file, ...inside.map((name) => path.join(file, name))]) await check(each, readBit);
   }
 }
-
-const [read, enter] = [0o4, 0o1];
 
 async function idIn(host: Host, file: string): Promise<number> {
   return Number(new RegExp(`^${serverUser}:[^:]*:(\\d+)`, 'm').exec((await readHostFile(host, file)) ?? '')?.[1]);

@@ -1,7 +1,7 @@
-import { RoostError } from '@roost/shared/errors';
 import type { Role } from '../config/config.ts';
 import { refusedExitCode } from '../daemon/under-service.ts';
 import { layoutOf, serverUser, signature } from './layout.ts';
+import { commandLine, quoted } from './systemd-quoting.ts';
 
 /** What a unit must let its daemon do. */
 export interface Service {
@@ -110,27 +110,4 @@ function agentLines({ dataDir, writes, runsCommands }: Service): string[] {
     'RestrictNamespaces=net',
     ...(writes === 'anywhere' ? [] : ['ProtectSystem=full', `ReadWritePaths=${writable.join(' ')}`]),
   ];
-}
-
-/** Only in a command does systemd read `$` as the start of a variable. */
-function commandLine(words: readonly string[]): string {
-  return words.map((word) => quoted(word).replaceAll('$', () => '$$')).join(' ');
-}
-
-function quoted(word: string): string {
-  refuseUnprintable(word);
-  return /^[\w@+=:,./-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`;
-}
-
-/** One line of an EnvironmentFile. */
-export function assignmentOf(name: string, value: string): string {
-  refuseUnprintable(value);
-  return `${name}="${value.replace(/["\\$`]/g, '\\$&')}"`;
-}
-
-function refuseUnprintable(word: string): void {
-  if (!/[\p{Cc}\p{Noncharacter_Code_Point}]/u.test(word)) return;
-  throw new RoostError('invalid', `${JSON.stringify(word)} cannot go into a unit: it has a control character.`, {
-    hint: 'Take out the line break or tab, or put the setting into a --config file.',
-  });
 }

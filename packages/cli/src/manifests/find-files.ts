@@ -1,9 +1,9 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { localDisk } from '@roost/jobspec/compose/disk';
 import { defaultComposeFiles } from '@roost/jobspec/compose/recognise';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import { refuseIfSpecial } from '../read-input.ts';
+import { isFolder, refuseIfSpecial } from '../read-input.ts';
 
 export interface FoundFile {
   readonly file: string;
@@ -22,11 +22,6 @@ export async function findFiles(given: string, isRecursive: boolean): Promise<Fo
   throw new RoostError('invalid', `There is no .yaml, .yml, .json or .hcl file in ${given}.`, {
     hint: isRecursive ? undefined : 'To read the folders inside it, add -R.',
   });
-}
-
-/** What cannot be looked at counts as a file, and reading it will say why. */
-export async function isFolder(given: string): Promise<boolean> {
-  return given !== '-' && ((await stat(given).catch(() => undefined))?.isDirectory() ?? false);
 }
 
 /** Leaves out hidden names, such as .git and editors' backups, links to folders, which may loop, and a project's folders. */

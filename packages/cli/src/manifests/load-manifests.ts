@@ -10,9 +10,9 @@ import { isClusterWide, type WireFile } from '@roost/shared/wire/apply';
 import { shellWord } from '@roost/shared/words';
 import { namespaceOf, type ServerFlags } from '../client/target.ts';
 import { aliased, type FlagValues, pair, repeated, text, toggle } from '../flags.ts';
-import { type Input, readInput } from '../read-input.ts';
+import { type Input, isFolder, readInput } from '../read-input.ts';
 import { reportNotices } from '../terminal/problems.ts';
-import { findFiles, isFolder } from './find-files.ts';
+import { findFiles } from './find-files.ts';
 import { type ProjectFlags, projectFlags } from './project-flags.ts';
 import { type Project, readProjects } from './projects.ts';
 

@@ -1,5 +1,6 @@
 import type { WireNodePool, WirePoolProgress } from '@roost/shared/wire/pool';
 import { canRedraw, openLiveArea, progressBar } from '../terminal/live.ts';
+import { trackNews } from '../terminal/news.ts';
 import { inform, type Line, styled } from '../terminal/output.ts';
 import { nameNodes } from '../views/placements.ts';
 import { describeFailure, groupAlike, memberTable, standingOf, summaryOf } from './views.ts';
@@ -48,12 +49,7 @@ async function liveProgress(): Promise<PoolProgress> {
 
 /** Writes each fact once, when it changes. */
 function plainProgress(): PoolProgress {
-  const said = new Map<string, string>();
-  const isNews = (subject: string, fact: string): boolean => {
-    const isSame = said.get(subject) === fact;
-    said.set(subject, fact);
-    return !isSame;
-  };
+  const isNews = trackNews();
   return {
     show({ Pool, Nodes }, awaited): void {
       if (isNews('heading', headingOf(Pool))) inform([headingOf(Pool)]);

@@ -4,6 +4,7 @@ import type { WirePlacement } from '@roost/shared/wire/job';
 import { shortId } from '@roost/shared/words';
 import { table } from '../terminal/layout.ts';
 import { canRedraw, openLiveArea, progressBar } from '../terminal/live.ts';
+import { trackNews } from '../terminal/news.ts';
 import { inform, type Line, type Piece, styled } from '../terminal/output.ts';
 import {
   describeVersion,
@@ -69,12 +70,8 @@ const lingeringMs = 5000;
 export function plainProgress(write: (lines: readonly Line[]) => void, clock: Clock): Progress {
   let starting = new Map<string, { readonly placement: WirePlacement; readonly sinceMs: number }>();
   let cancelTimer = (): void => {};
-  const said = new Map<string, string>();
-  const isNews = (subject: string, fact: string): boolean => {
-    const isSame = said.get(subject) === fact;
-    said.set(subject, fact);
-    return !isSame;
-  };
+  let isOpening = true;
+  const isNews = trackNews();
   const tellLingering = (): void => {
     const lingering = [...starting.values()].filter(({ sinceMs }) => clock.monotonicMs() - sinceMs >= lingeringMs);
     const placements = lingering.map(({ placement }) => placement);
@@ -97,9 +94,9 @@ export function plainProgress(write: (lines: readonly Line[]) => void, clock: Cl
       const groupLines = Object.entries(deployment.TaskGroups)
         .filter(([name, group]) => isNews(`group ${name}`, describeGroup(group)))
         .map(([name, group]) => `  ${name}: ${describeGroup(group)}`);
-      const isOpening = !said.has('deployment');
       const headings = isNews('deployment', heading) ? [heading] : [];
       write(isOpening ? [...headings, ...nodeLines, ...groupLines] : [...nodeLines, ...groupLines, ...headings]);
+      isOpening = false;
       if (isNews('awaited', JSON.stringify(awaited))) write(awaited);
     },
     note: (line) => write([line]),

@@ -1,4 +1,4 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { JobFileInput } from '@roost/jobspec/nomad/file/read-job-file';
 import {
@@ -9,7 +9,7 @@ import {
   unreadableFile,
 } from '@roost/jobspec/nomad/survey/survey';
 import { messageOf, RoostError } from '@roost/shared/errors';
-import { readInput, refuseIfSpecial } from '../read-input.ts';
+import { isFolder, readInput, refuseIfSpecial } from '../read-input.ts';
 
 export interface PathSurvey extends Survey {
   /** Files in a folder that are named like job files, and were left out. */
@@ -51,10 +51,6 @@ export async function surveyPaths(paths: readonly string[], shared: Shared, name
     });
   }
   return { ...joinSurveys(surveyed), skipped };
-}
-
-export async function isFolder(file: string): Promise<boolean> {
-  return (await stat(file).catch(() => undefined))?.isDirectory() ?? false;
 }
 
 /** Hidden folders and links to folders are not entered. */

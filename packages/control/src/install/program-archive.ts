@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { programEntry, programFolder } from '@roost/shared/program-folder';
+import { sha256Of } from '@roost/shared/sha256';
 import { filesUnder, type TarEntry, tarOf } from './tar-writer.ts';
 
 /** A bundle as a tar.gz of plain files and folders, with `roost.js` at its top. */
@@ -33,8 +33,4 @@ export async function packProgram(folder?: string): Promise<ProgramArchive> {
 export async function programFiles(folder: string, prefix = ''): Promise<TarEntry[]> {
   const files = await filesUnder(folder, prefix);
   return files.map((file) => ({ ...file, isExecutable: file.path === `${prefix}${programEntry}` }));
-}
-
-export function sha256Of(bytes: Uint8Array | string): string {
-  return createHash('sha256').update(bytes).digest('hex');
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { DockerConfig } from '@roost/shared/driver-config';
+import { sha256Of } from '@roost/shared/sha256';
 import type Docker from 'dockerode';
 import type { Launch } from '../driver.ts';
 import { signalNamed } from '../kill-signal.ts';
@@ -94,7 +94,7 @@ function healthcheckOf({ disableHealthcheck, healthcheck }: DockerConfig): Docke
 }
 
 function hashOf(spec: object): string {
-  return createHash('sha256').update(JSON.stringify(spec)).digest('hex');
+  return sha256Of(JSON.stringify(spec));
 }
 
 /** A json-file log has no bound unless it is given one, so the task's `logs` fill in what `logging` leaves out. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { scratchFolder } from '../testing/tasks.ts';
+import { scratchFolder } from '../../testing/scratch-folder.ts';
 import { holderArchive } from './holder-image.ts';
 
 test.runIf(process.platform === 'linux')('the holder sleeps until SIGTERM, and then exits cleanly', async () => {

@@ -15,7 +15,7 @@ export interface Command {
 }
 
 /** Where the supervisor finds its tools. */
-export const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+const systemPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 /** The agent's own settings and credentials. */
 const privateVariable =

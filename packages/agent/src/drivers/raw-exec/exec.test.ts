@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { launchIn, never, scratchFolder } from '../testing/tasks.ts';
+import { scratchFolder } from '../../testing/scratch-folder.ts';
+import { launchIn, never } from '../testing/tasks.ts';
 import { execBeside } from './exec.ts';
 import { identify } from './processes.ts';
 

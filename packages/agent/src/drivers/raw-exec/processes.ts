@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { systemCodeOf } from '@roost/shared/errors';
+import { statFieldsOf } from '../process-table.ts';
 
 /** Ids are reused, but within one boot no two processes share an id and a start time. */
 export interface ProcessIdentity {
@@ -18,8 +19,7 @@ export function identify(pid: number): ProcessIdentity | undefined {
 
 /** Reads a line of /proc/PID/stat. A zombie counts as gone. */
 export function parseStat(line: string): ProcessIdentity | undefined {
-  // The name before these fields may itself hold spaces and brackets.
-  const fields = line.slice(line.lastIndexOf(')') + 2).split(' ');
+  const fields = statFieldsOf(line);
   const identity = { pid: Number.parseInt(line, 10), startTicks: Number(fields[19]) };
   return identity.pid > 1 && identity.startTicks >= 0 && fields[0] !== 'Z' ? identity : undefined;
 }

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { lstat, mkdir, rm } from 'node:fs/promises';
+import { sha256Of } from '@roost/shared/sha256';
 import { unlessMissing } from '../missing-file.ts';
 
 /** A folder in memory that holds a task's run file and pipes while the task's own folder takes no writes. */
 export function spareFolderOf(taskFolder: string): string {
-  return `/dev/shm/roost-${createHash('sha256').update(taskFolder).digest('hex').slice(0, 32)}`;
+  return `/dev/shm/roost-${sha256Of(taskFolder).slice(0, 32)}`;
 }
 
 /** Anyone can make a folder of that name, and a run file says which processes to signal. */

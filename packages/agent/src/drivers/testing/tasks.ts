@@ -1,18 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import type { DriverConfig } from '@roost/shared/driver-config';
-import { onTestFinished } from 'vitest';
 import type { Driver, Launch, LogOptions, TaskRef } from '../driver.ts';
 
 export const never = new AbortController().signal;
-
-export function scratchFolder() {
-  const folder = mkdtempSync(path.join(tmpdir(), 'roost-driver-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 export function launchIn<Config extends DriverConfig>(
   root: string,

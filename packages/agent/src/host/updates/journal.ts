@@ -39,9 +39,8 @@ const unitPastSchema = v.object({
 /** How a unit was, and what is done to it since. */
 export type UnitPast = Data<typeof unitPastSchema>;
 
-const originalsSchema = v.object({ paths: pathsSchema, units: v.array(unitPastSchema) });
 /** What the host had before a config first named each path and unit. */
-export type Originals = Data<typeof originalsSchema>;
+const originalsSchema = v.object({ paths: pathsSchema, units: v.array(unitPastSchema) });
 
 const planSchema = v.object({
   ...v.pick(hostContentSchema, ['updates', 'verifications', 'reboot']).entries,
@@ -73,7 +72,6 @@ const runningSchema = v.object({
   startedAtMs: milliseconds,
   timeoutMs: milliseconds,
 });
-export type RunningCommand = Data<typeof runningSchema>;
 
 const recordSchema = v.object({
   /** The root folder that the paths below are in. */

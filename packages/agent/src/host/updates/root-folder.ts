@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { syncFolder, writeDurably } from '@roost/shared/durable-file';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
+import { sha256Of } from '@roost/shared/sha256';
 import { unlessMissing } from '../../drivers/missing-file.ts';
 import type { Entry } from './journal.ts';
 
@@ -148,8 +148,4 @@ async function makeFolder(folder: string): Promise<void> {
     await fs.chmod(missing, 0o755);
     await syncFolder(path.dirname(missing));
   }
-}
-
-function sha256Of(content: Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
 }

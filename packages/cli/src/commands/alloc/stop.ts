@@ -38,8 +38,7 @@ async function awaitExit(api: Api, id: string): Promise<void> {
   const onOutage = (): void => inform(['Lost the server; trying again…']);
   // A list, because an allocation that has ended may be collected at once.
   const route = { path: '/allocations', query: { prefix: id } };
-  const options = { signal: new AbortController().signal, onOutage };
-  for await (const [allocation] of watch<WireAllocationStub[]>(api, route, options)) {
+  for await (const [allocation] of watch<WireAllocationStub[]>(api, route, { onOutage })) {
     if (!allocation || isFinal(allocation.Phase)) return print(['It has stopped.']);
     if (allocation.ClientStatus === 'unknown' || allocation.ClientStatus === 'lost') {
       return print(['Its node is down, and will stop it when it returns.']);

@@ -51,8 +51,7 @@ async function confirm(word: string, job: JobName): Promise<void> {
 
 async function awaitExit(api: Api, job: JobName): Promise<void> {
   const onOutage = (): void => inform(['Lost the server; trying again…']);
-  const options = { signal: new AbortController().signal, onOutage };
-  for await (const allocations of watch<WireAllocationStub[]>(api, jobRoute(job, '/allocations'), options)) {
+  for await (const allocations of watch<WireAllocationStub[]>(api, jobRoute(job, '/allocations'), { onOutage })) {
     const stopping = allocations.filter((allocation) => allocation.DesiredStatus === 'stop');
     if (stopping.some(({ ClientStatus }) => ClientStatus === 'running' || ClientStatus === 'pending')) continue;
     const down = stopping.filter(({ ClientStatus }) => ClientStatus === 'unknown').map(({ NodeName }) => NodeName);

@@ -2,6 +2,7 @@ import { namespaceOf, serverFlags } from '../../client/target.ts';
 import { defineCommand, exitCodes } from '../../command.ts';
 import { toggle } from '../../flags.ts';
 import { examineJobFile, jobFileFlags, loadJobFile, variableInputsOf } from '../../job-file.ts';
+import { isFolder } from '../../read-input.ts';
 import { print, printJson } from '../../terminal/output.ts';
 
 export const command = defineCommand({
@@ -11,7 +12,7 @@ export const command = defineCommand({
   flags: { ...jobFileFlags, ...serverFlags, json: toggle('print the report as JSON') },
   examples: ['roost job validate dns.nomad.hcl', 'roost job validate jobs/'],
   async run(flags, ...paths): Promise<number> {
-    const { isFolder, surveyPaths } = await import('../../survey/survey-paths.ts');
+    const { surveyPaths } = await import('../../survey/survey-paths.ts');
     const { describeNeeds, describeSurvey } = await import('../../survey/describe-survey.ts');
     const only = paths.length === 1 ? paths[0] : undefined;
     if (only !== undefined && !flags.json && !(await isFolder(only))) {

@@ -7,7 +7,8 @@ import { text } from 'node:stream/consumers';
 import { createLogger } from '@roost/shared/log';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
 import { onTestFinished } from 'vitest';
-import { launchIn, recordingListener, scratchFolder } from '../../testing/tasks.ts';
+import { scratchFolder } from '../../../testing/scratch-folder.ts';
+import { launchIn, recordingListener } from '../../testing/tasks.ts';
 import { DockerDriver } from '../docker-driver.ts';
 
 type Handler = (response: http.ServerResponse, query: URLSearchParams) => unknown;
