@@ -192,7 +192,8 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     };
     await offersNothingAt('Degraded');
     await follow(guest, 'Pool default');
-    await offersNothingAt('Output of failed steps');
+    await offersNothingAt('Nodes, in the order of their turns');
+    expect(await main(guest).innerText()).not.toContain('Output of failed steps');
     await follow(guest, 'a');
     await offersNothingAt('Its host update failed');
     for (const [name, text] of Object.entries({
