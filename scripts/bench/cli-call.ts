@@ -1,7 +1,6 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { percentile } from './fleet.ts';
 import { printRow, startTable } from './scale/table.ts';
 import { ServerProcesses } from './server-processes.ts';
 
@@ -15,21 +14,14 @@ const bareRequest = `require('node:https').get(process.env.NOMAD_ADDR + '/v1/nod
 export async function benchmarkCliCall(): Promise<void> {
   const servers = await ServerProcesses.build();
   try {
-    const api = servers.apiOf(await servers.start('server'));
+    await servers.start('server');
     const env = {
       PATH: process.env.PATH,
       NOMAD_ADDR: servers.founderFile('address'),
       NOMAD_TOKEN: servers.founderFile('admin.token'),
       NOMAD_CACERT: path.join(servers.dataDirOf('server'), 'ca.pem'),
     };
-    const join = ['--server', env.NOMAD_ADDR, '--token', servers.founderFile('agent.token')];
-    const agent = spawn(servers.program, ['agent', '--data-dir', servers.dataDirOf('agent'), ...join], {
-      stdio: 'ignore',
-    });
-    const exited = once(agent, 'exit');
-    while ((await api.get<object[]>('/nodes')).length === 0 && agent.exitCode === null) await sleep(250);
-    agent.kill();
-    await exited;
+    await servers.stop(await servers.startAgent(), 'SIGTERM');
     compare(env, {
       'roost node status': [servers.program, 'node', 'status'],
       ...(process.env.NOMAD && { 'nomad node status': [process.env.NOMAD, 'node', 'status'] }),
@@ -52,8 +44,5 @@ function compare(env: NodeJS.ProcessEnv, commands: Readonly<Record<string, reado
     }
   }
   startTable('Client', 'Median, ms', 'Fastest, ms');
-  for (const { name, timesMs } of clients) {
-    const sorted = timesMs.toSorted((a, b) => a - b);
-    printRow(name, sorted[(rounds - 1) / 2] ?? 0, sorted[0] ?? 0);
-  }
+  for (const { name, timesMs } of clients) printRow(name, percentile(timesMs, 50), percentile(timesMs, 0));
 }

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@roost/shared/errors';
 import { percentile } from './fleet.ts';
-import { counterOf } from './proc.ts';
+import { childrenOf, counterOf } from './proc.ts';
 import { type Server, ServerProcesses } from './server-processes.ts';
 
 const rounds = Number(process.env.ROUNDS ?? 9);
@@ -85,6 +84,6 @@ function memoryOf(server: Server): string {
 }
 
 /** Its own, and then its etcd's if it runs one. */
-function pidsOf({ child: { pid } }: Server): string[] {
-  return `${pid} ${readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')}`.trim().split(' ');
+function pidsOf({ child: { pid = 0 } }: Server): number[] {
+  return [pid, ...childrenOf(pid)];
 }

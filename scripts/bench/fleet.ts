@@ -31,7 +31,7 @@ export function parseJob(text: string): Job {
 }
 
 /** What a well-behaved agent would say next, if anything. */
-export function nextReport(allocation: Allocation): AllocationReport | undefined {
+function nextReport(allocation: Allocation): AllocationReport | undefined {
   const { id, report, intent, trial } = allocation;
   if (!isOccupying(allocation)) return undefined;
   if (!isLive(allocation)) return { ...report, id, phase: 'complete', isPassing: false };

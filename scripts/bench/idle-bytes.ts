@@ -1,8 +1,6 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WireNodeStub } from '@roost/shared/wire/node';
 import { printRow, startTable } from './scale/table.ts';
 import { ServerProcesses } from './server-processes.ts';
 
@@ -33,30 +31,19 @@ export async function benchmarkIdleBytes(span = '120'): Promise<void> {
     forward(far, near, down);
   });
   try {
-    const api = servers.apiOf(await servers.start('server'));
+    await servers.start('server');
     await once(relay.listen(0, '127.0.0.1'), 'listening');
     const url = `https://127.0.0.1:${(relay.address() as net.AddressInfo).port}`;
-    const flags = [
-      '--data-dir',
-      servers.dataDirOf('agent'),
-      '--server',
-      url,
-      '--token',
-      servers.founderFile('agent.token'),
-    ];
-    const agent = spawn(servers.program, ['agent', ...flags], { stdio: 'ignore' });
-    const exited = once(agent, 'exit');
+    const agent = await servers.startAgent(url);
     try {
-      while ((await api.get<WireNodeStub[]>('/nodes')).length === 0 && agent.exitCode === null) await sleep(250);
       await sleep(settleMs);
       console.log(`Joining, with the fetch of the CA: ${up.bytes} bytes up and ${down.bytes} down, in TLS.`);
       for (const count of [up, down]) Object.assign(count, { bytes: 0, packets: 0 });
       await sleep(seconds * 1000);
-      if (agent.exitCode !== null) throw new Error(`The agent has exited with code ${agent.exitCode}.`);
+      if (agent.child.exitCode !== null) throw new Error(`The agent has exited with code ${agent.child.exitCode}.`);
       printCounts(up, down, seconds);
     } finally {
-      agent.kill('SIGTERM');
-      await exited;
+      await servers.stop(agent, 'SIGTERM');
     }
   } finally {
     relay.close();

@@ -5,7 +5,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, watch } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, apiAt } from '@roost/cli/client/api';
+import { apiAt } from '@roost/cli/client/api';
+import { targetIn } from '../site/server-files.ts';
 import { Ledger } from './kill-ledger.ts';
 
 export interface KillPlan {
@@ -50,7 +51,7 @@ export async function killRepeatedly(plan: KillPlan): Promise<Record<string, num
       else {
         await server.isReady;
         startUpMs = Date.now() - startedAtMs;
-        await ledger.check(apiOf(dataDir));
+        await ledger.check(apiAt(targetIn(dataDir)));
         if (aim !== 'nothing') await writeUntilKilled(server, ledger, dataDir, aim === 'compaction', random);
       }
     } finally {
@@ -85,7 +86,7 @@ async function writeUntilKilled(
   const watcher = watch(path.join(dataDir, 'store'), (_, name) => isAtCompaction && name === step && kill());
   try {
     const onAnswer = (): void => void (--writesLeft === 0 && setTimeout(kill, lagMs));
-    await ledger.write(apiOf(dataDir), random, () => child.killed, onAnswer);
+    await ledger.write(apiAt(targetIn(dataDir)), random, () => child.killed, onAnswer);
   } finally {
     watcher.close();
   }
@@ -107,12 +108,6 @@ function start({ program, folder }: KillPlan, dataDir: string): Server {
     return false;
   });
   return { child, closed, isReady: Promise.race([once(child.stdout, 'data').then(() => true), ended]) };
-}
-
-function apiOf(dataDir: string): Api {
-  const read = (name: string): string => readFileSync(path.join(dataDir, name), 'utf8').trim();
-  const secrets = { token: read('admin.token'), caCert: read('ca.pem') };
-  return apiAt({ url: new URL(read('address')), namespace: undefined, ...secrets });
 }
 
 /** The change that the snapshot holds, and the one that the journal follows. They differ inside a compaction. */

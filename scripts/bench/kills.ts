@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { buildProgram } from './build-program.ts';
 import { killRepeatedly } from './kill-rounds.ts';
 
 /** Kills a lone server under writes, again and again, and fails at the first acknowledged write that is lost. */
@@ -9,10 +9,8 @@ export async function benchmarkKills(count = '1000'): Promise<void> {
   if (!/^[1-9]\d*$/.test(count)) throw new Error(`"${count}" is not a number of kills. Try: npm run bench -- kills 50`);
   const seed = Number(process.env.SEED ?? 1);
   const folder = await mkdtemp(path.join(os.tmpdir(), 'roost-kills-'));
-  const dist = path.join(folder, 'dist');
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts', dist], { stdio: 'inherit' });
   const tally = await killRepeatedly({
-    program: path.join(dist, 'roost.js'),
+    program: buildProgram(path.join(folder, 'dist')),
     folder,
     kills: Number(count),
     seed,

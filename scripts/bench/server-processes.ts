@@ -1,12 +1,14 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Api, apiAt } from '@roost/cli/client/api';
+import { serverNameOf } from '@roost/cli/client/peers';
+import { readServerFile, targetIn } from '../site/server-files.ts';
+import { buildProgram } from './build-program.ts';
 
 export interface Server {
   readonly name: string;
@@ -30,11 +32,7 @@ export class ServerProcesses {
   /** `PROGRAM` names another build to measure. */
   static async build(): Promise<ServerProcesses> {
     const folder = await mkdtemp(path.join(os.tmpdir(), 'roost-bench-'));
-    if (process.env.PROGRAM) return new ServerProcesses(folder, process.env.PROGRAM);
-    const dist = path.join(folder, 'dist');
-    // In a process of its own, since esbuild cannot run from inside the benchmarks' bundle.
-    execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts', dist], { stdio: 'inherit' });
-    return new ServerProcesses(folder, path.join(dist, 'roost.js'));
+    return new ServerProcesses(folder, process.env.PROGRAM || buildProgram(path.join(folder, 'dist')));
   }
 
   private constructor(folder: string, program: string) {
@@ -45,7 +43,8 @@ export class ServerProcesses {
   async start(name: string, port = '0'): Promise<Server> {
     this.#founder ??= name;
     const flags = ['--name', name, '--data-dir', this.dataDirOf(name), '--bind', '127.0.0.1', '--port', port];
-    if (name !== this.#founder) flags.push('--join', this.#read('address'), '--token', this.#read('server.token'));
+    if (name !== this.#founder)
+      flags.push('--join', this.founderFile('address'), '--token', this.founderFile('server.token'));
     const child = spawn(this.program, ['server', ...flags], { stdio: ['ignore', 'pipe', 'pipe'] });
     const server = { name, child, closed: once(child, 'close') };
     this.#running.set(name, server);
@@ -61,6 +60,18 @@ export class ServerProcesses {
     throw new Error(`The server ${name} did not start:\n${log}`);
   }
 
+  /** Resolves once the cluster has a node. The agent is stopped and closed as a server is. */
+  async startAgent(url = this.founderFile('address')): Promise<Server> {
+    const name = 'agent';
+    const flags = ['--data-dir', this.dataDirOf(name), '--server', url, '--token', this.founderFile('agent.token')];
+    const child = spawn(this.program, ['agent', ...flags], { stdio: 'ignore' });
+    const agent = { name, child, closed: once(child, 'close') };
+    this.#running.set(name, agent);
+    const api = apiAt(targetIn(this.dataDirOf(this.#founder ?? '')));
+    while ((await api.get<object[]>('/nodes')).length === 0 && child.exitCode === null) await sleep(250);
+    return agent;
+  }
+
   async stop({ name, child, closed }: Server, signal: NodeJS.Signals): Promise<void> {
     this.#running.delete(name);
     child.kill(signal);
@@ -72,13 +83,12 @@ export class ServerProcesses {
   }
 
   apiOf({ name }: Server): Api {
-    const secrets = { token: this.#read('admin.token'), caCert: this.#read('ca.pem') };
-    return apiAt({ url: new URL(this.#read('address', name)), namespace: undefined, ...secrets });
+    return apiAt(targetIn(this.dataDirOf(name), this.dataDirOf(this.#founder ?? name)));
   }
 
   /** What the founder wrote in its data directory, such as `address` or `agent.token`. */
   founderFile(file: string): string {
-    return this.#read(file);
+    return readServerFile(this.dataDirOf(this.#founder ?? ''), file);
   }
 
   /** Waits until three voters are healthy. */
@@ -89,7 +99,7 @@ export class ServerProcesses {
       const voters = (health?.Servers ?? []).filter(({ Voter, Healthy }) => Voter && Healthy);
       const [leader, ...followers] = voters
         .sort((a, b) => Number(b.Leader) - Number(a.Leader))
-        .flatMap(({ Name }) => this.#running.get(Name.replace(/\.global$/, '')) ?? []);
+        .flatMap(({ Name }) => this.#running.get(serverNameOf(Name)) ?? []);
       if (leader && followers.length === 2) return { leader, followers };
     }
     throw new Error(`There were no three healthy voters within ${patienceMs / 1000} s.`);
@@ -98,9 +108,5 @@ export class ServerProcesses {
   async close(): Promise<void> {
     await Promise.all([...this.#running.values()].map((server) => this.stop(server, 'SIGKILL')));
     await rm(this.#folder, { recursive: true, force: true, maxRetries: 5 });
-  }
-
-  #read(file: string, name = this.#founder ?? ''): string {
-    return readFileSync(path.join(this.#folder, name, file), 'utf8').trim();
   }
 }

@@ -14,7 +14,7 @@ export interface JobShape {
   readonly task?: string;
 }
 
-export function jobText(name: string, shape: JobShape): string {
+function jobText(name: string, shape: JobShape): string {
   const { type = 'service', script = 'echo "release $RELEASE"; exec sleep 3600', image, release = 1 } = shape;
   const config = image ? `image = "${image}"` : `command = "/bin/sh"\nargs = ["-c", ${JSON.stringify(script)}]`;
   return `job "${name}" {

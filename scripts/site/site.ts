@@ -1,11 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listProcesses, readProcessFile } from '@roost/agent/drivers/process-table';
 import { type Api, apiAt } from '@roost/cli/client/api';
 import type { Target } from '@roost/cli/client/target';
+import { readServerFile, targetIn } from './server-files.ts';
 
 export interface Daemon {
   readonly child: ChildProcess;
@@ -34,8 +36,7 @@ export class Site {
   }
 
   get target(): Target {
-    const secrets = { token: this.serverFile('admin.token'), caCert: this.serverFile('ca.pem') };
-    return { url: new URL(this.serverFile('address')), namespace: undefined, ...secrets };
+    return targetIn(this.dataDir('server'));
   }
 
   get api(): Api {
@@ -56,7 +57,7 @@ export class Site {
   }
 
   serverFile(name: string): string {
-    return readFileSync(path.join(this.dataDir('server'), name), 'utf8').trim();
+    return readServerFile(this.dataDir('server'), name);
   }
 
   async startServer(name = 'server', flags: readonly string[] = []): Promise<void> {
@@ -98,8 +99,7 @@ export class Site {
   /** Tasks outlive their agents, so they are known by their environment. */
   taskPids(agent = ''): number[] {
     const mark = `NOMAD_ALLOC_DIR=${path.join(this.folder, agent)}/`;
-    const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-    return pids.filter((pid) => readIfThere(`/proc/${pid}/environ`).includes(mark)).map(Number);
+    return listProcesses().flatMap(({ pid }) => (readProcessFile(pid, 'environ').includes(mark) ? [pid] : []));
   }
 
   async close(): Promise<void> {
@@ -110,9 +110,10 @@ export class Site {
 
   #start(name: string, args: readonly string[], env?: object): Daemon {
     const own = { PATH: process.env.PATH, HOME: this.folder, DOCKER_HOST: `unix://${this.folder}/no-engine.sock` };
-    // Run as a user would, the program's first line gives Node its flags.
-    const [command = '', ...rest] = args[0] === this.#program ? args : [process.execPath, ...args];
-    const child = spawn(command, rest, { env: { ...own, ...this.#env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, args, {
+      env: { ...own, ...this.#env, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     const daemon = { child, closed: once(child, 'close'), output: '' };
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (text) => {
@@ -133,15 +134,6 @@ export async function until<T>(what: string, look: () => T | Promise<T>, daemon?
     if (daemon && daemon.child.exitCode !== null) break;
   }
   throw new Error(`Gave up waiting for ${what}.\n${daemon?.output ?? ''}`.trim());
-}
-
-/** Empty for a process that has ended, or is another user's. */
-export function readIfThere(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return '';
-  }
 }
 
 function kill(pid: number): boolean {

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { readIfThere, type Site } from '../../site/site.ts';
+import type { Site } from '../../site/site.ts';
+import { childrenOf, counterOf, cpuSecondsOf } from '../proc.ts';
 import type { Gauge } from './verdict.ts';
 
 const listed = ['jobs', 'allocations', 'deployments', 'evaluations', 'nodes', 'vars', 'acl/tokens'];
@@ -10,12 +11,10 @@ export async function sample(site: Site, agents: readonly string[]): Promise<Gau
   const gauges: Gauge[] = [];
   for (const name of ['server', ...agents]) {
     const pid = pidOf(site, name);
-    const anonymousKiB = Number(/RssAnon:\s+(\d+)/.exec(readIfThere(`/proc/${pid}/status`))?.[1]);
-    const children = readIfThere(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean);
     gauges.push(
-      { name: `${name}: RssAnon MiB`, value: anonymousKiB / 1024, slack: 2 },
+      { name: `${name}: RssAnon MiB`, value: counterOf(pid, 'status', 'RssAnon') / 1024, slack: 2 },
       { name: `${name}: descriptors`, value: readdirSync(`/proc/${pid}/fd`).length, slack: 5 },
-      { name: `${name}: child processes`, value: children.length, slack: 4 },
+      { name: `${name}: child processes`, value: childrenOf(pid).length, slack: 4 },
     );
     if (name === 'server') continue;
     const { files, bytes } = sizeOf(site.dataDir(name));
@@ -41,14 +40,7 @@ export async function sample(site: Site, agents: readonly string[]): Promise<Gau
 
 /** Of these processes and the children that they have waited for. */
 export function cpuSeconds(site: Site, names: readonly string[]): number {
-  const ticks = names.flatMap(
-    (name) =>
-      readIfThere(`/proc/${pidOf(site, name)}/stat`)
-        .split(') ')[1]
-        ?.split(' ')
-        .slice(11, 15) ?? [],
-  );
-  return ticks.reduce((sum, each) => sum + Number(each), 0) / 100;
+  return names.reduce((sum, name) => sum + cpuSecondsOf(pidOf(site, name), { includesEndedChildren: true }), 0);
 }
 
 function pidOf(site: Site, name: string): number {

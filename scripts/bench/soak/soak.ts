@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -8,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@roost/shared/errors';
 import { openDoor } from '../../site/door.ts';
 import { Site } from '../../site/site.ts';
+import { buildProgram } from '../build-program.ts';
 import { type Churn, churnsOf, fillHistories, startResidents } from './churn.ts';
 import { cpuSeconds, sample } from './sample.ts';
 import { type Gauge, trendsOf } from './verdict.ts';
@@ -28,8 +28,7 @@ export async function soak(minutesText = '30'): Promise<void> {
   if (!(minutes >= 1))
     throw new Error(`"${minutesText}" is not a number of minutes from 1 up. Try: npm run bench -- soak 30`);
   const dist = mkdtempSync(path.join(os.tmpdir(), 'roost-soak-'));
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts', dist], { stdio: 'inherit' });
-  const site = new Site(path.join(dist, 'roost.js'));
+  const site = new Site(buildProgram(dist));
   // Tasks outlive their agents, so they would outlive an interrupted run too.
   for (const signal of ['SIGINT', 'SIGTERM'])
     process.once(signal, () => void site.close().finally(() => process.exit(1)));
