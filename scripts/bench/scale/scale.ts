@@ -37,8 +37,14 @@ async function measure(run: FleetRun, nodes: number): Promise<void> {
 
   await phase(run, 'All join at once', () => run.join(nodes));
   await phase(run, `Start ${whole(nodes * 10)} allocations`, async () => {
-    for (const job of jobs) await run.submit(job, 0);
-    await run.whenDeployed(jobs, nodes * 10);
+    // One allocation for each node at a time.
+    let assigned = 0;
+    for (const job of jobs) {
+      await run.submit(job, 0);
+      assigned += job.count;
+      if (assigned % nodes === 0) await run.whenDeployed([job], assigned);
+    }
+    await run.whenDeployed(jobs, assigned);
   });
   for (const job of jobs.filter(({ name }) => name === 'proxy' || name === 'web')) {
     timings.set(`${job.type} rollout`, await whileReading(run.errandAbout(job.name), () => rollOut(run, job)));
@@ -62,7 +68,9 @@ async function measure(run: FleetRun, nodes: number): Promise<void> {
   const after = await run.api.get<WireNodeStub[]>('/nodes');
   const intact = after.filter(({ ID, Status, ModifyIndex }) => Status === 'ready' && indexes.get(ID) === ModifyIndex);
   const orders = tally.assigned + tally.stopped - before.orders;
-  notes.push(`After the restart: ${nodes - intact.length} nodes marked down, ${orders} allocations placed or stopped.`);
+  notes.push(
+    `After the restart: ${nodes - intact.length} nodes marked down or disconnected, ${orders} allocations placed or stopped.`,
+  );
 
   printTimings(timings);
   console.log(`\n${notes.join('\n')}\nLoad average of the last 5 minutes: ${os.loadavg()[1]?.toFixed(1)}.`);

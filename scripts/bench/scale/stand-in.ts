@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { SecureContext } from 'node:tls';
+import { afterReading } from '@roost/agent/link/deadline';
 import { longestRedialMs, redialDelayMs } from '@roost/agent/link/redial';
 import type { Assignment } from '@roost/shared/allocation';
+import { systemClock } from '@roost/shared/clock';
 import type { NodeFacts } from '@roost/shared/node';
 import {
   type AgentFrame,
@@ -60,19 +62,18 @@ export class StandIn {
     const options = { secureContext, headers, handshakeTimeout: deadlinesMs.dial, perMessageDeflate: false };
     const socket = new WebSocket(`${url}${agentSocketPath}`, options);
     this.#socket = socket;
-    let watch: NodeJS.Timeout | undefined;
-    let hasPong = true;
-    const ping = (): void => {
-      if (hasPong) socket.ping();
-      else socket.terminate();
-      hasPong = false;
+    let pings: NodeJS.Timeout | undefined;
+    let cancelDeadline: (() => void) | undefined;
+    const expectWithin = (delayMs: number): void => {
+      cancelDeadline ??= afterReading(systemClock, delayMs, () => socket.terminate());
     };
-    socket.on('error', () => {});
-    socket.on('pong', () => {
-      hasPong = true;
-    });
+    const hear = (): void => {
+      cancelDeadline?.();
+      cancelDeadline = undefined;
+    };
+    socket.on('error', () => {}).on('pong', hear);
     socket.on('open', () => {
-      watch = setTimeout(() => socket.terminate(), deadlinesMs.welcome);
+      expectWithin(deadlinesMs.welcome);
       this.#sayHello();
     });
     socket.on('message', (data) => {
@@ -80,15 +81,19 @@ export class StandIn {
       if (frame.type === 'error' && frame.code !== 'unavailable') this.#company.objections.push(frame.message);
       if (frame.type === 'desired') this.#follow(frame.set);
       if (frame.type !== 'welcome') return;
-      clearTimeout(watch);
-      watch = setInterval(ping, frame.pingIntervalMs);
+      hear();
+      pings = setInterval(() => {
+        socket.ping();
+        expectWithin(frame.pingIntervalMs);
+      }, frame.pingIntervalMs);
       this.#welcomedAtMs = performance.now();
       tally.connected += 1;
       for (const work of this.work.values()) this.#unsent.add(work);
       this.#sendReports();
     });
     socket.on('close', () => {
-      clearTimeout(watch);
+      hear();
+      clearInterval(pings);
       const hasLasted = performance.now() - (this.#welcomedAtMs ?? Infinity) > longestRedialMs;
       if (this.#welcomedAtMs !== undefined) {
         tally.connected -= 1;
