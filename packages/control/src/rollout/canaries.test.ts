@@ -240,3 +240,14 @@ test('health_check = "manual" waits for an operator, and says so', () => {
   );
   expect(cluster.deployment('dns').status).toBe('successful');
 });
+
+test('a newer version begins where the last one left a node unavailable, and so takes no second node down', () => {
+  const cluster = new SimulatedCluster(['a', 'b', 'c']);
+  cluster.deploy(dns('dns:1'));
+  cluster.run(dns('dns:2', { canary: 100 }));
+  cluster.until(() => cluster.images('dns').c === 'dns:2');
+  cluster.deploy(dns('dns:sick', { canary: 0 }));
+  expect(cluster.images('dns')).toEqual({ a: 'dns:2', b: 'dns:2', c: 'dns:sick' });
+  cluster.deploy(dns('dns:sick-again', { canary: 0 }));
+  expect(cluster.images('dns')).toEqual({ a: 'dns:2', b: 'dns:2', c: 'dns:sick-again' });
+});

@@ -79,14 +79,18 @@ interface Line {
   isSorted: boolean;
 }
 
-/** An earlier deployment's canaries go first, then what is broken anyway, then nodes that volunteer. */
+/**
+ * First go the nodes that an earlier deployment has left unavailable, or they would be down beside this one's. Then
+ * its other canaries, then what is broken anyway, then nodes that volunteer.
+ */
 function rankOf({ kind, serving, last, node }: Slot, version: number): number | undefined {
   if (kind === 'empty' && last?.role === 'canary') return 0;
-  if (kind === 'empty' && last?.health === 'unhealthy' && last.jobVersion !== version) return 1;
+  if (kind === 'empty' && last?.health === 'unhealthy' && last.jobVersion !== version) return 0;
   if (kind !== 'outdated' || !serving) return undefined;
-  if (serving.role === 'canary') return 0;
-  if (!isAvailable(serving)) return 1;
-  return labelsOf(node).canary === 'true' ? 2 : 3;
+  const isUnproven = serving.holdsTurn || serving.role === 'canary' || serving.health === 'unhealthy';
+  if (!isAvailable(serving)) return isUnproven ? 0 : 2;
+  if (serving.role === 'canary') return 1;
+  return labelsOf(node).canary === 'true' ? 3 : 4;
 }
 
 function compare(a: Ticket, b: Ticket): number {
