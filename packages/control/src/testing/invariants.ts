@@ -94,6 +94,8 @@ export function checkHost(agent: { running(): readonly { readonly assignment: As
 }
 
 function checkPlacement(world: World, placed: Allocation) {
+  // The same transaction may have withdrawn it, as its node began to drain or its deployment failed.
+  if (!isLive(placed)) return;
   const { state } = world;
   const target = activeTargets(world, placed.jobKey).find(({ group }) => group.name === placed.group);
   if (!target?.deployment || !target.progress || target.version.job.type !== 'system') return;
@@ -102,8 +104,7 @@ function checkPlacement(world: World, placed: Allocation) {
   );
   const members = peers.filter((each) => each.deploymentId === target.deployment?.id);
   const previous = state.table('allocations').get(placed.previousId ?? '');
-  // One that the same transaction withdrew, as its node began to drain, has passed its turn on.
-  if (previous && isLive(previous) && isLive(placed)) {
+  if (previous && isLive(previous)) {
     const replacing = members.filter((each) => each.holdsTurn && each.health === 'pending');
     assert(placed.holdsTurn && replacing.length <= target.group.update.maxParallel, 'max_parallel holds');
   }

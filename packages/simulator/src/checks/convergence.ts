@@ -5,7 +5,7 @@ import { diagnoseJob } from '@roost/control/scheduler/diagnose';
 import { activeTargets } from '@roost/control/scheduler/explain';
 import { isActive, isLive, isOccupying } from '@roost/control/state/lifecycle';
 import type { Allocation, JobHead } from '@roost/control/state/records';
-import { imageIn } from '../machines/engine.ts';
+import { behaviourOf, imageIn } from '../machines/engine.ts';
 import type { Simulation } from '../simulation.ts';
 import type { Violation } from '../trace.ts';
 import { imageOf } from './rollouts.ts';
@@ -89,6 +89,7 @@ function whyNotWhole({ world, hosts }: Simulation, { key, isStopped }: JobHead):
   if (isStopped && running.length > 0) return 'it is stopped, and still runs';
   const allocations = [...world.state.allocationsOf(key)];
   for (const { version, group } of activeTargets(world, key)) {
+    if (behaviourOf(imageOf(group)) !== 'good') return `${imageOf(group)} cannot last`;
     const images = running
       .filter(({ launch }) => launch.owner.group === group.name)
       .map(({ launch }) => imageIn(launch));
