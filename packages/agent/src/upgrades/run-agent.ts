@@ -37,8 +37,10 @@ export async function runAgent(settings: AgentSettings, log: Logger, stopSignal:
         trialMs: reconnectMs + stayUpMs,
         ...upgrader?.facts(),
       }),
-      async follow(order): Promise<void> {
-        if (isOnTrial() || order?.version === roostVersion) return;
+      async follow(given): Promise<void> {
+        if (isOnTrial()) return;
+        // An order for this very version asks for nothing, but it still ends the download of another.
+        const order = given?.version === roostVersion ? undefined : given;
         if (order) opening ??= open();
         upgrader = await opening?.catch((error: unknown) => {
           log.error(`Cannot follow the order to upgrade: ${messageOf(error)}`);
