@@ -38,13 +38,17 @@ type Basics = Omit<Extract<Check, { type: 'tcp' }>, 'type'>;
 
 function readCheck(probe: Fields, basics: Basics, ports: readonly ContainerPort[]): Check {
   const [kind, another] = ['httpGet', 'tcpSocket', 'exec', 'grpc'].filter((key) => probe.has(key));
-  if (!kind || another) probe.invalid(another ?? '', 'is not valid: a probe has one of httpGet, tcpSocket and exec.');
-  if (kind === 'grpc') probe.unsupported(kind, 'gRPC probes', 'Use tcpSocket, or exec with grpc_health_probe.');
-  if (!kind || kind === 'grpc') return { type: 'tcp', ...basics };
+  if (!kind || another)
+    probe.invalid(another ?? '', 'is not valid: a probe has one of httpGet, tcpSocket, grpc and exec.');
+  if (!kind) return { type: 'tcp', ...basics };
   const action = probe.child(kind);
   if (kind === 'exec') {
     const [command = action.missing('command') ?? '', ...args] = action.texts('command');
     return { type: 'script', ...basics, command, args };
+  }
+  if (kind === 'grpc') {
+    const call = { port: readProbedPort(action, ports), service: action.text('service') ?? '' };
+    return { type: 'grpc', ...basics, ...call, usesTls: false, tlsSkipVerify: false, tlsServerName: '' };
   }
   if (action.text('host')) action.unsupported('host', 'probing another host', 'Remove it to probe the pod itself.');
   const port = readProbedPort(action, ports);

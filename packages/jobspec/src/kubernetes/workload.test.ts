@@ -148,6 +148,14 @@ describe('containers', () => {
     });
   });
 
+  test('a gRPC probe asks about the service that it names, or else the whole server', () => {
+    const container = { readinessProbe: { grpc: { port: 2379, service: 'kv' } }, livenessProbe: { grpc: { port: 9 } } };
+    expect(groupOf({ container }).tasks[0].probes).toMatchObject({
+      readiness: { check: { type: 'grpc', port: '2379', service: 'kv', usesTls: false } },
+      liveness: { check: { type: 'grpc', port: '9', service: '' } },
+    });
+  });
+
   test.each([{ sleep: { seconds: 5 } }, { exec: { command: ['/bin/sh', '-c', 'sleep 5'] } }])(
     'a preStop sleep comes out of the grace period: %j',
     (preStop) => {
