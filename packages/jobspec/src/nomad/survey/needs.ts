@@ -70,17 +70,35 @@ function needsOfTask(job: Job, group: Group, task: Task): Need[] {
   const ownPaths = ['nomad/jobs', job.id, group.name, task.name].map((_, at, all) => all.slice(0, at + 1).join('/'));
   const variables = uses.flatMap((each) => each.variables);
   const services = uses.flatMap((each) => each.services);
+  const isOwn = (path: string): boolean => ownPaths.includes(path) || path.startsWith('kv/');
+  const nameOf = (path: string, namespace: string): string => (namespace === 'default' ? path : `${path}@${namespace}`);
   return [
     ...named('docker-network', /^(default|bridge|host|none|container:.*)$/.test(network) ? [] : [network]),
     ...named('consent', consentsNeededBy(config)),
     ...variables.flatMap(({ path, namespace = job.namespace, key, isPrefix, isRequired }): Need[] => {
       const suffix = `${isPrefix ? '*' : ''}${isRequired ? '' : ' (optional)'}`;
       if (key !== undefined) return named('key', [key + suffix]);
-      const name = namespace === 'default' ? path : `${path}@${namespace}`;
-      const isOwn = namespace === job.namespace && (ownPaths.includes(path) || path.startsWith('kv/'));
-      return [...named('variable', [name + suffix]), ...named('grant', isOwn ? [] : [name])];
+      const name = nameOf(path, namespace);
+      const isReadable = namespace === job.namespace && isOwn(path);
+      return [...named('variable', [name + suffix]), ...named('grant', isReadable ? [] : [name])];
+    }),
+    ...storedSourcesOf(task).flatMap(({ path, isOptional }) => {
+      const name = nameOf(path, job.namespace);
+      // Unlike a template, these may draw on any ConfigMap or Secret of the namespace.
+      const isReadable = isOwn(path) || /^(configmaps|secrets)\//.test(path);
+      return [
+        ...named('variable', [isOptional ? `${name} (optional)` : name]),
+        ...named('grant', isReadable ? [] : [name]),
+      ];
     }),
     ...named('service', services),
+  ];
+}
+
+function storedSourcesOf({ envSources = [], variableFiles = [] }: Task): { path: string; isOptional: boolean }[] {
+  return [
+    ...envSources.filter((source) => 'path' in source),
+    ...variableFiles.map(({ variable, isOptional }) => ({ path: variable, isOptional })),
   ];
 }
 

@@ -26,3 +26,24 @@ test("file() looks in the working directory, as Nomad does, and then in the job'
   const text = jobWith('id = "${file("a")}-${file("b")}"');
   expect(surveyFile({ file: 'a.hcl', text, files: { baseDir, workDir } }).report.job).toBe('work-beside');
 });
+
+test('the variables of env_source and variable_files are needs, with a grant where the task may not read them', () => {
+  const text = `job "a" {
+    task "t" {
+      driver = "docker"
+      config { image = "a" }
+      env_source "items" { path = "shared/db" }
+      env_source "items" { path = "nomad/jobs/a" }
+      variable_files "secrets/tls" {
+        destination = "secrets/tls"
+        optional    = true
+      }
+    }
+  }`;
+  expect(surveyFile({ file: 'a.hcl', text }).needs).toEqual([
+    { kind: 'variable', name: 'shared/db' },
+    { kind: 'grant', name: 'shared/db' },
+    { kind: 'variable', name: 'nomad/jobs/a' },
+    { kind: 'variable', name: 'secrets/tls (optional)' },
+  ]);
+});
