@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Stamped } from '../state/stamped.ts';
 import type { Query } from './query.ts';
 

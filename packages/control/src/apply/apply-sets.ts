@@ -1,7 +1,7 @@
 import type { Notice } from '@roost/shared/errors';
 import { isSameData } from '@roost/shared/same-data';
+import { compareText } from '@roost/shared/text-order';
 import { counted, shellWord } from '@roost/shared/words';
-import { compareText } from '../state/canonical.ts';
 import { type Change, remove } from '../state/changes.ts';
 import { keysIn, namespacedTables } from '../state/namespaced.ts';
 import type { ApplySetMember, ApplySetRecord, ResourceName } from '../state/resource-records.ts';

@@ -1,7 +1,7 @@
 import type { Frontend, IngressRoute } from '@roost/shared/frontend';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { ServiceInstance } from '@roost/shared/lookup';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Allocation } from '../state/records.ts';
 import { scopedKeyOf } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';

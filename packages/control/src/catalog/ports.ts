@@ -1,6 +1,6 @@
 import type { Frontend } from '@roost/shared/frontend';
 import type { Group, Job, Port } from '@roost/shared/job';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { State } from '../state/state.ts';
 import { frontendsIn, selects } from './selection.ts';
 

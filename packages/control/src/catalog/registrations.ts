@@ -2,7 +2,7 @@ import type { ServiceReport } from '@roost/shared/allocation';
 import { partsOfJobKey } from '@roost/shared/job';
 import type { NodeEntry, ServiceInstance } from '@roost/shared/lookup';
 import { isSameData } from '@roost/shared/same-data';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Applied } from '../state/changes.ts';
 import { isLive } from '../state/lifecycle.ts';
 import type { Allocation, Node } from '../state/records.ts';

@@ -1,7 +1,7 @@
 import { portsOnNodesOf, type Route } from '@roost/shared/frontend';
 import { partsOfJobKey } from '@roost/shared/job';
 import { isSameData } from '@roost/shared/same-data';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Applied } from '../state/changes.ts';
 import type { Allocation } from '../state/records.ts';
 import { type FrontendRecord, scopedKeyOf } from '../state/resource-records.ts';

@@ -1,7 +1,7 @@
 import { ownValue } from '@roost/shared/data';
 import type { Frontend } from '@roost/shared/frontend';
 import type { Group } from '@roost/shared/job';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { FrontendRecord } from '../state/resource-records.ts';
 import type { State } from '../state/state.ts';
 

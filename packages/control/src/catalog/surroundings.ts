@@ -1,6 +1,6 @@
 import { withBackings } from '@roost/shared/claim';
 import type { Job } from '@roost/shared/job';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { State } from '../state/state.ts';
 import { withFrontendPorts } from './ports.ts';
 

@@ -1,7 +1,7 @@
 import type { Answer, Lookup, VariableEntry } from '@roost/shared/lookup';
+import { compareText } from '@roost/shared/text-order';
 import { findInstances, nodeEntryOf } from '../catalog/registrations.ts';
 import { findVariable } from '../commands/variables.ts';
-import { compareText } from '../state/canonical.ts';
 import { isOccupying } from '../state/lifecycle.ts';
 import type { State } from '../state/state.ts';
 import type { Keyring } from '../variables/keyring.ts';

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { type HostContent, strongestOf } from '@roost/shared/host-update';
 import { type HostConfig, type Pool, roleLabel, type Selector } from '@roost/shared/pool';
-import { canonicalJson, compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
+import { canonicalJson } from '../state/canonical.ts';
 import type { Rendering } from './records.ts';
 import { selects } from './selector.ts';
 

@@ -1,5 +1,5 @@
 import { isSameData } from '@roost/shared/same-data';
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Node } from '../state/records.ts';
 import { hashOn, poolOf } from './member.ts';
 import { hasReached, type Target, targetOf, whyUnable } from './target.ts';

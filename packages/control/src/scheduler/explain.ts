@@ -1,6 +1,6 @@
+import { compareText } from '@roost/shared/text-order';
 import type { Outlook } from '../rollout/decision.ts';
 import { type Target, targetsOf } from '../rollout/target.ts';
-import { compareText } from '../state/canonical.ts';
 import type { Shortfall } from '../state/records.ts';
 import type { Placement } from './placement.ts';
 import { schedulerOf } from './schedulers.ts';

@@ -1,4 +1,4 @@
-import { compareText } from '../state/canonical.ts';
+import { compareText } from '@roost/shared/text-order';
 import type { Candidate, FreshView } from './peer-protocol.ts';
 
 /**

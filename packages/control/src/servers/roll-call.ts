@@ -1,11 +1,11 @@
 import { messageOf } from '@roost/shared/errors';
+import { compareText } from '@roost/shared/text-order';
 import { autopilotConfigIn } from '../autopilot/config.ts';
 import { type Answer, type Health, observe, unobserved } from '../autopilot/observe.ts';
 import type { Cluster } from '../cluster.ts';
 import type { EtcdMember } from '../etcd/messages.ts';
 import { isRebooting } from '../pools/voters.ts';
 import { identityOf } from '../security/identity.ts';
-import { compareText } from '../state/canonical.ts';
 import { isRecorded, recordServer, rotateToken } from './commands.ts';
 import type { GroupParts } from './group-parts.ts';
 import { type Contact, type Ping, type Pong, pongSchema, type Stamp } from './peer-protocol.ts';

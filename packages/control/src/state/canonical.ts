@@ -1,14 +1,11 @@
+import { compareText } from '@roost/shared/text-order';
+
 /** JSON that is equal for equal data, whatever the order of keys and whether or not it has been through the store. */
 export function canonicalJson(data: unknown): string {
   return JSON.stringify(data, (_, value: unknown) => {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     return Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b)));
   });
-}
-
-/** The same order on every server, whatever its locale. */
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 export function byName(a: Named, b: Named): number {

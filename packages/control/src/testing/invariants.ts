@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Assignment } from '@roost/shared/allocation';
 import { isSystem, type Task } from '@roost/shared/job';
 import { isSameData } from '@roost/shared/same-data';
+import { compareText } from '@roost/shared/text-order';
 import type { Context } from '../rollout/decision.ts';
 import { reconcileJob } from '../rollout/reconcile.ts';
 import type { Target } from '../rollout/target.ts';
@@ -9,7 +10,6 @@ import { containerNamesOf, hasExclusiveVolume, volumesWrittenBy } from '../sched
 import { activeTargets } from '../scheduler/explain.ts';
 import { Census } from '../scheduler/service/census.ts';
 import { Prospects } from '../scheduler/service/prospects.ts';
-import { compareText } from '../state/canonical.ts';
 import type { Applied } from '../state/changes.ts';
 import { awaitsPromotion, isActive, isLive } from '../state/lifecycle.ts';
 import type { Allocation } from '../state/records.ts';

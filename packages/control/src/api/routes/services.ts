@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { RoostError } from '@roost/shared/errors';
 import type { ServiceInstance } from '@roost/shared/lookup';
+import { compareText } from '@roost/shared/text-order';
 import type { WireServiceInstance, WireServiceList, WireServiceStub } from '@roost/shared/wire/service';
 import { findInstances, registeredBy } from '../../catalog/registrations.ts';
-import { compareText } from '../../state/canonical.ts';
 import { amendAllocation } from '../../state/changes.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';

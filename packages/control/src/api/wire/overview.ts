@@ -1,9 +1,9 @@
 import { partsOfJobKey } from '@roost/shared/job';
+import { compareText } from '@roost/shared/text-order';
 import type { WireJobConcern, WireOverview } from '@roost/shared/wire/overview';
 import { isReadyForPromotion } from '../../rollout/progress.ts';
 import { type Diagnosis, diagnoseDeployment, diagnoseJob } from '../../scheduler/diagnose.ts';
 import { explainJob } from '../../scheduler/explain.ts';
-import { compareText } from '../../state/canonical.ts';
 import { isLive } from '../../state/lifecycle.ts';
 import type { Deployment, JobHead } from '../../state/records.ts';
 import type { World } from '../../world.ts';

@@ -1,7 +1,7 @@
 import { isBatch } from '@roost/shared/job';
+import { compareText } from '@roost/shared/text-order';
 import { shortId } from '@roost/shared/words';
 import type { Outlook } from '../../rollout/decision.ts';
-import { compareText } from '../../state/canonical.ts';
 import { isDraining, isLive } from '../../state/lifecycle.ts';
 import type { Node } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';

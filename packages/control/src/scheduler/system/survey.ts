@@ -1,6 +1,6 @@
+import { compareText } from '@roost/shared/text-order';
 import type { Scope } from '../../rollout/decision.ts';
 import { isOnTarget, type Standing, type Target } from '../../rollout/target.ts';
-import { compareText } from '../../state/canonical.ts';
 import { isAvailable, isLive } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';

@@ -1,5 +1,5 @@
+import { compareText } from '@roost/shared/text-order';
 import { labelsOf } from '../../pools/member.ts';
-import { compareText } from '../../state/canonical.ts';
 import { isAvailable } from '../../state/lifecycle.ts';
 import type { Slot } from './slot.ts';
 
