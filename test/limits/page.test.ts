@@ -23,10 +23,10 @@ import { maxHeadBytes } from '../../packages/control/src/listener/listen.ts';
 import { readingLimits } from '../../packages/control/src/reading/read-aside.ts';
 import { maxArchiveBytes, maxUnpackedBytes } from '../../packages/control/src/snapshot/archive.ts';
 import { limits as compose } from '../../packages/jobspec/src/compose/limits.ts';
-import { MAX_COST, MAX_KEY_BITS } from '../../packages/jobspec/src/hcl/functions/crypto.ts';
-import { MAX_RANGE_LENGTH } from '../../packages/jobspec/src/hcl/functions/numbers.ts';
+import { maxCost, maxKeyBits } from '../../packages/jobspec/src/hcl/functions/crypto.ts';
+import { maxRangeLength } from '../../packages/jobspec/src/hcl/functions/numbers.ts';
 import * as hcl from '../../packages/jobspec/src/hcl/limits.ts';
-import { MAX_EXPONENT } from '../../packages/jobspec/src/hcl/number.ts';
+import { maxExponent } from '../../packages/jobspec/src/hcl/number.ts';
 import { limits as manifests } from '../../packages/jobspec/src/kubernetes/limits.ts';
 import { limits as jobs } from '../../packages/jobspec/src/nomad/model/limits.ts';
 import { limits as hosts } from '../../packages/jobspec/src/pools/limits.ts';
@@ -48,12 +48,12 @@ const rows: Record<string, number[]> = {
   'Words, symbols': [hcl.MAX_TOKENS],
   'Nesting of blocks': [hcl.MAX_DEPTH],
   'One value': [hcl.MAX_VALUE_SIZE, hcl.ITEM_SIZE],
-  'The exponent': [MAX_EXPONENT],
+  'The exponent': [maxExponent],
   'Work to evaluate': [hcl.MAX_STEPS],
-  '`range`': [MAX_RANGE_LENGTH],
-  '`bcrypt`': [MAX_COST],
-  '`rsadecrypt`': [MAX_KEY_BITS],
-  '`parseint`': [MAX_EXPONENT],
+  '`range`': [maxRangeLength],
+  '`bcrypt`': [maxCost],
+  '`rsadecrypt`': [maxKeyBits],
+  '`parseint`': [maxExponent],
   '`yamldecode`': [hcl.MAX_YAML_TOKENS],
   'A pattern': [patternLimits.length, patternLimits.weight],
   'The patterns': [jobs.patternWeight],

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { MAX_FILE_BYTES } from '@roost/jobspec/hcl/limits';
+import { maxFileBytes } from '@roost/jobspec/hcl/limits';
 import { decodeFile } from '@roost/jobspec/hcl/source';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import { didYouMean } from '@roost/shared/suggest';
@@ -13,7 +13,7 @@ export interface Input {
 
 /** Reads a user's file, or standard input for "-". It stops at the size limit, so /dev/zero is refused at once. */
 export async function readInput(file: string): Promise<Input> {
-  return { file: nameOf(file), text: decodeFile(await readBytes(file, MAX_FILE_BYTES), nameOf(file)) };
+  return { file: nameOf(file), text: decodeFile(await readBytes(file, maxFileBytes), nameOf(file)) };
 }
 
 /** A pipe may be named, as the shell's `<(…)` is. One that merely lies in a folder would be waited on for ever. */

@@ -23,8 +23,8 @@ export function expandBlocks(body: Body, scope: Scope): ScopedBlock[] {
 }
 
 /** Whoever asked for a block goes on to decode it, which is many times the work of an ordinary step. */
-const BLOCK_STEPS = 40;
-const DYNAMIC_SETTINGS = ['for_each', 'iterator', 'labels'];
+const blockSteps = 40;
+const dynamicSettings = ['for_each', 'iterator', 'labels'];
 
 interface Dynamic {
   /** Has the generated type and the content's body, but no labels yet. */
@@ -35,7 +35,7 @@ interface Dynamic {
 }
 
 function chargeFor({ range, body }: Block, { budget }: Scope): void {
-  budget.charge(BLOCK_STEPS);
+  budget.charge(blockSteps);
   budget.chargeSize(body.attributes.reduce((size, { name }) => size + name.length, range.end - range.start));
 }
 
@@ -57,8 +57,8 @@ function readDynamic(block: Block): Dynamic {
   }
   const settings = new Map<string, Expression>();
   for (const { name, expression, range } of block.body.attributes) {
-    if (!DYNAMIC_SETTINGS.includes(name)) {
-      const hint = didYouMean(name, DYNAMIC_SETTINGS) ?? 'Settings of the generated blocks go inside content { ... }.';
+    if (!dynamicSettings.includes(name)) {
+      const hint = didYouMean(name, dynamicSettings) ?? 'Settings of the generated blocks go inside content { ... }.';
       throw errorAt(range, `A dynamic block has no setting "${name}".`, hint);
     }
     settings.set(name, expression);

@@ -38,7 +38,7 @@ export function callFunction(call: ExpressionOf<'call'>, scope: Scope, evaluate:
 }
 
 /** Building an error takes far longer than an ordinary step. */
-const FAILURE_STEPS = 100;
+const failureSteps = 100;
 
 /** Evaluates an expression whose failure the caller will probably discard, and charges for that failure. */
 export function tentatively(expression: Expression, scope: Scope, evaluate: Evaluate): Value {
@@ -46,7 +46,7 @@ export function tentatively(expression: Expression, scope: Scope, evaluate: Eval
     return evaluate(expression, { ...scope, isTentative: true });
   } catch (error) {
     if (error instanceof RoostError && error.code !== 'too-large') {
-      scope.budget.charge(FAILURE_STEPS);
+      scope.budget.charge(failureSteps);
       scope.budget.chargeSize(error.place?.sourceLine?.length ?? 0);
     }
     throw error;

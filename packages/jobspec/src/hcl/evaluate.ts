@@ -6,7 +6,7 @@ import { applyOperator } from './operators.ts';
 import { at, errorAt, type Range } from './place.ts';
 import { childScope, type Scope } from './scope.ts';
 import { type Expression, type ExpressionOf, isFixedStep, type Loop, type Step } from './syntax.ts';
-import { ANY, convert, type Type, typeOf, unify } from './types.ts';
+import { anyType, convert, type Type, typeOf, unify } from './types.ts';
 import {
   asBool,
   asExactNumber,
@@ -97,12 +97,12 @@ function undefinedVariable({ name, range }: ExpressionOf<'variable'>, traversal:
 function paddedText({ source: { text }, start, end }: Range): string {
   let from = start;
   let to = end;
-  while (text[from - 1] === ' ' && start - from < MAX_PADDING) from--;
-  while (text[to] === ' ' && to - end < MAX_PADDING) to++;
+  while (text[from - 1] === ' ' && start - from < maxPadding) from--;
+  while (text[to] === ' ' && to - end < maxPadding) to++;
   return text.endsWith('${', from) && text[to] === '}' ? text.slice(from, to) : text.slice(start, end);
 }
 
-const MAX_PADDING = 100;
+const maxPadding = 100;
 
 function namesIn(scope: Scope | undefined): string[] {
   return scope ? [...scope.variables.keys(), ...namesIn(scope.parent)] : [];
@@ -166,7 +166,7 @@ function choose({ condition, whenTrue, whenFalse }: ExpressionOf<'conditional'>,
   const otherType = typeOfUnchosen(isTrue ? whenFalse : whenTrue, scope);
   const isSameSimpleType = otherType.kind === value.kind && !isSequence(value) && !isMapping(value);
   if (otherType.kind === 'any' || isSameSimpleType) return value;
-  scope.budget.chargeSize(CONVERSION_COST * sizeOf(value));
+  scope.budget.chargeSize(conversionCost * sizeOf(value));
   const type = unify([typeOf(value), otherType]);
   if (type) return convert(value, type);
   throw new RoostError('invalid', 'The two results of this condition have types that do not fit together.', {
@@ -175,7 +175,7 @@ function choose({ condition, whenTrue, whenFalse }: ExpressionOf<'conditional'>,
 }
 
 /** How much more work it is to convert a value than to read it. */
-const CONVERSION_COST = 16;
+const conversionCost = 16;
 
 /** The branch that was not chosen may fail: `x == null ? "" : x.name`. */
 function typeOfUnchosen(branch: Expression, scope: Scope): Type {
@@ -183,7 +183,7 @@ function typeOfUnchosen(branch: Expression, scope: Scope): Type {
   try {
     return typeOf(tentatively(branch, scope, evaluate));
   } catch (error) {
-    if (error instanceof RoostError && error.code !== 'too-large') return ANY;
+    if (error instanceof RoostError && error.code !== 'too-large') return anyType;
     throw error;
   }
 }

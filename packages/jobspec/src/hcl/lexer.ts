@@ -1,5 +1,5 @@
 import type { RoostError } from '@roost/shared/errors';
-import { MAX_DEPTH, MAX_TOKENS } from './limits.ts';
+import { maxDepth, maxTokens } from './limits.ts';
 import { errorAt, type Range, type Source } from './place.ts';
 
 export interface Token extends Range {
@@ -7,12 +7,12 @@ export interface Token extends Range {
   readonly text: string;
 }
 
-const NAME = '[\\p{ID_Start}_][\\p{ID_Continue}-]{0,1000}';
-const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
+const namePattern = '[\\p{ID_Start}_][\\p{ID_Continue}-]{0,1000}';
+const tokenPatterns: readonly (readonly [Token['kind'], RegExp])[] = [
   ['newline', /\n/y],
-  ['heredoc', new RegExp(`<<-?${NAME}`, 'uy')],
+  ['heredoc', new RegExp(`<<-?${namePattern}`, 'uy')],
   ['symbol', /\.\.\.|=>|[=!<>]=|&&|\|\||~\}|[{}[\]()=,.:?!<>+*/%"-]/y],
-  ['name', new RegExp(NAME, 'uy')],
+  ['name', new RegExp(namePattern, 'uy')],
   ['number', /\d+(?:\.\d+|\.(?=[eE][+-]?\d))?(?:[eE][+-]?\d+)?/y],
 ];
 
@@ -67,8 +67,8 @@ export class Lexer {
   }
 
   moveTo(position: number): void {
-    if (++this.#tokenCount > MAX_TOKENS) {
-      const message = `This file has more than ${MAX_TOKENS} words, symbols and lines.`;
+    if (++this.#tokenCount > maxTokens) {
+      const message = `This file has more than ${maxTokens} words, symbols and lines.`;
       throw errorAt(this.rangeFrom(this.position, position), message, 'Read long data with file().', 'too-large');
     }
     this.position = position;
@@ -77,8 +77,8 @@ export class Lexer {
 
   /** Every recursion of the parser passes through here, which bounds its stack and the evaluator's. */
   nested<Result>(parse: () => Result): Result {
-    if (++this.#depth > MAX_DEPTH) {
-      const message = `This is nested more than ${MAX_DEPTH} levels deep.`;
+    if (++this.#depth > maxDepth) {
+      const message = `This is nested more than ${maxDepth} levels deep.`;
       throw errorAt(this.rangeFrom(this.position), message, 'Move some of it into locals.', 'too-large');
     }
     const result = parse();
@@ -127,7 +127,7 @@ export class Lexer {
   #scan(start: number): Token {
     const { source } = this;
     if (start >= source.text.length) return { kind: 'end', text: '', source, start, end: start };
-    for (const [kind, pattern] of PATTERNS) {
+    for (const [kind, pattern] of tokenPatterns) {
       const text = matchAt(pattern, source.text, start);
       if (text) return { kind, text, source, start, end: start + text.length };
     }

@@ -41,15 +41,15 @@ export function getAttribute(object: Value, name: string, scope: Scope): Value {
 /** The keys and values that a loop visits. The key of a set's item is the item itself. */
 export function pairsOf(collection: Value, budget: Budget): (readonly [Value, Value])[] {
   if (isMapping(collection)) {
-    budget.charge(TURN_STEPS * collection.entries.size);
+    budget.charge(turnSteps * collection.entries.size);
     return [...collection.entries].map(([key, value]) => [{ kind: 'string', value: key }, value]);
   }
   if (!isSequence(collection)) throw mismatch('a list, set or map to loop over', collection);
-  budget.charge(TURN_STEPS * collection.items.length);
+  budget.charge(turnSteps * collection.items.length);
   return collection.items.map((item, index) => [collection.kind === 'set' ? item : numberValue(index), item]);
 }
 
-const TURN_STEPS = 4;
+const turnSteps = 4;
 
 export function suggest(name: string, candidates: Iterable<string>, scope: Scope): string | undefined {
   return scope.isTentative ? undefined : didYouMean(name, candidates);

@@ -13,10 +13,10 @@ export interface NumberValue {
   readonly exponent: number;
 }
 
-const PRECISION_DIGITS = 154;
+const precisionDigits = 154;
 /** A quotient keeps a few more, so that the next operation rounds its error away: 10 / 3 * 3 is 10. */
-const QUOTIENT_DIGITS = 160;
-export const MAX_EXPONENT = 1000;
+const quotientDigits = 160;
+export const maxExponent = 1000;
 
 export function numberValue(value: number | bigint): NumberValue {
   const number = parseNumber(String(value));
@@ -26,7 +26,7 @@ export function numberValue(value: number | bigint): NumberValue {
 
 /** Reads decimal text such as `-1.5e3`; undefined for anything else. */
 export function parseNumber(text: string): NumberValue | undefined {
-  if (text.length > 3 * MAX_EXPONENT) return undefined;
+  if (text.length > 3 * maxExponent) return undefined;
   const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/.exec(text);
   if (!match) return undefined;
   const [, sign = '', whole = '', fraction = '', exponent = '0'] = match;
@@ -76,11 +76,11 @@ export function multiply(left: NumberValue, right: NumberValue): NumberValue {
 
 export function divide(left: NumberValue, right: NumberValue): NumberValue {
   if (right.digits === 0n) throw new RoostError('invalid', 'Cannot divide by zero.');
-  const extra = 2 * QUOTIENT_DIGITS + 2;
+  const extra = 2 * quotientDigits + 2;
   return rounded(
     (left.digits * powerOfTen(extra)) / right.digits,
     left.exponent - right.exponent - extra,
-    QUOTIENT_DIGITS,
+    quotientDigits,
   );
 }
 
@@ -100,7 +100,7 @@ function aligned(left: NumberValue, right: NumberValue): [bigint, bigint, number
   ];
 }
 
-function rounded(exactDigits: bigint, exactExponent: number, precision = PRECISION_DIGITS): NumberValue {
+function rounded(exactDigits: bigint, exactExponent: number, precision = precisionDigits): NumberValue {
   if (exactDigits === 0n) return { kind: 'number', value: 0, digits: 0n, exponent: 0 };
   const exact = magnitude(exactDigits).toString();
   const dropped = Math.max(0, exact.length - precision);
@@ -109,8 +109,8 @@ function rounded(exactDigits: bigint, exactExponent: number, precision = PRECISI
   let end = kept.length;
   while (kept[end - 1] === '0') end--;
   const exponent = exactExponent + dropped + kept.length - end;
-  if (Math.abs(exponent + end - 1) > MAX_EXPONENT) {
-    throw new RoostError('too-large', `This number is outside the range from 1e-${MAX_EXPONENT} to 1e${MAX_EXPONENT}.`);
+  if (Math.abs(exponent + end - 1) > maxExponent) {
+    throw new RoostError('too-large', `This number is outside the range from 1e-${maxExponent} to 1e${maxExponent}.`);
   }
   const text = (exactDigits < 0n ? '-' : '') + kept.slice(0, end);
   return { kind: 'number', value: Number(`${text}e${exponent}`), digits: BigInt(text), exponent };

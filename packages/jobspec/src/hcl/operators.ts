@@ -10,10 +10,10 @@ export interface Operand {
 }
 
 /** Arithmetic on exact decimals is several times the work of an ordinary step. */
-const OPERATOR_STEPS = 5;
+const operatorSteps = 5;
 
 export function applyOperator(operator: BinaryOperator, left: Operand, right: Operand, budget: Budget): Value {
-  budget.charge(operator === '/' ? 4 * OPERATOR_STEPS : OPERATOR_STEPS);
+  budget.charge(operator === '/' ? 4 * operatorSteps : operatorSteps);
   budget.chargeSize(sizeOf(left.value) + sizeOf(right.value));
   if (operator === '==' || operator === '!=') return boolValue(equals(left.value, right.value) === (operator === '=='));
   if (operator === '&&' || operator === '||') {
@@ -21,12 +21,12 @@ export function applyOperator(operator: BinaryOperator, left: Operand, right: Op
     const b = read(right, asBool);
     return boolValue(operator === '&&' ? a && b : a || b);
   }
-  return ON_NUMBERS[operator](read(left, asExactNumber), read(right, asExactNumber));
+  return onNumbers[operator](read(left, asExactNumber), read(right, asExactNumber));
 }
 
 type NumberOperator = Exclude<BinaryOperator, '==' | '!=' | '&&' | '||'>;
 
-const ON_NUMBERS: Record<NumberOperator, (a: NumberValue, b: NumberValue) => Value> = {
+const onNumbers: Record<NumberOperator, (a: NumberValue, b: NumberValue) => Value> = {
   '<': (a, b) => boolValue(compareNumbers(a, b) < 0),
   '<=': (a, b) => boolValue(compareNumbers(a, b) <= 0),
   '>': (a, b) => boolValue(compareNumbers(a, b) > 0),

@@ -10,7 +10,7 @@ import {
   type Operation,
   type Step,
 } from './syntax.ts';
-import { NULL, stringValue, type Value } from './value.ts';
+import { nullValue, stringValue, type Value } from './value.ts';
 
 export function parseExpression(lexer: Lexer): Expression {
   return lexer.nested(() => {
@@ -24,7 +24,7 @@ export function parseExpression(lexer: Lexer): Expression {
 }
 
 /** Loosest first. */
-const PRECEDENCE: readonly (readonly BinaryOperator[])[] = [
+const operatorsByPrecedence: readonly (readonly BinaryOperator[])[] = [
   ['||'],
   ['&&'],
   ['==', '!='],
@@ -33,14 +33,14 @@ const PRECEDENCE: readonly (readonly BinaryOperator[])[] = [
   ['*', '/', '%'],
 ];
 
-const KEYWORDS = new Map<string, Value>([
+const keywords = new Map<string, Value>([
   ['true', { kind: 'bool', value: true }],
   ['false', { kind: 'bool', value: false }],
-  ['null', NULL],
+  ['null', nullValue],
 ]);
 
 function parseOperations(lexer: Lexer, level: number): Expression {
-  const operators = PRECEDENCE[level];
+  const operators = operatorsByPrecedence[level];
   if (!operators) return parseUnary(lexer);
   const first = parseOperations(lexer, level + 1);
   const rest: Operation[] = [];
@@ -128,7 +128,7 @@ function parseNamed(lexer: Lexer): Expression {
   const name = lexer.next();
   const opener = lexer.peek();
   if (lexer.accept('(')) return lexer.withNewlines('skipped', () => parseCall(lexer, name, opener));
-  const value = KEYWORDS.get(name.text);
+  const value = keywords.get(name.text);
   return value ? { kind: 'literal', value, range: name } : { kind: 'variable', name: name.text, range: name };
 }
 

@@ -62,7 +62,7 @@ function isAtTag({ source: { text }, position }: Lexer): boolean {
   return text.startsWith('${', position) || text.startsWith('%{', position);
 }
 
-const PLAIN_TEXT = { quoted: /[^$%\\"\n]+/y, heredoc: /[^$%\n]+/y };
+const plainText = { quoted: /[^$%\\"\n]+/y, heredoc: /[^$%\n]+/y };
 
 /** Reads up to the next tag, closing quote or end of line. A heredoc's piece includes its line break. */
 function parseText(lexer: Lexer, style: 'quoted' | 'heredoc'): Piece {
@@ -77,7 +77,7 @@ function parseText(lexer: Lexer, style: 'quoted' | 'heredoc'): Piece {
       continue;
     }
     const escapedTag = matchAt(/\$\$\{|%%\{/y, source, lexer.position);
-    const run = escapedTag || matchAt(PLAIN_TEXT[style], source, lexer.position) || character;
+    const run = escapedTag || matchAt(plainText[style], source, lexer.position) || character;
     text += escapedTag ? escapedTag.slice(1) : run;
     lexer.moveTo(lexer.position + run.length);
     if (character === '\n') break;
@@ -85,7 +85,7 @@ function parseText(lexer: Lexer, style: 'quoted' | 'heredoc'): Piece {
   return { kind: 'text', text, range: lexer.rangeFrom(start) };
 }
 
-const ESCAPES = new Map([
+const escapedCharacters = new Map([
   ['\\n', '\n'],
   ['\\r', '\r'],
   ['\\t', '\t'],
@@ -97,7 +97,7 @@ function parseEscape(lexer: Lexer): string {
   const start = lexer.position;
   const written = matchAt(/\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)/y, lexer.source.text, start);
   lexer.moveTo(start + written.length);
-  const simple = ESCAPES.get(written);
+  const simple = escapedCharacters.get(written);
   if (simple) return simple;
   const code = Number.parseInt(written.slice(2), 16);
   if (code < 0xd800 || (code > 0xdfff && code <= 0x10ffff)) return String.fromCodePoint(code);

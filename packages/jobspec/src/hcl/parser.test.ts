@@ -1,12 +1,12 @@
 import { RoostError } from '@roost/shared/errors';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_FILE_BYTES } from './limits.ts';
+import { maxFileBytes } from './limits.ts';
 import { parseHcl } from './parser.ts';
 import { decodeFile } from './source.ts';
 import { failureOf, outline } from './testing/evaluation.ts';
 
-const FILE = `# one
+const sampleFile = `# one
 job "wéb" bare { // two
   /* three
      lines */ count = 2
@@ -22,26 +22,26 @@ x
 EOF
 `;
 
-const OUTLINE = {
+const sampleOutline = {
   last: 'x\n',
   'job wéb bare': [{ count: 2, script: 'echo 2\n  done\n', empty: [{}], short: [{ ['__proto__']: 'b' }] }],
 };
 
 test.each([
-  ['a clean file', Buffer.from(FILE)],
-  ['a byte order mark', Buffer.from(`\uFEFF${FILE}`)],
-  ['CRLF', Buffer.from(FILE.replaceAll('\n', '\r\n'))],
-  ['tabs', Buffer.from(FILE.replaceAll(' = ', '\t=\t'))],
-  ["blanks after a heredoc's opening, which Nomad refuses", Buffer.from(FILE.replace('<<EOF', '<<EOF \t'))],
-  ['no final newline', Buffer.from(FILE.trimEnd())],
-  ['UTF-16LE', Buffer.from(`\uFEFF${FILE.replaceAll('\n', '\r\n')}`, 'utf16le')],
-  ['UTF-16BE', Buffer.from(`\uFEFF${FILE}`, 'utf16le').swap16()],
+  ['a clean file', Buffer.from(sampleFile)],
+  ['a byte order mark', Buffer.from(`\uFEFF${sampleFile}`)],
+  ['CRLF', Buffer.from(sampleFile.replaceAll('\n', '\r\n'))],
+  ['tabs', Buffer.from(sampleFile.replaceAll(' = ', '\t=\t'))],
+  ["blanks after a heredoc's opening, which Nomad refuses", Buffer.from(sampleFile.replace('<<EOF', '<<EOF \t'))],
+  ['no final newline', Buffer.from(sampleFile.trimEnd())],
+  ['UTF-16LE', Buffer.from(`\uFEFF${sampleFile.replaceAll('\n', '\r\n')}`, 'utf16le')],
+  ['UTF-16BE', Buffer.from(`\uFEFF${sampleFile}`, 'utf16le').swap16()],
 ])('reads %s', (_, bytes) => {
-  expect(outline(decodeFile(bytes, 'a.hcl'))).toEqual(OUTLINE);
+  expect(outline(decodeFile(bytes, 'a.hcl'))).toEqual(sampleOutline);
 });
 
 test('reads text that still has its byte order mark', () => {
-  expect(outline(`\uFEFF${FILE}`)).toEqual(OUTLINE);
+  expect(outline(`\uFEFF${sampleFile}`)).toEqual(sampleOutline);
 });
 
 test.each([
@@ -97,7 +97,7 @@ test.each([
   ['splats', `a = b${'[*]'.repeat(20_000)}`, '100 levels'],
   ['directives', `a = "${'%{if b}'.repeat(1000)}"`, '100 levels'],
   ['lines', '\n'.repeat(600_000), '500000 words'],
-  ['bytes', '#'.repeat(MAX_FILE_BYTES + 1), '4 MiB'],
+  ['bytes', '#'.repeat(maxFileBytes + 1), '4 MiB'],
   ['digits', `a = ${'1'.repeat(100_000)}`, 'too many digits'],
 ])('refuses too many %s', (_, text, words) => {
   const expected = { code: 'too-large', message: expect.stringContaining(words) };
@@ -109,10 +109,16 @@ test('a damaged file is read, or refused with a place inside it', () => {
     ...'${ %{ ~} " \\ \\u <<X [*] .* ... => for if { } [ ] ( ) , ? : = 1e /*'.split(' '),
     '\n',
   );
-  const edit = fc.tuple(fc.nat(FILE.length), fc.nat(8), fc.oneof(symbol, fc.string({ unit: 'binary', maxLength: 4 })));
+  const edit = fc.tuple(
+    fc.nat(sampleFile.length),
+    fc.nat(8),
+    fc.oneof(symbol, fc.string({ unit: 'binary', maxLength: 4 })),
+  );
   const damaged = fc
     .array(edit, { maxLength: 4 })
-    .map((edits) => edits.reduce((text, [at, cut, added]) => text.slice(0, at) + added + text.slice(at + cut), FILE));
+    .map((edits) =>
+      edits.reduce((text, [at, cut, added]) => text.slice(0, at) + added + text.slice(at + cut), sampleFile),
+    );
   const soup = fc.array(fc.oneof(symbol, fc.constantFrom('a', ' ', '1'))).map((parts) => `a = ${parts.join('')}`);
   const property = fc.property(fc.oneof(damaged, soup, fc.string({ unit: 'binary' })), (text) => {
     try {

@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { ITEM_SIZE, MAX_STEPS } from './limits.ts';
+import { itemSize, maxSteps } from './limits.ts';
 import type { Expression } from './syntax.ts';
 import type { Value } from './value.ts';
 
@@ -60,18 +60,18 @@ export class ArgumentError extends RoostError {
 
 /** Bounds the work that one file can cause. A step is about the work of evaluating one small expression. */
 export class Budget {
-  #stepsLeft = MAX_STEPS;
+  #stepsLeft = maxSteps;
 
   charge(steps: number): void {
     this.#stepsLeft -= steps;
     if (this.#stepsLeft >= 0) return;
-    throw new RoostError('too-large', `This file takes more than ${MAX_STEPS} steps to evaluate.`, {
+    throw new RoostError('too-large', `This file takes more than ${maxSteps} steps to evaluate.`, {
       hint: 'Look for loops inside loops, or for values that are built from many copies of each other.',
     });
   }
 
   /** For reading or building a value of this size, as `sizeOf` counts it. */
   chargeSize(size: number): void {
-    this.charge(size / (4 * ITEM_SIZE));
+    this.charge(size / (4 * itemSize));
   }
 }

@@ -1,6 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { encodingOf } from '@roost/shared/small-file';
-import { MAX_FILE_BYTES } from './limits.ts';
+import { maxFileBytes } from './limits.ts';
 import { errorAt, type Source } from './place.ts';
 
 /** Reads UTF-8, and UTF-16 with a byte order mark, as Notepad and PowerShell save it. */
@@ -27,8 +27,8 @@ export function sourceOf(text: string, file: string): Source {
 }
 
 function checkFileSize(sizeBytes: number, file: string): void {
-  if (sizeBytes <= MAX_FILE_BYTES) return;
-  throw new RoostError('too-large', `${file} is larger than the limit of ${MAX_FILE_BYTES / 1024 / 1024} MiB.`, {
+  if (sizeBytes <= maxFileBytes) return;
+  throw new RoostError('too-large', `${file} is larger than the limit of ${maxFileBytes / 1024 / 1024} MiB.`, {
     hint: 'Keep large content in an image or a volume.',
   });
 }

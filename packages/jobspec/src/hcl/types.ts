@@ -26,16 +26,16 @@ export type Type =
   | { readonly kind: 'tuple'; readonly items: readonly Type[] }
   | { readonly kind: 'object'; readonly attributes: ReadonlyMap<string, Type> };
 
-export const ANY: Type = { kind: 'any' };
+export const anyType: Type = { kind: 'any' };
 
 /** Reads a constraint such as `map(list(string))`. */
 export function parseType(expression: Expression): Type {
   const name = expression.kind === 'variable' || expression.kind === 'call' ? expression.name : '';
-  const simple = SIMPLE_TYPES.find((kind) => kind === name);
+  const simple = simpleTypes.find((kind) => kind === name);
   if (simple && expression.kind === 'variable') return { kind: simple };
-  const example = TYPE_EXAMPLES.get(name);
+  const example = typeExamples.get(name);
   if (!example) {
-    const suggestion = simple ? undefined : didYouMean(name, [...SIMPLE_TYPES, ...TYPE_EXAMPLES.keys()]);
+    const suggestion = simple ? undefined : didYouMean(name, [...simpleTypes, ...typeExamples.keys()]);
     const hint =
       'Write string, number, bool, any, list(...), set(...), map(...), tuple([...]) or object({...}), without quotes.';
     throw errorAt(expression.range, 'This is not a type.', suggestion ?? hint);
@@ -55,12 +55,12 @@ export function convert(value: Value, type: Type): Value {
 
 /** Converts the values to the one type that fits them all, as the items of a list need. */
 export function unifyValues(values: readonly Value[]): readonly Value[] {
-  return asItems(convert(tupleValue(values), { kind: 'list', element: ANY }));
+  return asItems(convert(tupleValue(values), { kind: 'list', element: anyType }));
 }
 
 /** Null, and the items of an empty collection, have the type any. */
 export function typeOf(value: Value): Type {
-  if (value.kind === 'null') return ANY;
+  if (value.kind === 'null') return anyType;
   if (isSequence(value)) {
     const items = value.items.map(typeOf);
     return value.kind === 'tuple' ? { kind: 'tuple', items } : { kind: value.kind, element: elementType(items) };
@@ -74,7 +74,7 @@ export function typeOf(value: Value): Type {
 /** The type to which all of these convert without loss, if there is one. */
 export function unify(types: readonly Type[]): Type | undefined {
   const known = types.filter((type) => type.kind !== 'any');
-  const [first = ANY] = known;
+  const [first = anyType] = known;
   if (known.length <= 1) return first;
   const kinds = new Set(known.map((type) => type.kind));
   const areAmong = (...allowed: Type['kind'][]): boolean => [...kinds].every((kind) => allowed.includes(kind));
@@ -86,8 +86,8 @@ export function unify(types: readonly Type[]): Type | undefined {
   return collectionOf(kinds.has('set') && !kinds.has('list') ? 'set' : 'list', known);
 }
 
-const SIMPLE_TYPES = ['string', 'number', 'bool', 'any'] as const;
-const TYPE_EXAMPLES = new Map([
+const simpleTypes = ['string', 'number', 'bool', 'any'] as const;
+const typeExamples = new Map([
   ['list', 'list(string)'],
   ['set', 'set(string)'],
   ['map', 'map(string)'],
@@ -127,7 +127,7 @@ function haveSameShape(a: Type, b: Type): boolean {
 function unifyMembers(types: readonly Type[], shape: Type): Type | undefined {
   const members = new Map<string | number, Type>();
   for (const key of shape.kind === 'object' ? shape.attributes.keys() : membersOf(shape).keys()) {
-    const member = unify(types.map((type) => memberType(type, key) ?? ANY));
+    const member = unify(types.map((type) => memberType(type, key) ?? anyType));
     if (!member) return undefined;
     members.set(key, member);
   }
@@ -157,12 +157,12 @@ function coerce(value: Value, type: Type, path: string): Value {
   if (value.kind === 'null') return value;
   const coerceItems = (): Value[] =>
     inside(path, () => itemsFor(value, type)).map((item, index) =>
-      coerce(item, memberType(type, index) ?? ANY, `${path}[${index}]`),
+      coerce(item, memberType(type, index) ?? anyType, `${path}[${index}]`),
     );
   const coerceEntries = (): [string, Value][] =>
     inside(path, () => entriesFor(value, type)).map(([key, item]) => [
       key,
-      coerce(item, memberType(type, key) ?? ANY, `${path}["${key}"]`),
+      coerce(item, memberType(type, key) ?? anyType, `${path}["${key}"]`),
     ]);
   switch (type.kind) {
     case 'any':

@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { ITEM_SIZE, MAX_DEPTH, MAX_VALUE_SIZE } from './limits.ts';
+import { itemSize, maxDepth, maxValueSize } from './limits.ts';
 import { compareNumbers, formatNumber, isWhole, type NumberValue, parseNumber } from './number.ts';
 
 export { type NumberValue, numberValue } from './number.ts';
@@ -42,7 +42,7 @@ interface Measured {
   readonly depth: number;
 }
 
-export const NULL: NullValue = { kind: 'null' };
+export const nullValue: NullValue = { kind: 'null' };
 
 export function boolValue(value: boolean): BoolValue {
   return { kind: 'bool', value };
@@ -180,9 +180,9 @@ export function sizeOf(value: Value): number {
 
 /** Call before building something whose size is known, so that it is refused before it takes memory. */
 export function checkSize(size: number): void {
-  if (size <= MAX_VALUE_SIZE) return;
+  if (size <= maxValueSize) return;
   throw new RoostError('too-large', 'This value is too large.', {
-    hint: `A value may hold ${MAX_VALUE_SIZE} characters or ${MAX_VALUE_SIZE / ITEM_SIZE} items.`,
+    hint: `A value may hold ${maxValueSize} characters or ${maxValueSize / itemSize} items.`,
   });
 }
 
@@ -190,12 +190,12 @@ function measure(items: Iterable<Value>, keysSize: number): Measured {
   let size = keysSize;
   let depth = 1;
   for (const item of items) {
-    size += ITEM_SIZE + sizeOf(item);
+    size += itemSize + sizeOf(item);
     if ('depth' in item) depth = Math.max(depth, item.depth + 1);
   }
   checkSize(size);
-  if (depth > MAX_DEPTH)
-    throw new RoostError('too-large', `This value is nested more than ${MAX_DEPTH} levels deep.`, {
+  if (depth > maxDepth)
+    throw new RoostError('too-large', `This value is nested more than ${maxDepth} levels deep.`, {
       hint: 'Flatten it.',
     });
   return { size, depth };

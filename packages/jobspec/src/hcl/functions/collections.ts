@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { ITEM_SIZE } from '../limits.ts';
+import { itemSize } from '../limits.ts';
 import { ArgumentError, type Budget } from '../scope.ts';
 import { convert, typeOf, unify, unifyValues } from '../types.ts';
 import {
@@ -173,7 +173,7 @@ function product(args: Arguments, budget: Budget): Value {
   const count = factors.some((items) => items.length === 0)
     ? 0
     : factors.reduce((total, items) => total * items.length, 1);
-  checkSize(count * factors.length * ITEM_SIZE);
+  checkSize(count * factors.length * itemSize);
   budget.charge(count * factors.length);
   const rows = Array.from({ length: count }, (_, row) => {
     // The last factor changes fastest: among 2 × 3 rows, row 4 takes items 1 and 1.

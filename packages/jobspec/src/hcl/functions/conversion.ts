@@ -2,7 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 import type { Budget } from '../scope.ts';
 import type { Expression } from '../syntax.ts';
 import { convert, parseType } from '../types.ts';
-import { boolValue, NULL, sizeOf, type Value } from '../value.ts';
+import { boolValue, nullValue, sizeOf, type Value } from '../value.ts';
 import type { FunctionTable } from './define.ts';
 
 export function conversionFunctions(): FunctionTable {
@@ -18,7 +18,7 @@ export function conversionFunctions(): FunctionTable {
 
 /** The second argument is a type such as `list(string)`, which has no value, so it is read as written. */
 function convertToType([evaluate]: readonly (() => Value)[], budget: Budget, [, type]: readonly Expression[]): Value {
-  const value = evaluate?.() ?? NULL;
+  const value = evaluate?.() ?? nullValue;
   budget.chargeSize(4 * sizeOf(value));
   return type ? convert(value, parseType(type)) : value;
 }

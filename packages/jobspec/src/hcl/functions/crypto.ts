@@ -21,22 +21,22 @@ export function cryptoFunctions(): FunctionTable {
   };
 }
 
-const DEFAULT_COST = 10;
-const MIN_COST = 4;
-export const MAX_COST = 14;
+const defaultCost = 10;
+const minCost = 4;
+export const maxCost = 14;
 /** A file's budget then covers about 16 hashes at the default cost, or one at the highest. */
-const STEPS_PER_ROUND = 110;
+const stepsPerRound = 110;
 
 function bcrypt(args: Arguments, budget: Budget): Value {
   if (Buffer.byteLength(args.text(0)) > 72) throw new ArgumentError(0, 'bcrypt takes at most 72 bytes.');
-  const asked = args.values.length > 1 ? args.integer(1) : DEFAULT_COST;
-  const cost = asked < MIN_COST ? DEFAULT_COST : asked;
-  if (cost > MAX_COST) {
-    throw new RoostError('too-large', `The cost may be at most ${MAX_COST}.`, {
+  const asked = args.values.length > 1 ? args.integer(1) : defaultCost;
+  const cost = asked < minCost ? defaultCost : asked;
+  if (cost > maxCost) {
+    throw new RoostError('too-large', `The cost may be at most ${maxCost}.`, {
       hint: 'Make the hash beforehand, and pass it in a variable.',
     });
   }
-  budget.charge(2 ** cost * STEPS_PER_ROUND);
+  budget.charge(2 ** cost * stepsPerRound);
   // Go writes revision a, which is the same algorithm for a text this short.
   return stringValue(
     hashSync(
@@ -46,7 +46,7 @@ function bcrypt(args: Arguments, budget: Budget): Value {
   );
 }
 
-export const MAX_KEY_BITS = 8192;
+export const maxKeyBits = 8192;
 
 function rsaDecrypt(args: Arguments, budget: Budget): Value {
   const ciphertext = args.read(0, (value) => decodeBase64(asString(value)));
@@ -74,19 +74,19 @@ function decryptBlock(key: KeyObject, ciphertext: Buffer): Buffer | undefined {
 }
 
 function asRsaKey(value: Value): KeyObject {
-  const message = `Expected an RSA private key of up to ${MAX_KEY_BITS} bits, in PEM form and with no passphrase.`;
+  const message = `Expected an RSA private key of up to ${maxKeyBits} bits, in PEM form and with no passphrase.`;
   let key: KeyObject;
   try {
     key = createPrivateKey(asString(value));
   } catch (cause) {
     throw new RoostError('invalid', message, { cause });
   }
-  if (key.asymmetricKeyType === 'rsa' && (key.asymmetricKeyDetails?.modulusLength ?? 0) <= MAX_KEY_BITS) return key;
+  if (key.asymmetricKeyType === 'rsa' && (key.asymmetricKeyDetails?.modulusLength ?? 0) <= maxKeyBits) return key;
   throw new RoostError('invalid', message);
 }
 
 /** From RFC 4122, appendix C. */
-const NAMESPACES = new Map([
+const uuidNamespaces = new Map([
   ['dns', '6ba7b810-9dad-11d1-80b4-00c04fd430c8'],
   ['url', '6ba7b811-9dad-11d1-80b4-00c04fd430c8'],
   ['oid', '6ba7b812-9dad-11d1-80b4-00c04fd430c8'],
@@ -94,7 +94,7 @@ const NAMESPACES = new Map([
 ]);
 
 function uuidV5(namespace: string, name: string): string {
-  const hex = (NAMESPACES.get(namespace) ?? namespace).replace(/^urn:uuid:|^\{|\}$|-/gi, '');
+  const hex = (uuidNamespaces.get(namespace) ?? namespace).replace(/^urn:uuid:|^\{|\}$|-/gi, '');
   if (!/^[\da-f]{32}$/i.test(hex))
     throw new ArgumentError(0, 'The namespace must be "dns", "url", "oid", "x500" or a UUID.');
   const bytes = createHash('sha1').update(hex, 'hex').update(name).digest();

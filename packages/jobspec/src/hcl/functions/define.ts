@@ -1,6 +1,6 @@
 import { RoostError } from '@roost/shared/errors';
 import { ArgumentError, type Budget, type EagerFunction, type HclFunction } from '../scope.ts';
-import { asInteger, asItems, asString, listValue, NULL, stringValue, type Value } from '../value.ts';
+import { asInteger, asItems, asString, listValue, nullValue, stringValue, type Value } from '../value.ts';
 
 export type FunctionTable = Readonly<Record<string, HclFunction>>;
 
@@ -37,7 +37,7 @@ export class Arguments {
   }
 
   value(index: number): Value {
-    return this.values[index] ?? NULL;
+    return this.values[index] ?? nullValue;
   }
 
   read<Result>(index: number, reader: (value: Value) => Result): Result {

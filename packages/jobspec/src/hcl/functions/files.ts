@@ -4,7 +4,7 @@ import path from 'node:path';
 import { messageOf, RoostError, systemCodeOf } from '@roost/shared/errors';
 import { baseNameOf, dirNameOf } from '@roost/shared/go-text';
 import { readRegularFile as readBounded } from '@roost/shared/small-file';
-import { MAX_VALUE_SIZE } from '../limits.ts';
+import { maxValueSize } from '../limits.ts';
 import { ArgumentError, type Budget, type HclFunction } from '../scope.ts';
 import { boolValue, checkSize, setValue, stringValue, type Value } from '../value.ts';
 import { type Arguments, define, defineText, type FunctionTable } from './define.ts';
@@ -23,7 +23,7 @@ export function fileFunctions(access: FileAccess | undefined): FunctionTable {
   const onDisk = (signature: string, body: (file: string, args: Arguments, budget: Budget) => Value): HclFunction =>
     define(signature, (args, budget) => {
       if (!access) throw refusal();
-      budget.charge(DISK_STEPS);
+      budget.charge(diskSteps);
       return body(locate(access, expandHome(args.text(0))), args, budget);
     });
   return {
@@ -42,7 +42,7 @@ export function fileFunctions(access: FileAccess | undefined): FunctionTable {
   };
 }
 
-const DISK_STEPS = 20;
+const diskSteps = 20;
 
 function locate({ baseDir, workDir = baseDir }: FileAccess, file: string): string {
   const first = path.resolve(workDir, file);
@@ -71,7 +71,7 @@ function readRegularFile(file: string): Buffer {
     );
   }
   checkSize(size);
-  return reading(file, () => readBounded(file, MAX_VALUE_SIZE));
+  return reading(file, () => readBounded(file, maxValueSize));
 }
 
 /** Anything else is an error: a pipe or a device might never end. */
@@ -100,7 +100,7 @@ function reading<Result>(file: string, action: () => Result): Result {
 function findFiles(folder: string, pattern: string, budget: Budget): string[] {
   const glob = parseGlob(path.posix.normalize(`./${pattern}`), budget);
   const walk = (relative: string, depthLeft: number): string[] => {
-    budget.charge(DISK_STEPS);
+    budget.charge(diskSteps);
     const file = path.join(folder, relative);
     const stats = statsOf(file);
     if (stats?.isFile()) return glob.matches(relative) ? [relative] : [];

@@ -20,7 +20,7 @@ export function formatFloat(number: NumberValue, letter: string, precision: numb
   return positional(shown, Math.max(0, shown.digits.length - shown.point));
 }
 
-const MANTISSA_BITS = 512;
+const mantissaBits = 512;
 
 /** Nomad holds a number in binary, where 0.15 is a little more (1), 0.35 a little less (-1) and 0.25 exact (0). */
 function binaryErrorOf({ digits, exponent }: NumberValue): number {
@@ -28,8 +28,8 @@ function binaryErrorOf({ digits, exponent }: NumberValue): number {
   const bitsOf = (integer: bigint): number => integer.toString(2).length;
   const numerator = digits < 0n ? -digits : digits;
   const denominator = 10n ** BigInt(-exponent);
-  const scaled = numerator << BigInt(MANTISSA_BITS + bitsOf(denominator) - bitsOf(numerator));
-  const divisor = bitsOf(scaled / denominator) > MANTISSA_BITS ? 2n * denominator : denominator;
+  const scaled = numerator << BigInt(mantissaBits + bitsOf(denominator) - bitsOf(numerator));
+  const divisor = bitsOf(scaled / denominator) > mantissaBits ? 2n * denominator : denominator;
   const remainder = scaled % divisor;
   if (remainder === 0n) return 0;
   return 2n * remainder > divisor ? 1 : -1;

@@ -1,7 +1,16 @@
 import { RoostError } from '@roost/shared/errors';
 import { isWhole, toBigInt } from '../number.ts';
 import { ArgumentError, type Budget } from '../scope.ts';
-import { asBool, asExactNumber, asString, checkSize, isSequence, NULL, stringValue, type Value } from '../value.ts';
+import {
+  asBool,
+  asExactNumber,
+  asString,
+  checkSize,
+  isSequence,
+  nullValue,
+  stringValue,
+  type Value,
+} from '../value.ts';
 import { Arguments, allowingNull, define, type FunctionTable, stringList } from './define.ts';
 import { formatFloat } from './format-float.ts';
 import { graphemesOf } from './graphemes.ts';
@@ -71,7 +80,7 @@ function formatList(args: Arguments, budget: Budget): Value {
   let size = 0;
   const lines = Array.from({ length: rows }, (_, row) => {
     const line = format(
-      new Arguments(args.values.map((value) => (isSequence(value) ? (value.items[row] ?? NULL) : value))),
+      new Arguments(args.values.map((value) => (isSequence(value) ? (value.items[row] ?? nullValue) : value))),
       budget,
     );
     size += line.length;
@@ -111,7 +120,7 @@ function padText(text: string, { flags, width }: Verb, budget: Budget): string {
   return flags.includes('-') ? text + padding : padding + text;
 }
 
-const RADIXES: Readonly<Record<string, readonly [radix: number, prefix: string]>> = {
+const radixes: Readonly<Record<string, readonly [radix: number, prefix: string]>> = {
   b: [2, '0b'],
   o: [8, '0'],
   x: [16, '0x'],
@@ -122,7 +131,7 @@ function formatInteger(value: Value, verb: Verb): string {
   const number = asExactNumber(value);
   if (!isWhole(number))
     throw new RoostError('invalid', `%${verb.letter} needs a whole number.`, { hint: 'Use %f or %v.' });
-  const [radix, prefix] = RADIXES[verb.letter] ?? [10, ''];
+  const [radix, prefix] = radixes[verb.letter] ?? [10, ''];
   const digits = toBigInt(number)
     .toString(radix)
     .replace('-', '')

@@ -1,6 +1,6 @@
 import type { Budget } from '../scope.ts';
 
-const WINDOW = 256;
+const windowLength = 256;
 let segmenter: Intl.Segmenter | undefined;
 
 /** What a reader sees as characters: a letter with its accents, or a flag, is one. */
@@ -12,7 +12,7 @@ export function graphemesOf(text: string, budget: Budget): string[] {
   const graphemes: string[] = [];
   // V8 copies its whole input for each segment, so it gets the text in windows. A window's last one may be cut short.
   for (let start = 0; start < text.length; ) {
-    const end = start + WINDOW + Number((text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff);
+    const end = start + windowLength + Number((text.codePointAt(start + windowLength - 1) ?? 0) > 0xffff);
     const found = Array.from(segmenter.segment(text.slice(start, end)), ({ segment }) => segment);
     if (end < text.length && found.length > 1) found.pop();
     graphemes.push(...found);

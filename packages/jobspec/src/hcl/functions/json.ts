@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { unicodeEscapeOf } from '@roost/shared/go-text';
 import { shapeOfJson } from '@roost/shared/json-shape';
-import { MAX_DEPTH } from '../limits.ts';
+import { maxDepth } from '../limits.ts';
 import type { Budget } from '../scope.ts';
 import {
   asExactNumber,
@@ -9,7 +9,7 @@ import {
   boolValue,
   isMapping,
   isSequence,
-  NULL,
+  nullValue,
   objectValue,
   stringValue,
   tupleValue,
@@ -63,15 +63,15 @@ function valueOfMarked(json: unknown): Value {
     const content = stringValue(json.slice(1));
     return json.startsWith('n') ? asExactNumber(content) : content;
   }
-  if (typeof json !== 'object' || json === null) return NULL;
+  if (typeof json !== 'object' || json === null) return nullValue;
   if (Array.isArray(json)) return tupleValue(json.map((item) => valueOfMarked(item)));
   return objectValue(Object.entries(json).map(([key, item]) => [key.slice(1), valueOfMarked(item)]));
 }
 
 /** For decoders, which must stop on the way down, before the stack runs out. */
 export function checkDepth(depth: number): void {
-  if (depth >= MAX_DEPTH)
-    throw new RoostError('too-large', `This text is nested more than ${MAX_DEPTH} levels deep.`, {
+  if (depth >= maxDepth)
+    throw new RoostError('too-large', `This text is nested more than ${maxDepth} levels deep.`, {
       hint: 'Flatten it.',
     });
 }

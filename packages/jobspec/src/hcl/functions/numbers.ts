@@ -1,5 +1,5 @@
 import { RoostError } from '@roost/shared/errors';
-import { add, compareNumbers, isWhole, MAX_EXPONENT, type NumberValue, negate, toBigInt } from '../number.ts';
+import { add, compareNumbers, isWhole, maxExponent, type NumberValue, negate, toBigInt } from '../number.ts';
 import { ArgumentError, type Budget } from '../scope.ts';
 import { asExactNumber, asNumber, listValue, mismatch, numberValue, type Value } from '../value.ts';
 import { type Arguments, define, type FunctionTable } from './define.ts';
@@ -32,19 +32,18 @@ function floor(number: NumberValue): NumberValue {
   return isWhole(number) ? number : numberValue(toBigInt(number) - (number.digits < 0n ? 1n : 0n));
 }
 
-const DIGITS = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
+const digitSymbols = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
 
 function parseInteger(args: Arguments, budget: Budget): Value {
   if (args.value(0).kind !== 'string') throw mismatch('a string', args.value(0));
   const text = args.text(0);
   const base = args.integer(1);
-  if (base < 2 || base > DIGITS.length) throw new ArgumentError(1, 'The base must be from 2 to 62.');
-  if (text.length > MAX_EXPONENT)
-    throw new RoostError('too-large', `This number has more than ${MAX_EXPONENT} digits.`);
+  if (base < 2 || base > digitSymbols.length) throw new ArgumentError(1, 'The base must be from 2 to 62.');
+  if (text.length > maxExponent) throw new RoostError('too-large', `This number has more than ${maxExponent} digits.`);
   budget.charge(text.length);
   // Up to base 36 a letter means the same in both cases.
   const digits = [...(base <= 36 ? text.toLowerCase() : text).replace(/^[+-]/, '')].map((digit) =>
-    DIGITS.indexOf(digit),
+    digitSymbols.indexOf(digit),
   );
   if (digits.length === 0 || digits.some((digit) => digit < 0 || digit >= base)) {
     throw new ArgumentError(0, `This is not a whole number in base ${base}.`);
@@ -54,7 +53,7 @@ function parseInteger(args: Arguments, budget: Budget): Value {
 }
 
 /** Nomad's limit. */
-export const MAX_RANGE_LENGTH = 1024;
+export const maxRangeLength = 1024;
 
 function range(args: Arguments, budget: Budget): Value {
   const zero = numberValue(0);
@@ -67,8 +66,8 @@ function range(args: Arguments, budget: Budget): Value {
   }
   const items: Value[] = [];
   for (let number = start; compareNumbers(limit, number) === direction; number = add(number, step)) {
-    if (items.length === MAX_RANGE_LENGTH) {
-      throw new RoostError('invalid', `A range may hold at most ${MAX_RANGE_LENGTH} numbers.`, {
+    if (items.length === maxRangeLength) {
+      throw new RoostError('invalid', `A range may hold at most ${maxRangeLength} numbers.`, {
         hint: 'Join several with concat().',
       });
     }

@@ -1,4 +1,4 @@
-import { ITEM_SIZE } from '../limits.ts';
+import { itemSize } from '../limits.ts';
 import { ArgumentError, type Budget } from '../scope.ts';
 import { asItems, asString, checkSize, isSequence, numberValue, stringValue, type Value } from '../value.ts';
 import { type Arguments, define, defineText, type FunctionTable, stringList } from './define.ts';
@@ -30,7 +30,7 @@ export function stringFunctions(): FunctionTable {
     reverse: define('text', reverse),
     split: define('separator, text', (args, budget) => {
       const parts = split(args.text(1), args.text(0), budget);
-      checkSize(parts.length * ITEM_SIZE);
+      checkSize(parts.length * itemSize);
       return stringList(parts);
     }),
     strlen: define('text', (args, budget) => numberValue(graphemesOf(args.text(0), budget).length)),

@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import { yamlDocuments } from '@roost/shared/yaml-documents';
 import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from 'yaml';
-import { MAX_DEPTH, MAX_YAML_TOKENS } from '../limits.ts';
+import { maxDepth, maxYamlTokens } from '../limits.ts';
 import { parseNumber } from '../number.ts';
 import type { Budget } from '../scope.ts';
 import {
@@ -9,7 +9,7 @@ import {
   asString,
   boolValue,
   isSequence,
-  NULL,
+  nullValue,
   numberValue,
   objectValue,
   stringValue,
@@ -30,7 +30,7 @@ export function decodeYaml(text: string, budget: Budget): Value {
   // Nomad reads scalars by neither YAML 1.1 nor 1.2, so the parser leaves them all as text.
   const refuse = (excess: string, hint: string): Error => new RoostError('too-large', `The YAML ${excess}.`, { hint });
   const tally = { tokens: 0 };
-  const bounds = { nesting: MAX_DEPTH, tokens: MAX_YAML_TOKENS, tally, refuse };
+  const bounds = { nesting: maxDepth, tokens: maxYamlTokens, tally, refuse };
   const [document, another] = yamlDocuments(text, { schema: 'failsafe' }, bounds);
   budget.charge(10 * tally.tokens);
   if (!document || another) throw new RoostError('invalid', 'The YAML must hold exactly one document.');
@@ -52,7 +52,7 @@ function decodeNode(node: unknown, decoding: Decoding, depth: number): Value {
     if (!target) throw new RoostError('invalid', 'An alias in the YAML comes before the end of its anchor.');
     return target;
   }
-  if (!isScalar(node) && !isSeq(node) && !isMap(node)) return NULL;
+  if (!isScalar(node) && !isSeq(node) && !isMap(node)) return nullValue;
   checkDepth(depth);
   if (node.tag && !/^(!|tag:yaml\.org,2002:(str|int|float|bool|null|binary|timestamp|seq|map|merge))$/.test(node.tag)) {
     throw new RoostError('invalid', 'The YAML has a tag that is not one of the standard ones.');
@@ -80,7 +80,7 @@ function decodeMap(map: YAMLMap, decoding: Decoding, depth: number): Value {
 
 function decodeScalar({ source = '', type, tag = '' }: Scalar): Value {
   if (type !== 'PLAIN' || /(str|binary|!)$/.test(tag)) return stringValue(source);
-  if (/^(|~|null|Null|NULL)$/.test(source)) return NULL;
+  if (/^(|~|null|Null|NULL)$/.test(source)) return nullValue;
   if (/^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/.test(source)) return boolValue(true);
   if (/^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/.test(source)) return boolValue(false);
   if (/^[-+]?\.(inf|Inf|INF|nan|NaN|NAN)$/.test(source))

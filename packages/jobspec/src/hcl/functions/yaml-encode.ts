@@ -11,8 +11,8 @@ export function encodeYaml(value: Value, budget: Budget): string {
   return endLine(text) + (isBare ? '...\n' : '');
 }
 
-const FOLD_COLUMN = 80;
-const MAX_SIMPLE_KEY_BYTES = 128;
+const foldColumn = 80;
+const maxSimpleKeyBytes = 128;
 
 /** The text starts at `column`, and its further lines at `indent`. */
 function encodeNode(value: Value, indent: number, column: number, budget: Budget): string {
@@ -31,7 +31,7 @@ function encodeNode(value: Value, indent: number, column: number, budget: Budget
 
 function encodeMapping({ entries }: Mapping, indent: number, budget: Budget): string {
   const lines = [...entries].flatMap(([key, value]) => {
-    if (/[\r\n\x85\u2028\u2029]/.test(key) || Buffer.byteLength(key) > MAX_SIMPLE_KEY_BYTES) {
+    if (/[\r\n\x85\u2028\u2029]/.test(key) || Buffer.byteLength(key) > maxSimpleKeyBytes) {
       return [marked('?', { kind: 'string', value: key }, indent, budget), marked(':', value, indent, budget)];
     }
     const label = `"${Array.from(key, escapeCharacter).join('')}":`;
@@ -75,7 +75,7 @@ function quoteAndFold(text: string, indent: number, startColumn: number): string
   let column = startColumn + 1;
   const pieces = characters.map((character, index) => {
     const isInner = index > 0 && index < characters.length - 1;
-    if (character === ' ' && column > FOLD_COLUMN && isInner && characters[index - 1] !== ' ') {
+    if (character === ' ' && column > foldColumn && isInner && characters[index - 1] !== ' ') {
       // A reader would drop a space at the start of a line.
       const guard = characters[index + 1] === ' ' ? '\\' : '';
       column = indent + guard.length;
@@ -88,11 +88,11 @@ function quoteAndFold(text: string, indent: number, startColumn: number): string
   return `"${pieces.join('')}"`;
 }
 
-const ESCAPED = '\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029';
-const ESCAPE_LETTERS = '0abtnvfre"\\NLP';
+const escapedCharacters = '\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029';
+const escapeLetters = '0abtnvfre"\\NLP';
 
 function escapeCharacter(character: string): string {
-  const letter = ESCAPE_LETTERS[ESCAPED.indexOf(character)];
+  const letter = escapeLetters[escapedCharacters.indexOf(character)];
   if (letter) return `\\${letter}`;
   if (!unprintable.test(character)) return character;
   const hex = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();

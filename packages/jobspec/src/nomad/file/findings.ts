@@ -1,12 +1,12 @@
 import { type Notice, RoostError } from '@roost/shared/errors';
 import { placeOf, type Range } from '../../hcl/place.ts';
 
-const MAX_ERRORS = 20;
+const maxErrors = 20;
 /** Counting repeats, since each costs a search for a suggestion. */
-const MAX_REPEATED_ERRORS = 200;
-const MAX_NOTICES = 50;
+const maxRepeatedErrors = 200;
+const maxNotices = 50;
 /** A minified file is one line, which every finding would otherwise carry whole. */
-const MAX_SOURCE_LINE_LENGTH = 4096;
+const maxSourceLineLength = 4096;
 
 /** Collects what is wrong with a file, so that one run shows it all. */
 export class Findings {
@@ -22,7 +22,7 @@ export class Findings {
   notice(range: Range | undefined, message: string, hint?: string): void {
     const key = `${range?.source.file}:${range?.start}:${message}`;
     if (this.#notices.has(key)) return;
-    if (this.#notices.size === MAX_NOTICES) this.#unlistedCount++;
+    if (this.#notices.size === maxNotices) this.#unlistedCount++;
     else this.#notices.set(key, { message, place: range && placeOf(range), hint });
   }
 
@@ -51,7 +51,7 @@ export class Findings {
   #addError(error: Notice): void {
     // A dynamic block repeats its mistake once for each item.
     this.#errors.set(`${error.place?.file}:${error.place?.line}:${error.place?.column}:${error.message}`, error);
-    if (this.#errors.size >= MAX_ERRORS || ++this.#errorCount >= MAX_REPEATED_ERRORS) this.throwErrors();
+    if (this.#errors.size >= maxErrors || ++this.#errorCount >= maxRepeatedErrors) this.throwErrors();
   }
 }
 
@@ -68,6 +68,6 @@ function inFileOrder(found: Iterable<Notice>): Notice[] {
 
 function withoutLongLine(found: Notice): Notice {
   const { place } = found;
-  const isLong = place?.sourceLine !== undefined && place.sourceLine.length > MAX_SOURCE_LINE_LENGTH;
+  const isLong = place?.sourceLine !== undefined && place.sourceLine.length > maxSourceLineLength;
   return isLong ? { ...found, place: { ...place, sourceLine: undefined } } : found;
 }

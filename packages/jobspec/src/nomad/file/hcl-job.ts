@@ -33,7 +33,7 @@ export function readHclJob(
     undefinedVariable: (name) => stringValue(`\${${name}}`),
   };
 
-  checkNames(body, TOP_LEVEL, findings);
+  checkNames(body, topLevelVocabulary, findings);
   const jobs = blocksOf('job');
   checkSingle(
     'job',
@@ -56,7 +56,7 @@ export function readHclJob(
   return { job: readBlock({ block, scope }, job, reading), fromEnv };
 }
 
-const TOP_LEVEL: Vocabulary = {
+const topLevelVocabulary: Vocabulary = {
   where: 'outside the job block',
   attributes: [],
   blocks: ['job', 'variable', 'variables', 'locals'],

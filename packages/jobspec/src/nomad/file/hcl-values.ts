@@ -21,8 +21,8 @@ import { naming } from './naming.ts';
 import { type Field, OPAQUE, type Shape } from './schema/field.ts';
 
 /** Each one adds two levels of nesting to the JSON. */
-const MAX_LABELS = 8;
-const FREE_BLOCK_STEPS = 10;
+const maxLabels = 8;
+const freeBlockSteps = 10;
 
 /** Undefined when the attribute is wrong, which is reported, or is null. */
 export function readAttribute(
@@ -64,7 +64,7 @@ export function readOpaqueBody(block: Block, scope: Scope, reading: Reading): Dr
 function readFreeBody({ body, range }: Block, scope: Scope, reading: Reading): Draft {
   // A dynamic block around this one may ask for it many times, and names are printed as well as values.
   at(range, () => {
-    reading.budget.charge(FREE_BLOCK_STEPS);
+    reading.budget.charge(freeBlockSteps);
     reading.budget.chargeSize(body.attributes.reduce((size, { name }) => size + name.length, range.end - range.start));
   });
   const attributes = new Map(body.attributes.map((each) => [each.name, readFreeAttribute(each, scope, reading)]));
@@ -97,8 +97,8 @@ function readFreeBody({ body, range }: Block, scope: Scope, reading: Reading): D
 
 /** Each label adds a level: `a "b" { c = 1 }` is the item {b: [{c: 1}]}. */
 function readFreeBlock(block: Block, scope: Scope, reading: Reading): Draft {
-  if (block.labels.length > MAX_LABELS) {
-    throw errorAt(block.range, `A block may have at most ${MAX_LABELS} labels.`, undefined, 'too-large');
+  if (block.labels.length > maxLabels) {
+    throw errorAt(block.range, `A block may have at most ${maxLabels} labels.`, undefined, 'too-large');
   }
   const draft = block.labels.reduceRight(
     (inner, label) => sortedObject([[label, [inner]]]),

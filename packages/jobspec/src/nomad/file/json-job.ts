@@ -27,7 +27,7 @@ export function readJsonJob(source: Source, reading: Reading): Draft {
   return readStruct(wrapper.value, job, reading);
 }
 
-const SUGGESTION_STEPS = 100;
+const suggestionSteps = 100;
 
 function readStruct(node: ExpressionOf<'object'>, struct: Struct, reading: Reading): Draft {
   const values: Draft = {};
@@ -37,7 +37,7 @@ function readStruct(node: ExpressionOf<'object'>, struct: Struct, reading: Readi
     const lowerKey = entry.key.toLowerCase();
     const [key, field] = fields.find(([name]) => name.toLowerCase() === lowerKey) ?? [];
     if (!key || !field) {
-      at(entry.range, () => reading.budget.charge(SUGGESTION_STEPS));
+      at(entry.range, () => reading.budget.charge(suggestionSteps));
       const message = `"${entry.key}" is not a known key here, so it has no effect.`;
       reading.findings.notice(entry.range, message, suggestKey(entry.key, struct));
       continue;
@@ -72,13 +72,13 @@ function readValue(node: Expression, shape: Shape, subject: string, reading: Rea
     if (fault) reading.findings.error(node.range, `${subject} ${fault}`);
     return value.value;
   }
-  const found = value ? describe(value) : EXPECTED[node.kind === 'tuple' ? 'list' : 'map'];
+  const found = value ? describe(value) : expectedOfShape[node.kind === 'tuple' ? 'list' : 'map'];
   const hint = shape.kind === 'duration' ? 'In JSON, 30 seconds is 30000000000.' : undefined;
-  reading.findings.error(node.range, `${subject} must be ${EXPECTED[shape.kind]}, but this is ${found}.`, hint);
+  reading.findings.error(node.range, `${subject} must be ${expectedOfShape[shape.kind]}, but this is ${found}.`, hint);
   return null;
 }
 
-const EXPECTED: Readonly<Record<Shape['kind'], string>> = {
+const expectedOfShape: Readonly<Record<Shape['kind'], string>> = {
   string: 'a string',
   bool: 'true or false',
   integer: 'a whole number',

@@ -1,9 +1,9 @@
 import type { RoostError } from '@roost/shared/errors';
-import { MAX_DEPTH, MAX_TOKENS } from '../../hcl/limits.ts';
+import { maxDepth, maxTokens } from '../../hcl/limits.ts';
 import { parseNumber } from '../../hcl/number.ts';
 import { at, errorAt, type Range, type Source } from '../../hcl/place.ts';
 import type { Expression, ExpressionOf, ObjectEntry } from '../../hcl/syntax.ts';
-import { boolValue, NULL, type Value } from '../../hcl/value.ts';
+import { boolValue, nullValue, type Value } from '../../hcl/value.ts';
 
 /** Reads JSON as HCL's literals, tuples and objects, which unlike `JSON.parse` keeps every part's place. */
 export function parseJson(source: Source): Expression {
@@ -38,23 +38,23 @@ interface Cursor {
   valueCount: number;
 }
 
-const SPACE = /[ \t\r\n]*/y;
-const WORD = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
+const spacePattern = /[ \t\r\n]*/y;
+const wordPattern = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const escapePattern = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 
 function parseValue(cursor: Cursor, depth: number): Expression {
   const next = peek(cursor);
   const start = cursor.offset;
-  if (depth > MAX_DEPTH) {
+  if (depth > maxDepth) {
     throw errorAt(
       here(cursor),
-      `This is nested more than ${MAX_DEPTH} levels deep.`,
+      `This is nested more than ${maxDepth} levels deep.`,
       'Look for brackets that are never closed.',
       'too-large',
     );
   }
-  if (++cursor.valueCount > MAX_TOKENS) {
-    throw errorAt(here(cursor), `This file has more than ${MAX_TOKENS} keys and values.`, 'Split it up.', 'too-large');
+  if (++cursor.valueCount > maxTokens) {
+    throw errorAt(here(cursor), `This file has more than ${maxTokens} keys and values.`, 'Split it up.', 'too-large');
   }
   if (next === '{') {
     const entries = parseItems(cursor, '}', () => parseEntry(cursor, depth));
@@ -108,7 +108,7 @@ function parseString(cursor: Cursor): Value {
     if (next < ' ')
       throw errorAt(here(cursor), 'A JSON string cannot hold a control character.', 'Write a tab as \\t.');
     if (next !== '\\') cursor.offset++;
-    else if (!take(cursor, ESCAPE))
+    else if (!take(cursor, escapePattern))
       throw errorAt(here(cursor), 'JSON has no such escape.', 'Write a backslash as \\\\.');
   }
   cursor.offset++;
@@ -117,9 +117,9 @@ function parseString(cursor: Cursor): Value {
 
 function parseWord(cursor: Cursor): Value {
   const start = cursor.offset;
-  const word = take(cursor, WORD);
+  const word = take(cursor, wordPattern);
   if (word === undefined) throw unexpected(cursor, 'a value');
-  if (word === 'null') return NULL;
+  if (word === 'null') return nullValue;
   if (word === 'true' || word === 'false') return boolValue(word === 'true');
   const range = since(cursor, start);
   const number = Number.isFinite(Number(word)) ? at(range, () => parseNumber(word)) : undefined;
@@ -128,7 +128,7 @@ function parseWord(cursor: Cursor): Value {
 }
 
 function peek(cursor: Cursor): string | undefined {
-  take(cursor, SPACE);
+  take(cursor, spacePattern);
   return cursor.source.text[cursor.offset];
 }
 

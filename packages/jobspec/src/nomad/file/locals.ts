@@ -3,7 +3,7 @@ import { at } from '../../hcl/place.ts';
 import { referencesOf } from '../../hcl/references.ts';
 import { type Budget, childScope, type Scope } from '../../hcl/scope.ts';
 import type { Attribute, Block, Expression } from '../../hcl/syntax.ts';
-import { NULL, objectValue, type Value } from '../../hcl/value.ts';
+import { nullValue, objectValue, type Value } from '../../hcl/value.ts';
 import { checkLabels } from './body-check.ts';
 import type { Findings } from './findings.ts';
 
@@ -19,7 +19,7 @@ export function evaluateLocals(blocks: readonly Block[], scope: Scope, findings:
     const value = findings.attempt(() =>
       at(attribute.range, () => {
         scope.budget.charge(visible.length);
-        const local = objectValue(visible.map((name) => [name, values.get(name) ?? NULL]));
+        const local = objectValue(visible.map((name) => [name, values.get(name) ?? nullValue]));
         return evaluate(attribute.expression, childScope(scope, [['local', local]]));
       }),
     );

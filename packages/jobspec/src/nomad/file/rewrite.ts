@@ -17,10 +17,10 @@ export interface ReadBlock extends Reading {
 
 /** Does what Nomad does to a block of HCL beyond renaming its fields. */
 export function rewrite(struct: Struct, block: ReadBlock): void {
-  REWRITES.get(struct)?.(block);
+  rewrites.get(struct)?.(block);
 }
 
-const REWRITES = new Map<Struct, (block: ReadBlock) => void>([
+const rewrites = new Map<Struct, (block: ReadBlock) => void>([
   [job, rewriteJob],
   [periodic, rewritePeriodic],
   [group, rewriteGroup],

@@ -65,12 +65,12 @@ export function constantScope({ functions, budget }: Scope): Scope {
   };
 }
 
-const VARIABLE: Vocabulary = {
+const variableVocabulary: Vocabulary = {
   where: 'in this variable block',
   attributes: ['type', 'default', 'description', 'sensitive'],
   blocks: ['validation'],
 };
-const VALIDATION: Vocabulary = {
+const validationVocabulary: Vocabulary = {
   where: 'in this validation block',
   attributes: ['condition', 'error_message'],
   blocks: [],
@@ -80,7 +80,7 @@ function readVariable(block: Block, scope: Scope, findings: Findings): Variable 
   const { body, range } = block;
   const [name = ''] = block.labels;
   checkLabels(block, true, findings);
-  checkNames(body, VARIABLE, findings);
+  checkNames(body, variableVocabulary, findings);
   if (block.labels.length === 1 && !/^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name)) {
     findings.error(
       range,
@@ -125,7 +125,7 @@ function variableLike(name: string, range: Range, defaultValue: Value): Variable
 
 function readValidation(block: Block, scope: Scope, findings: Findings): Validation[] {
   checkLabels(block, false, findings);
-  checkNames(block.body, VALIDATION, findings);
+  checkNames(block.body, validationVocabulary, findings);
   const condition = attributeNamed(block.body, 'condition');
   const message = attributeNamed(block.body, 'error_message');
   if (condition && message) return [{ condition: condition.expression, message: readText(message.expression, scope) }];

@@ -2,7 +2,7 @@ import { messageOf } from '@roost/shared/errors';
 import type { Periodic } from '@roost/shared/job';
 import { Cron } from 'croner';
 
-const DAY_MS = 86_400_000;
+const dayMs = 86_400_000;
 
 /**
  * The first moment after `afterMs` at which the zone's clocks show a time that one of the crons names, whether or not
@@ -16,11 +16,11 @@ export function nextLaunchMs(periodic: Pick<Periodic, 'crons' | 'timeZone'>, aft
     const offsetMs = offsetMsAt(fromMs + 1);
     const wallClock = new Date(fromMs + offsetMs);
     const launchMs = Math.min(...crons.map((cron) => cron.nextRun(wallClock)?.getTime() ?? Infinity)) - offsetMs;
-    const untilMs = Math.min(launchMs, fromMs + DAY_MS);
+    const untilMs = Math.min(launchMs, fromMs + dayMs);
     if (offsetMsAt(untilMs) !== offsetMs) fromMs = lastWhere((atMs) => offsetMsAt(atMs) === offsetMs, fromMs, untilMs);
     else if (launchMs === untilMs) return launchMs;
     else if (launchMs === Infinity) return undefined;
-    else fromMs = Math.max(untilMs, launchMs - DAY_MS);
+    else fromMs = Math.max(untilMs, launchMs - dayMs);
   }
 }
 
