@@ -1,13 +1,13 @@
 import type { AllocationReport, Assignment, CheckReport, ServiceReport } from '@roost/shared/allocation';
 import { formatDuration } from '@roost/shared/duration';
 import { downTaskOf, exhaustionOf, goalOf, phaseOf } from '../runner/allocation-status.ts';
-import { type AllocationView, isUp, isWorkDone, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
+import { type AllocationView, isWorkDone, longRunningTasks, type TaskView } from '../runner/lifecycle.ts';
 import type { AllocationRecord } from '../runner/records.ts';
 import { clip, type ProbeOutcome } from '../runner/task-history.ts';
 import { type CheckEffects, CheckLoop } from './check-loop.ts';
 import { blockTargets, checkTargets, keyOf } from './check-targets.ts';
 import { Presumptions } from './presumptions.ts';
-import { reportOf, serviceBlocks } from './service-blocks.ts';
+import { isServing, reportOf, serviceBlocks } from './service-blocks.ts';
 import { judgeHealth } from './verdict.ts';
 
 /** Runs an allocation's checks, and judges its health once for each trial. */
@@ -80,7 +80,7 @@ export class AllocationHealth {
     const counted = [...required.map((loop) => loop.report), ...(usesChecks ? imageChecks : [])];
     const badCheck = counted.find(({ status }) => status !== 'passing');
 
-    this.isPassing = tasks.length > 0 && !badCheck && tasks.every((task) => isUp(task) && !task.record.run?.killReason);
+    this.isPassing = tasks.length > 0 && !badCheck && tasks.every((task) => isServing(task));
     const starts = tasks.map(({ record }) => record.run?.startedAtMs).join();
     if (!this.isPassing) this.#passing = undefined;
     else if (this.#passing?.starts !== starts) this.#passing = { sinceMs: nowMs, starts };

@@ -12,7 +12,7 @@ import {
   type TaskView,
 } from './lifecycle.ts';
 import type { TaskRecord } from './records.ts';
-import { clip } from './task-history.ts';
+import { clip, isRunning } from './task-history.ts';
 import { hasArtifacts, isPrepared } from './task-step.ts';
 
 export function goalOf(view: AllocationView): 'prepare' | 'run' | 'stop' {
@@ -92,12 +92,11 @@ function isReady({ tasks }: AllocationView): boolean {
 
 function taskReport(record: TaskRecord): TaskReport {
   const { name, run, failure, isStopped, isDone, restarts, lastRestartAtMs, events } = record;
-  const isRunning = run !== undefined && run.finishedAtMs === undefined;
-  const isDead = !isRunning && (isStopped || isDone || failure !== undefined);
+  const isDead = !isRunning(record) && (isStopped || isDone || failure !== undefined);
   const idleState = isDead ? 'dead' : 'pending';
   return {
     name,
-    state: isRunning ? 'running' : idleState,
+    state: isRunning(record) ? 'running' : idleState,
     hasFailed: failure !== undefined,
     restarts,
     startedAtMs: run?.startedAtMs,

@@ -12,7 +12,7 @@ import type { TaskPlan } from './plan.ts';
 import { linkVolumes } from './process-volumes.ts';
 import type { TaskRecord } from './records.ts';
 import { isRunning, withEvent } from './task-history.ts';
-import { hasArtifacts, hasCarriedFiles, type TaskFacts, type TaskOrder } from './task-step.ts';
+import { hasArtifacts, hasCarriedFiles, isWanted, type TaskFacts, type TaskOrder } from './task-step.ts';
 
 export interface FilesView {
   /** The task may start. There can still be a problem, while its files are as they were last rendered. */
@@ -54,7 +54,7 @@ export class TaskFiles {
   /** Never rejects, since a task whose files are in trouble must still be looked after. */
   async follow(order: TaskOrder | undefined, { record, seen, steadyMs }: Omit<TaskFacts, 'files'>): Promise<void> {
     const runs = seen.state === 'running';
-    if (order?.goal !== 'prepare' && order?.goal !== 'run') return runs ? undefined : this.close();
+    if (!isWanted(order)) return runs ? undefined : this.close();
     const { plan, goal } = order;
     const isIdle = record.isDone || record.failure !== undefined || steadyMs < (record.retry?.atMs ?? 0);
     if (!runs && isIdle && !(this.#opened && record.retry)) return this.close();

@@ -92,7 +92,12 @@ export class TemplateFile {
     let atMs = this.content?.atMs ?? Math.round(clock.nowMs());
     let hasReadTime = false;
     const sources = {
-      ...{ allocationId, task, namespace, nodeId, env, seed: this.#seed },
+      allocationId,
+      task,
+      namespace,
+      nodeId,
+      env,
+      seed: this.#seed,
       lookup: this.inputs.lookup.bind(this.inputs),
       file: this.inputs.file.bind(this.inputs),
       addresses: hostAddresses,

@@ -1,9 +1,7 @@
-import type { DockerConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type Docker from 'dockerode';
-import type { Launch } from '../driver.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 
-type DockerLaunch = Launch<DockerConfig>;
 const mebibyte = 1024 * 1024;
 const smallestLimitMiB = 6;
 

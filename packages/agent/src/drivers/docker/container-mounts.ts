@@ -1,10 +1,10 @@
 import path from 'node:path';
-import type { DockerConfig, Mount } from '@roost/shared/driver-config';
+import type { Mount } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type Docker from 'dockerode';
 import type { Launch } from '../driver.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 
-type DockerLaunch = Launch<DockerConfig>;
 type HostMount = NonNullable<Launch['hostMounts']>[number];
 
 const propagations = { 'host-to-task': 'rslave', bidirectional: 'rshared', private: 'rprivate' } as const;

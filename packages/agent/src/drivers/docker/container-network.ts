@@ -3,8 +3,8 @@ import type { ContainerNetwork, DockerConfig } from '@roost/shared/driver-config
 import { RoostError } from '@roost/shared/errors';
 import type Docker from 'dockerode';
 import type { Launch } from '../driver.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 
-type DockerLaunch = Launch<DockerConfig>;
 type NetworkSpec = Docker.ContainerCreateOptions & { readonly HostConfig: Docker.HostConfig };
 type PortBindings = Record<string, { HostIp: string; HostPort: string }[]>;
 

@@ -11,6 +11,7 @@ export function powersOf(config: DockerConfig, policy: DockerPolicy): Docker.Hos
   if (runtime && defaultRuntimes.includes(runtime) && policy.allowedRuntimes?.includes(runtime) === false) {
     throw notListed(`runtime ${runtime}`, 'allow_runtimes');
   }
+  // Not returned as a literal, since the library's type lacks CgroupnsMode.
   const powers = {
     Privileged: config.privileged,
     ...capabilitiesOf(config, policy),

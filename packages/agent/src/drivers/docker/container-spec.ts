@@ -1,19 +1,17 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { sha256Of } from '@roost/shared/sha256';
 import type Docker from 'dockerode';
-import type { Launch } from '../driver.ts';
 import { signalNamed } from '../kill-signal.ts';
 import { limitsOf } from './container-limits.ts';
 import { bindsOf, mountsOf } from './container-mounts.ts';
 import { heldNetworkOf, joinedNetworkOf, ownNetworkOf } from './container-network.ts';
 import { powersOf } from './container-powers.ts';
-import { holderImage, holderProgramName } from './holder-image.ts';
+import type { DockerLaunch } from './docker-launch.ts';
+import { holderImageName, holderProgramName } from './holder-image.ts';
 import { exactImageOf } from './images.ts';
 import { type Host, holderLabelsOf, joinedLabel, type Labels, labelsOf, specLabel } from './labels.ts';
 
 export type ContainerSpec = Docker.ContainerCreateOptions & { readonly Labels: Labels };
-
-type DockerLaunch = Launch<DockerConfig>;
 
 /**
  * The body of the engine's create request. The engine ties a container to the ids of its networks, so with others
@@ -61,7 +59,7 @@ export function containerSpecOf(
 export function holderSpecOf(launch: DockerLaunch, nodeId: string): ContainerSpec {
   const network = heldNetworkOf(launch);
   const spec = {
-    Image: `${holderImage.repo}:${holderImage.tag}`,
+    Image: holderImageName,
     Entrypoint: [`/${holderProgramName}`],
     User: '65534:65534',
     ...network,

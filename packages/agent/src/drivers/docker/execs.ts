@@ -1,16 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
+import type { Clock } from '@roost/shared/clock';
 import { RoostError } from '@roost/shared/errors';
 import { DriverUnavailable, type ExecResult } from '../driver.ts';
 import { ExecOutput } from '../exec-output.ts';
 import { type Engine, EngineRefusal } from './engine.ts';
+import { awaitExitCode, type ExecState } from './exec-state.ts';
 import { framePayloads } from './streams.ts';
-
-interface ExecState {
-  readonly Running: boolean;
-  readonly ExitCode: number | null;
-  readonly Pid: number;
-}
 
 const pingDeadlineMs = 2000;
 
@@ -62,12 +57,7 @@ export class Execs {
     const frames = await engine.stream({ method: 'POST', path: `/exec/${id}/start`, body }, signal);
     const output = new ExecOutput();
     for await (const chunk of framePayloads(frames)) output.add(chunk);
-    // The output may end before the engine has recorded the exit.
-    for (let attempt = 0; ; attempt++) {
-      const { Running, ExitCode } = await engine.call<ExecState>({ path: `/exec/${id}/json` }, signal);
-      if (!Running && ExitCode !== null) return { exitCode: ExitCode, output: output.text };
-      await sleep(this.#clock, backoffMs(attempt, 10, 500), signal);
-    }
+    return { exitCode: await awaitExitCode(engine, id, this.#clock, signal), output: output.text };
   }
 
   async #end(engine: Engine, containerId: string, id: string, signal: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { RoostError } from '@roost/shared/errors';
 
 /** Raise the tag whenever the program changes, since hosts keep the image. */
 export const holderImage = { repo: 'localhost/roost-network', tag: '1' } as const;
+export const holderImageName = `${holderImage.repo}:${holderImage.tag}`;
 export const holderProgramName = 'hold';
 
 /** The image's whole file system, as a tar archive for the engine to import. */

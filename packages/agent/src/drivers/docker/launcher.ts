@@ -2,11 +2,12 @@ import { cpus } from 'node:os';
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
-import { type Launch, StartBlocked, type TaskRef } from '../driver.ts';
+import { StartBlocked, type TaskRef } from '../driver.ts';
 import { taskKeyOf } from '../task-key.ts';
 import { withInheritedVolumes } from './anonymous-volumes.ts';
 import { type ContainerSpec, containerSpecOf } from './container-spec.ts';
 import { type Containers, findContainer, nameContainer, startContainer } from './containers.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 import { type Engine, EngineRefusal, isRefusal } from './engine.ts';
 import type { Images } from './images.ts';
 import { specLabel } from './labels.ts';
@@ -21,8 +22,6 @@ import type { Session } from './session.ts';
 import { joinsSharedNetwork, type SharedNetworks } from './shared-networks.ts';
 import { Turns } from './turns.ts';
 import { refuseEscapingVolumes } from './volume-links.ts';
-
-type DockerLaunch = Launch<DockerConfig>;
 
 export interface LauncherOptions {
   readonly nodeId: string;

@@ -2,17 +2,15 @@ import { constants } from 'node:fs';
 import { chmod, lstat, mkdir, open } from 'node:fs/promises';
 import path from 'node:path';
 import { isHostPath } from '@roost/shared/consent';
-import type { DockerConfig, Mount } from '@roost/shared/driver-config';
+import type { Mount } from '@roost/shared/driver-config';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Logger } from '@roost/shared/log';
 import { allocationFolderOf, withConfined } from '../../runner/confined-path.ts';
 import { lastingFolderPath } from '../../volumes/folders.ts';
-import type { Launch } from '../driver.ts';
 import { unlessMissing } from '../missing-file.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 import { shareWithGroup } from './group-owner.ts';
 import type { Session } from './session.ts';
-
-type DockerLaunch = Launch<DockerConfig>;
 
 export interface MountContext {
   readonly session: Session;
@@ -82,18 +80,18 @@ async function prepareVolume(mount: Mount, context: MountContext): Promise<Mount
   const body = { Name, Driver: driver?.name, DriverOpts: driver?.options, Labels };
   const volume =
     found ?? (await session.engine.call<Volume>({ method: 'POST', path: '/volumes/create', body }, signal));
-  const isEngines = !subPath || session.apiMinor >= subPathApi;
+  const canEngineMount = !subPath || session.apiMinor >= subPathApi;
   // Any other is mounted at its Mountpoint only while a container uses it.
   const isOnDisk = volume.Driver === 'local' && !volume.Options?.device;
   if (isOnDisk && (await lstat(volume.Mountpoint).catch(() => undefined))) {
     if (!found && mode !== undefined) await chmod(volume.Mountpoint, mode);
     const bind = await bindInto(volume.Mountpoint, mount, context);
-    return isEngines ? mount : bind;
+    return canEngineMount ? mount : bind;
   }
   const why = isOnDisk
     ? "the agent cannot reach its files. Run it as root on Docker's host"
     : 'it is not on a local disk';
-  if (!isEngines) {
+  if (!canEngineMount) {
     const message = `Cannot mount "${subPath}" of the volume "${Name}": ${why}. Docker 26 and later can do it themselves.`;
     throw new RoostError('unsupported', message);
   }

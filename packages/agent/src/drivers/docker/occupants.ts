@@ -1,13 +1,11 @@
-import type { DockerConfig } from '@roost/shared/driver-config';
 import type Docker from 'dockerode';
-import type { Launch } from '../driver.ts';
 import { isAnonymous } from './anonymous-volumes.ts';
 import { everyAddress, publishedPortsOf } from './container-network.ts';
 import { findContainer, listContainers } from './containers.ts';
+import type { DockerLaunch } from './docker-launch.ts';
 import type { Engine } from './engine.ts';
 import { composeLabels, isComposeTwin, nodeLabel, ownTaskOf } from './labels.ts';
 
-type DockerLaunch = Launch<DockerConfig>;
 type Listed = Docker.ContainerInfo;
 
 /** Whether starting beside another container could do harm. A clash of ports only fails, so it can be tried first. */

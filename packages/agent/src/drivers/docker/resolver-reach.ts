@@ -13,8 +13,8 @@ export async function withReachableDns(
   launch: Launch<DockerConfig>,
   signal: AbortSignal,
 ): Promise<Launch<DockerConfig>> {
-  const isAgents = resolverAddresses.some((address) => launch.dns?.servers.includes(address));
-  if (!launch.dns || !isAgents) return launch;
+  const usesAgentResolver = resolverAddresses.some((address) => launch.dns?.servers.includes(address));
+  if (!launch.dns || !usesAgentResolver) return launch;
   const mode = networkModeOf(launch.config) || launch.sharedNetwork || 'bridge';
   return (await reachesHost(engine, mode, signal)) ? launch : { ...launch, dns: { ...launch.dns, servers: [] } };
 }

@@ -5,7 +5,7 @@ import { networkModeOf } from './container-network.ts';
 import { holderSpecOf } from './container-spec.ts';
 import { type Containers, findContainer, slowDeadlineMs, startContainer } from './containers.ts';
 import type { Engine } from './engine.ts';
-import { holderArchive, holderImage } from './holder-image.ts';
+import { holderArchive, holderImage, holderImageName } from './holder-image.ts';
 import { heldAllocationOf, ownTaskOf } from './labels.ts';
 import { streamErrorSchema } from './local-image.ts';
 import type { Container } from './observe.ts';
@@ -69,8 +69,8 @@ export class SharedNetworks {
 
   /** Resolves with the name of the holders' image, which needs no registry. */
   async image(session: Session, signal: AbortSignal): Promise<string> {
-    const name = `${holderImage.repo}:${holderImage.tag}`;
-    return (await session.engine.find({ path: `/images/${name}/json` }, signal)) ? name : this.#import(session, signal);
+    const found = await session.engine.find({ path: `/images/${holderImageName}/json` }, signal);
+    return found ? holderImageName : this.#import(session, signal);
   }
 
   #import(session: Session, signal: AbortSignal): Promise<string> {
@@ -113,5 +113,5 @@ async function importImage({ engine, architecture }: Session, signal: AbortSigna
   for await (const { errorDetail } of jsonLines(await engine.stream(request, signal), streamErrorSchema)) {
     throw new Error(`Cannot make the image that holds a shared network: ${errorDetail.message}`);
   }
-  return `${holderImage.repo}:${holderImage.tag}`;
+  return holderImageName;
 }

@@ -1,14 +1,9 @@
-import { backoffMs, type Clock, sleep } from '@roost/shared/clock';
+import { type Clock, sleep } from '@roost/shared/clock';
 import type { TerminalSize } from '@roost/shared/exec-packets';
 import type { Attached, AttachOptions, Output } from '../attached.ts';
 import { killSessions, readProcessFile } from '../process-table.ts';
 import type { Engine } from './engine.ts';
-
-interface ExecState {
-  readonly Running: boolean;
-  readonly ExitCode: number | null;
-  readonly Pid: number;
-}
+import { awaitExitCode, type ExecState } from './exec-state.ts';
 
 const endOfFile = '\x04';
 const interrupt = '\x03';
@@ -24,7 +19,8 @@ export async function attachInside(
   const screen = { Tty: terminal !== undefined, ConsoleSize: terminal && [terminal.rows, terminal.columns] };
   const body = { Cmd: command, AttachStdin: true, AttachStdout: true, AttachStderr: true, ...screen };
   const created = { method: 'POST', path: `/containers/${containerId}/exec`, body } as const;
-  const path = `/exec/${(await engine.call<{ Id: string }>(created, signal)).Id}`;
+  const { Id: execId } = await engine.call<{ Id: string }>(created, signal);
+  const path = `/exec/${execId}`;
   const inspect = (until: AbortSignal): Promise<ExecState> => engine.call({ path: `${path}/json` }, until);
 
   // The connection outlasts the caller's signal, to carry the last keystrokes.
@@ -57,14 +53,7 @@ export async function attachInside(
     // The engine takes the end of a terminal's input for a detach, and drops the output.
     endInput: () => void (terminal ? socket.write(endOfFile) : socket.end()),
     resize,
-    async exitCode(): Promise<number> {
-      // The output may end before the engine has recorded the exit.
-      for (let attempt = 0; ; attempt++) {
-        const { Running, ExitCode } = await inspect(signal);
-        if (!Running && ExitCode !== null) return ExitCode;
-        await sleep(clock, backoffMs(attempt, 10, 500), signal);
-      }
-    },
+    exitCode: () => awaitExitCode(engine, execId, clock, signal),
   };
 }
 
