@@ -157,6 +157,7 @@ export const stages: Record<string, Stage> = {
       await reader.given('roost apply -f web.json');
     },
   },
+  'docs/scale.md': { excused: { 'npm run bench': 'It takes minutes, and a quiet machine' } },
   'docs/tokens.md': {
     nodes: ['pi-1'],
     prepare: (reader) => reader.save('site.nomad.hcl', processJob('site', { job: quickly })),
