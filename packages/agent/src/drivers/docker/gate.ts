@@ -1,7 +1,10 @@
 import type { Clock } from '@roost/shared/clock';
 
 const width = 4;
-/** A request that hangs gives up its place after this long, or four stuck containers would hold up all others. */
+/**
+ * A request that hangs gives up its place after this long, or four stuck containers would hold up all others. Each that
+ * is overdue adds as much again for those after it, since on a host that is only slow, more at once is worse.
+ */
 const longestHoldMs = 20_000;
 
 /**
@@ -12,6 +15,7 @@ export class Gate {
   readonly #clock: Clock;
   readonly #waiting = new Set<() => void>();
   #inside = 0;
+  #overdue = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -21,18 +25,21 @@ export class Gate {
     await this.#enter(signal);
     let isInside = true;
     const leave = (): void => {
-      if (!isInside) return;
       isInside = false;
       const [next] = this.#waiting;
       if (next) next();
       else this.#inside -= 1;
     };
-    const cancel = this.#clock.after(longestHoldMs, leave);
+    const cancel = this.#clock.after(longestHoldMs * (1 + this.#overdue), () => {
+      this.#overdue += 1;
+      leave();
+    });
     try {
       return await step();
     } finally {
       cancel();
-      leave();
+      if (isInside) leave();
+      else this.#overdue -= 1;
     }
   }
 
