@@ -5,7 +5,7 @@ import { defaultDataDir, leavePointer } from '../client/local-server.ts';
 import { defineCommand, exitCodes } from '../command.ts';
 import type { Config } from '../config/config.ts';
 import { configFlag, configFrom, daemonFlags } from '../daemon/flags.ts';
-import { shrinkHeapAfterWork } from '../daemon/heap.ts';
+import { limitHeapGrowth, shrinkHeapAfterWork } from '../daemon/heap.ts';
 import { stopSignal } from '../daemon/stop-signal.ts';
 import { exitCodeIfRefused } from '../daemon/under-service.ts';
 import { count, type FlagValues, repeated, text, toggle } from '../flags.ts';
@@ -46,6 +46,8 @@ export const command = defineCommand({
     const stopped = stopSignal().then(() => stopping.abort());
     const { startServer } = await import('@roost/control/server');
     const { createLogger } = await import('@roost/shared/log');
+    // After the imports, since a changed flag makes Node compile its own modules afresh.
+    limitHeapGrowth();
     const settings = settingsOf(flags, config);
     const log = createLogger('server', flags.logLevel ?? config.logLevel ?? 'info');
     const server = await startServer(settings, log, stopping.signal).catch((error) => {

@@ -16,6 +16,11 @@ export function preferSmallHeap(): void {
   for (const flag of ['--optimize-for-size', '--semi-space-growth-factor=1', ...compilers]) setFlagsFromString(flag);
 }
 
+/** On a host with memory to spare, V8 would let a large server's heap grow to four times what it holds. */
+export function limitHeapGrowth(): void {
+  setFlagsFromString('--heap-growing-percent=20');
+}
+
 /** Gives the host back what a burst of work took, once it is over. V8 does so only in part, or minutes later. */
 export function shrinkHeapAfterWork(): void {
   let shrunk = { heapBytes: 0, atCpuMs: 0, costMs: 0 };
@@ -34,7 +39,10 @@ export function shrinkHeapAfterWork(): void {
 
 function compact(): void {
   for (const flag of ['--expose-gc', '--compact-on-every-full-gc']) setFlagsFromString(flag);
-  runInNewContext('gc')({ type: 'major', flavor: 'last-resort' });
+  const collect = runInNewContext('gc');
+  collect();
+  // This gives back the young generation's pages. On Node 20 it does no more than that, whatever its options say.
+  collect({ type: 'major', flavor: 'last-resort' });
   setFlagsFromString('--no-compact-on-every-full-gc');
 }
 

@@ -85,7 +85,11 @@ test('an inspection that hangs is named, until it is served', async () => {
 });
 
 test('events that never begin are named, and events that never come are caught up', async () => {
-  const { engine, clock, heard, openDriver, asked } = await setUp();
+  const { engine, clock, heard, driver, launchOf, container, openDriver, asked } = await setUp();
+  const task = launchOf();
+  await driver.start(task, never);
+  await driver.inspect(task, never);
+  container().State.Running = false;
   heard.tasks.length = 0;
   await clock.advance(60_000);
   await expect.poll(() => heard.tasks).toEqual([undefined]);
