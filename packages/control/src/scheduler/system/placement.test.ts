@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { fail } from '../../commands/deployments.ts';
+import { cancelDrain } from '../../commands/drains.ts';
 import { stopJob } from '../../commands/jobs.ts';
 import { setNodeEligibility } from '../../commands/nodes.ts';
 import { groupOf, serviceJob, systemJob } from '../../testing/samples.ts';
 import { keyOf, SimulatedCluster } from '../../testing/simulated-cluster.ts';
 
 const rackIs = (value) => [{ attribute: '${meta.rack}', operator: '=', value }];
+const onlyOn = (value) => [{ attribute: '${node.unique.name}', operator: '=', value }];
 const dnsPort = { ports: [{ label: 'dns', static: 53 }] };
 const dockerDown = {
   drivers: { docker: { isDetected: true, isHealthy: false, description: 'no answer' } },
@@ -196,9 +198,7 @@ test('distinct_hosts on the job keeps its groups apart', () => {
 
 test('a node keeps its turn while a drain has yet to stop its new allocation', () => {
   const cluster = new SimulatedCluster(['a']);
-  cluster.deploy(
-    serviceJob('web', { job: { constraints: [{ attribute: '${node.unique.name}', operator: '=', value: 'a' }] } }),
-  );
+  cluster.deploy(serviceJob('web', { job: { constraints: onlyOn('a') } }));
   cluster.join('b');
   cluster.deploy(systemJob('dns', { image: 'dns:1' }));
   cluster.run(systemJob('dns', { image: 'dns:sick' }));
@@ -220,4 +220,32 @@ test('a failed version does not spread when its only canary has been drained and
   cluster.join('c');
   cluster.settle();
   expect(cluster.images('dns')).toEqual({});
+});
+
+test('a canary that dies after another node has taken its place comes back at the stable version', () => {
+  const cluster = new SimulatedCluster(['a']);
+  cluster.deploy(serviceJob('web', { job: { constraints: onlyOn('a') } }));
+  cluster.join('b');
+  cluster.deploy(systemJob('dns', { image: 'dns:1' }));
+  cluster.deploy(systemJob('dns', { image: 'dns:2', canary: 30 }));
+  cluster.drain('a');
+  cluster.settle();
+  cluster.agent('a').crash('dns');
+  cluster.settle();
+  cluster.do((transaction) => cancelDrain(transaction, 'a', { marksEligible: true }));
+  cluster.settle();
+  expect(cluster.images('dns')).toEqual({ a: 'dns:1', b: 'dns:2' });
+});
+
+test('a node that is between two tries of a failed version has the first turn of the next', () => {
+  const cluster = new SimulatedCluster(['a', 'b']);
+  cluster.deploy(systemJob('dns', { image: 'dns:1' }));
+  cluster.run(systemJob('dns', { image: 'dns:crash' }));
+  cluster.until(() => cluster.deployment('dns').status === 'failed');
+  // The next try is still being prepared when the new version comes.
+  cluster.agent('a').isConnected = false;
+  cluster.until(() => cluster.state.allocationsOn('a').some(({ attempt }) => attempt > 0));
+  cluster.agent('a').isConnected = true;
+  cluster.deploy(systemJob('dns', { image: 'dns:sick' }));
+  expect(cluster.images('dns')).toEqual({ a: 'dns:sick', b: 'dns:1' });
 });

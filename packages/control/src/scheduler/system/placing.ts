@@ -63,8 +63,9 @@ export function blueprintForEmpty(state: State, target: Target, slot: Slot): Blu
   const failure = failureIn(slot);
   if (isHeldBack && isLatecomer(slot, target) && !failure) return undefined;
 
-  const hadRun =
-    failure && failure.intent !== 'stop' && (failure.role !== 'canary' || failure.jobVersion === version.version);
+  // Only a canary of this version is tried again as it was. One that has lapsed is a canary no longer.
+  const mayRepeat = failure?.role === 'canary' ? failure.jobVersion === version.version : failure?.role !== 'lapsed';
+  const hadRun = failure && failure.intent !== 'stop' && mayRepeat;
   const own = hadRun ? state.version(version.jobKey, failure.jobVersion) : undefined;
   // A deployment that timed out for want of nodes has shown nothing against its version.
   const hadNoNode = hasFailed && deployment.groups.every((each) => each.desiredTotal === 0 && !awaitsPromotion(each));

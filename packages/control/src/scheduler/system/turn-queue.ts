@@ -1,6 +1,7 @@
 import { compareText } from '@roost/shared/text-order';
 import { labelsOf } from '../../pools/member.ts';
 import { isAvailable } from '../../state/lifecycle.ts';
+import type { Allocation } from '../../state/records.ts';
 import type { Slot } from './slot.ts';
 
 /** The nodes that wait for their turn to be updated, in an order that depends on the state alone. */
@@ -85,12 +86,17 @@ interface Line {
  */
 function rankOf({ kind, serving, last, node }: Slot, version: number): number | undefined {
   if (kind === 'empty' && last?.role === 'canary') return 0;
-  if (kind === 'empty' && last?.health === 'unhealthy' && last.jobVersion !== version) return 0;
+  if (kind === 'empty' && last && last.jobVersion !== version && hasLeftGap(last)) return 0;
   if (kind !== 'outdated' || !serving) return undefined;
   const isUnproven = serving.holdsTurn || serving.role === 'canary' || serving.health === 'unhealthy';
   if (!isAvailable(serving)) return isUnproven ? 0 : 2;
   if (serving.role === 'canary') return 1;
   return labelsOf(node).canary === 'true' ? 3 : 4;
+}
+
+/** It was unhealthy, or was another try after a failure and had yet to prove itself. */
+function hasLeftGap({ health, attempt }: Allocation): boolean {
+  return health === 'unhealthy' || (health === 'pending' && attempt > 0);
 }
 
 function compare(a: Ticket, b: Ticket): number {
