@@ -26,7 +26,7 @@ export class RolloutChecks {
   readonly #ceilings = new Map<string, number>();
   /** By group and image, how many may run before promotion. Infinite once it has been let through. */
   readonly #canaries = new Map<string, number>();
-  /** Allocations that have been on a node that was down or draining, or whose job was purged. */
+  /** Allocations that have been on a node that was down or draining, moves that were given up, and purged jobs'. */
   readonly #excused = new Set<string>();
 
   constructor(world: World, hosts: ReadonlyMap<string, Host>, trace: Trace) {
@@ -43,7 +43,7 @@ export class RolloutChecks {
   onCommit(changes: readonly Applied[]): void {
     const { state } = this.#world;
     for (const { table, key, before, value } of changes) {
-      if (table === 'allocations' && !value) this.#excused.add(key);
+      if (table === 'allocations' && (!value || isAbandonedMove(value))) this.#excused.add(key);
       if (table === 'nodes' || (table === 'jobs' && (!value || value.isStopped))) this.disturb();
       if (table !== 'nodes' || ![before, value].some((node) => node?.status === 'down' || isDraining(node))) continue;
       for (const { id } of state.allocationsOn(key)) this.#excused.add(id);
@@ -137,6 +137,10 @@ export class RolloutChecks {
 
 export function imageOf({ tasks: [task] }: Group): string {
   return task ? imageIn(task) : '';
+}
+
+function isAbandonedMove({ isMigration, intent, health }: Allocation): boolean {
+  return isMigration === true && intent === 'stop' && health !== 'healthy';
 }
 
 function isGood(launch: Container['launch']): boolean {
