@@ -85,10 +85,10 @@ test('an inspection that hangs is named, until it is served', async () => {
 });
 
 test('events that never begin are named, and events that never come are caught up', async () => {
-  const { engine, clock, heard, driver, launchOf, container, openDriver, asked } = await setUp();
+  const { engine, clock, heard, driver: first, launchOf, container, openDriver, asked } = await setUp();
   const task = launchOf();
-  await driver.start(task, never);
-  await driver.inspect(task, never);
+  await first.start(task, never);
+  await first.inspect(task, never);
   container().State.Running = false;
   heard.tasks.length = 0;
   await clock.advance(60_000);
