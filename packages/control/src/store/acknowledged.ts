@@ -1,5 +1,5 @@
-import { constants } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { closeSync, constants, openSync, writeSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { checksumOf } from '@roost/shared/checksum';
 
 /**
@@ -16,8 +16,16 @@ export async function readAcknowledged(file: string): Promise<number> {
  * Call once the journal is synced. This write is not synced and may fail, since a mark that is behind, torn or absent
  * only proves less. It is in place and of one length, so that it needs no room.
  */
-export async function markAcknowledged(file: string, index: number): Promise<void> {
-  await writeFile(file, lineOf(index), { flag: constants.O_WRONLY | constants.O_CREAT, mode: 0o600 }).catch(() => {});
+export function markAcknowledged(file: string, index: number): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
+    writeSync(descriptor, lineOf(index));
+  } catch {
+    // The next commit tries again.
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
 }
 
 function lineOf(index: number): string {

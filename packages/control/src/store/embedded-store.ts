@@ -157,7 +157,7 @@ export class EmbeddedStore implements Store {
     if (outcome.kind === 'committed') {
       this.#journalBytes += Buffer.byteLength(record);
       this.#apply({ index: lastIndex, entries });
-      await markAcknowledged(this.#acknowledgedFile, lastIndex);
+      markAcknowledged(this.#acknowledgedFile, lastIndex);
     } else this.#wantedRoomBytes = Math.min(leastRoomBytes + Buffer.byteLength(record), mostRoomBytes);
     return outcome;
   }

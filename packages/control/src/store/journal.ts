@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { constants, createReadStream } from 'node:fs';
+import { closeSync, constants, createReadStream, fdatasync, openSync, writeFileSync } from 'node:fs';
 import { type FileHandle, open, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { checksumLength, checksumOf } from '@roost/shared/checksum';
 import { type Data, wholeNumber } from '@roost/shared/data';
 import { diskFaultOf, fileProblemOf } from '@roost/shared/disk-fault';
@@ -30,6 +31,8 @@ export type Batch = Data<typeof batchSchema>;
 /** JSON holds neither of these raw. With both, one damaged byte cannot pass two records off as one torn record. */
 const separator = '\x1e';
 const newline = '\n';
+/** The file is opened for each write, and never created: writes to a journal that someone has deleted must fail. */
+const appending = constants.O_WRONLY | constants.O_APPEND;
 
 export async function readJournal(file: string): Promise<Journal | undefined> {
   try {
@@ -65,15 +68,21 @@ export async function settleJournal(file: string, intactBytes: number): Promise<
   await syncFolder(path.dirname(file));
 }
 
-/** Adds a record to a journal of `sizeBytes`. If that fails, takes back whatever part of it was written. */
+/**
+ * Adds a record to a journal of `sizeBytes`. If that fails, takes back whatever part of it was written. Only the sync
+ * is awaited: each wait costs a whole turn of a busy event loop, and every read waits for the commit before it.
+ */
 export async function appendRecord(file: string, sizeBytes: number, record: string): Promise<Outcome> {
   let isTouched = false;
   try {
-    await withJournal(file, async (handle) => {
+    const descriptor = openSync(file, appending);
+    try {
       isTouched = true;
-      await handle.appendFile(record);
-      await handle.datasync();
-    });
+      writeFileSync(descriptor, record);
+      await promisify(fdatasync)(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
     return { kind: 'committed' };
   } catch (error) {
     const obstacle = obstacleOf(file, error);
@@ -147,9 +156,8 @@ async function cut(handle: FileHandle, sizeBytes: number): Promise<void> {
   await handle.datasync();
 }
 
-/** Opens the file each time, and never creates it: writes to a journal that someone has deleted must fail. */
 async function withJournal(file: string, use: (handle: FileHandle) => Promise<void>): Promise<void> {
-  const handle = await open(file, constants.O_WRONLY | constants.O_APPEND);
+  const handle = await open(file, appending);
   try {
     await use(handle);
   } finally {
