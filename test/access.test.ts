@@ -26,6 +26,7 @@ const doors = {
   'control/src/api/respond.ts': 'rights',
   'control/src/etcd/member.ts': 'only tries a port',
   'control/src/gateway/gateway.ts': 'upgrades',
+  'control/src/install/downloads.ts': 'downloads',
   'control/src/listener/listen.ts': 'the port itself',
   'control/src/relay/forwarder.ts': 'the follower, as an entrance',
   'control/src/relay/front.ts': 'the follower, as an entrance',
@@ -51,6 +52,13 @@ const peerVerbs = {
   outlook: ['peer'],
   keys: ['peer'],
 };
+const downloads = (everyone: string[]): Record<string, string[]> => ({
+  '/install.sh': everyone,
+  '/install/program/SHA256SUMS': ['whole agent join token'],
+  '/install/program/roost.tar.gz': ['whole agent join token'],
+  '/install/archive/x64/SHA256SUMS': ['whole agent join token'],
+  '/install/node/x64/SHA256SUMS': ['whole agent join token'],
+});
 const uiPaths = { '/': 307, '/ui/': 200, '/ui/jobs/app': 200, '/ui/assets/..%2f..%2froost.js': 404 };
 const consulPaths = `catalog/services catalog/service/* catalog/nodes catalog/datacenters health/service/*
   health/checks/* health/state/* agent/self status/leader status/peers`.split(/\s+/);
@@ -133,6 +141,7 @@ test.skipIf(!(await hasEtcd()))('each door lets in just those whom the tables na
       await check(via, entrance, { path: encodeURI(path), isUpgrade: true }, allowed);
     for (const [verb, allowed] of Object.entries({ ...peerVerbs, unheard: [] }))
       await check(via, entrance, { method: 'POST', path: peerPath + verb }, allowed);
+    for (const [path, allowed] of Object.entries(downloads(everyone))) await check(via, entrance, { path }, allowed);
     for (const [path, status] of Object.entries(uiPaths)) {
       const answers = await Promise.all(everyone.map((name) => ask(entrance, { path }, credentials[name])));
       expect.soft([...new Set(answers.map((answer) => answer.status))], path).toEqual([status]);
@@ -160,7 +169,8 @@ test.skipIf(!(await hasEtcd()))('each door lets in just those whom the tables na
   const collecting = ({ name }) => Number(name.endsWith('/gc'));
   for (const request of ordered.sort((a, b) => collecting(a) - collecting(b))) {
     const listed = rights.get(request.name);
-    const allowed = listed.includes('none') ? everyone : [...listed, 'session'];
+    const withSession = listed.includes('owner') ? [...listed, 'session'] : listed;
+    const allowed = listed.includes('none') ? everyone : withSession;
     for (const [via, entrance] of Object.entries({ ...servers, task: socket })) {
       await check(
         via,

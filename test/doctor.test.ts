@@ -45,8 +45,10 @@ test('a healthy server and agent pass, and the agent keeps its connection', asyn
 
 test('a host that cannot work is told each cause and its fix, and its files are left as they are', async () => {
   const cluster = await localCluster(['a']);
-  await Promise.all([cluster.kill('a'), cluster.kill('server')]);
   const fileOf = (name: string) => path.join(cluster.dataDir('a'), name);
+  // The node is ready a moment before its agent has stored where it joined.
+  await expect.poll(() => readFileSync(fileOf('identity.json'), 'utf8')).toContain('membership');
+  await Promise.all([cluster.kill('a'), cluster.kill('server')]);
   writeFileSync(fileOf('state.json'), '{"format":1,"con', { mode: 0o600 });
   chmodSync(fileOf('identity.json'), 0o644);
   const shifted = { NODE_OPTIONS: `--import ${path.resolve('test/support/shifted-date.mjs')}` };

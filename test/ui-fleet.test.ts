@@ -216,7 +216,7 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await visit(page, 'Pools');
     await press(page, 'Pause');
     await main(page).getByRole('button', { name: 'Unpause' }).waitFor();
-    await sees(page, /(Opens|Closes) in \d+[hms]/);
+    await sees(page, /(Opens|Closes) in \d+[dhms]/);
     await review(page, 'pools');
     await follow(page, 'default');
     await main(page).locator('pre', { hasText: markup }).waitFor();

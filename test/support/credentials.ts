@@ -68,6 +68,7 @@ export async function everyCredential(cluster: LocalCluster, other: LocalCluster
     'ended session': await sessionOf(cluster),
     'sign-in link': await signInLink(cluster),
     'agent join': joinSecretOf(cluster, 'agent.token'),
+    'whole agent join token': cluster.serverFile('agent.token'),
     'server join': joinSecretOf(cluster, 'server.token'),
     node: nodeCredentialOf(cluster, 'a'),
     'purged node': purged.credential,

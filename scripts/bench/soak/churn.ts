@@ -32,7 +32,7 @@ export async function startResidents({ api }: Site): Promise<void> {
   );
   await runJob(api, 'talker', {
     type: 'system',
-    job: inDatacenter + `\n${block('update', quickly)}`,
+    job: `${inDatacenter}\n${block('update', quickly)}`,
     script: 'while :; do echo tick; sleep 2; done',
     task: web,
   });

@@ -7,10 +7,10 @@ import * as v from 'valibot';
 export const maxBodyBytes = 8 * 1024 * 1024;
 export const maxBodyDepth = 128;
 /** Parsed, a value takes about a hundred bytes, even if it was written in three. */
-const maxBodyValues = 500_000;
+export const maxBodyValues = 500_000;
 /** Of all the large bodies that are still arriving. */
-const maxArrivingBytes = 256 * 1024 * 1024;
-const maxMetaBytes = 64 * 1024;
+export const maxArrivingBytes = 256 * 1024 * 1024;
+export const maxMetaBytes = 64 * 1024;
 /** A body this small is always taken, and all that is wrong with it is listed. */
 const smallBodyBytes = 64 * 1024;
 
@@ -89,14 +89,14 @@ function decode(bytes: Uint8Array): string {
 
 function checkShape(json: string): void {
   const { depth, values } = shapeOfJson(json);
-  if (values > maxBodyValues) {
-    throw new RoostError('too-large', `The request body has more than the limit of ${maxBodyValues} values.`, {
-      hint: 'Split it into several requests.',
-    });
-  }
   if (depth > maxBodyDepth) {
     throw new RoostError('too-large', `The request body is nested deeper than the limit of ${maxBodyDepth} levels.`, {
       hint: 'Flatten it, or send the nested part as a string.',
+    });
+  }
+  if (values > maxBodyValues) {
+    throw new RoostError('too-large', `The request body has more than the limit of ${maxBodyValues} values.`, {
+      hint: 'Split it into several requests.',
     });
   }
 }
