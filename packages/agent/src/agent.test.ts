@@ -42,7 +42,9 @@ test('a process runs on through a restart of its agent, which needs neither serv
   const again = await start(dataDir, { name: 'pi-1' });
   await expect.poll(() => server.report(dns)).toEqual(report);
   const { clusterId } = server;
-  expect(server.received('hello')).toEqual([{ ...hello, clusterId, stamp: { clusterId, generation: 0, index: 1 } }]);
+  const presence = { ...hello.presence, runId: expect.not.stringContaining(hello.presence.runId) };
+  const stamp = { clusterId, generation: 0, index: 1 };
+  expect(server.received('hello')).toEqual([{ ...hello, clusterId, presence, stamp }]);
   expect([readFileSync(pidsFile, 'utf8'), inodes()]).toEqual([pids, written]);
   expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
 
@@ -128,7 +130,7 @@ test('a second agent on a data directory is refused', async () => {
 
 test.each([
   ['{"format":1,"content":{"nodeId":"s3cret"}}', 'identity.json: nodeId is missing or malformed.'],
-  ['{"format":2,"content":{}}', 'has format 2, and this Roost reads 1'],
+  ['{"format":2,"content":{}}', 'has format 2, from a newer Roost. This one reads up to format 1.'],
   ['', 'it is not valid JSON'],
 ])('the identity file %j is refused and kept', async (content, message) => {
   const { dataDir, agent } = await joined();

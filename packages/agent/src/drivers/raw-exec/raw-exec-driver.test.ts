@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { createLogger } from '@roost/shared/log';
 import { FakeClock } from '@roost/shared/testing/fake-clock';
@@ -214,15 +214,15 @@ test.each([
     (text) => text.replace(/"startTicks":\d+/, '"startTicks":1').replace(/(\) (\S+ ){19})\d+/, '$11'),
   ],
 ])('after %s the task counts as interrupted, and the process with its id is left alone', async (_, rewrite) => {
-  const { driver, sh, folderOf } = await setUp();
-  const task = await sh('exec sleep 600');
+  // A driver believes the kernel over its files, so the process with the id is one that another driver started.
+  const [{ driver, folderOf }, other] = await Promise.all([setUp(), setUp()]);
+  const task = await other.sh('exec sleep 600');
+  cpSync(other.folderOf(task), folderOf(task), { recursive: true, filter: (file) => !file.endsWith('.pipe') });
   const file = path.join(folderOf(task), 'run');
-  const original = readFileSync(file, 'utf8');
-  writeFileSync(file, rewrite(original));
+  writeFileSync(file, rewrite(readFileSync(file, 'utf8')));
   expect(await driver.inspect(task)).toMatchObject({ state: 'exited', wasInterrupted: true });
   await driver.stop(task, never);
-  writeFileSync(file, original);
-  expect(await driver.inspect(task)).toMatchObject({ state: 'running' });
+  expect(await other.driver.inspect(task)).toMatchObject({ state: 'running' });
 });
 
 test('a task whose supervisor was killed still counts as running, and can be stopped', async () => {
