@@ -8,7 +8,6 @@ import type { WireExecOutput } from '@roost/shared/wire/client';
 import * as v from 'valibot';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { maxHeadBytes } from '../listener/listen.ts';
-import { PacedSocket } from '../listener/paced-socket.ts';
 import { refuse } from '../listener/refuse.ts';
 import { admit } from './admit.ts';
 import { connectedNodeOf, taskOf } from './ask-agent.ts';
@@ -99,12 +98,7 @@ interface Client {
 }
 
 async function accept({ request, socket, head }: Upgrade, signal: AbortSignal): Promise<Client> {
-  const server = new WebSocketServer({
-    noServer: true,
-    clientTracking: false,
-    maxPayload: maxMessageBytes,
-    WebSocket: PacedSocket,
-  });
+  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: maxMessageBytes });
   const accepting = once(server, 'connection', { signal });
   let client: Client | undefined;
   server.handleUpgrade(request, socket, head, (accepted) => {

@@ -1,6 +1,6 @@
 import type { RoostError } from '@roost/shared/errors';
 import { maxAgentFrameBytes, maxServerFrameBytes, type ServerFrame } from '@roost/shared/protocol';
-import { PacedSocket } from '../listener/paced-socket.ts';
+import { WebSocket } from 'ws';
 
 const messageTooBig = 1009;
 /** Room for the largest desired set, and for the small frames that queue behind it. */
@@ -9,7 +9,7 @@ const maxUnsentBytes = maxServerFrameBytes + 1024 * 1024;
 export const maxUnsentFrames = 20_000;
 
 /** The server's end of an agent's WebSocket, which speaks in frames. */
-export class AgentSocket extends PacedSocket {
+export class AgentSocket extends WebSocket {
   #unsentFrames = 0;
 
   sendFrame(frame: ServerFrame): void {

@@ -25,7 +25,9 @@ test('an agent that floods the server is still heard, and only its latest word i
 test("reports cannot grow a job's digests without end", async () => {
   const { join, cluster } = await testGateway();
   const agent = await join('faulty');
-  await cluster.execute((transaction) => submitJob(transaction, { job: systemJob('dns') }));
+  await cluster.execute((transaction) =>
+    submitJob(transaction, { job: systemJob('dns', { image: 'image:${meta.tag}' }) }),
+  );
   const [{ id, jobKey }] = cluster.state.allocationsOn(agent.id);
   for (let turn = 0; turn < 100; turn++) {
     const digests = { [`image:${turn}`]: 'sha256:00', ['x'.repeat(1000)]: 'sha256:00' };
@@ -34,4 +36,15 @@ test("reports cannot grow a job's digests without end", async () => {
   await agent.ping();
   const kept = Array.from({ length: maxDigestsPerTask }, (_, turn) => `image:${turn}`);
   expect(Object.keys(cluster.state.version(jobKey, 0).digests).sort()).toEqual(kept.sort());
+});
+
+test('an agent is answered for hours of pings, and dropped when they come faster than its pongs can leave', async () => {
+  const { join } = await testGateway();
+  const agent = await join('steady');
+  let pongs = 0;
+  agent.socket.on('pong', () => pongs++);
+  for (let turn = 0; turn < 1000; turn++) await Promise.race([agent.ping(), agent.closed]);
+  expect(pongs).toBe(1000);
+  for (let turn = 0; turn < 1000; turn++) agent.socket.ping();
+  expect(await agent.closed).toBe(1006);
 });
