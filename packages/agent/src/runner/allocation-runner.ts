@@ -61,6 +61,10 @@ export class AllocationRunner implements TaskOwner {
     return typeof this.#order === 'object';
   }
 
+  get isToldToStop(): boolean {
+    return this.#order === 'stop';
+  }
+
   get hasExited(): boolean {
     return isFinal(phaseOf(this.#ownView()));
   }
@@ -93,11 +97,13 @@ export class AllocationRunner implements TaskOwner {
     }
   }
 
-  /** Takes charge of a task that a driver has and no record mentions. */
-  adopt(task: string, driver: DriverName): void {
+  /** Takes charge of a task that a driver has and no record mentions. Gives whether it was such a one. */
+  adopt(task: string, driver: DriverName): boolean {
+    const known = this.tasks.get(task);
     // Nothing says whether it shares a network, and freeing one that is not there is cheap.
-    if (!this.tasks.has(task)) this.#holdings.record = { ...this.#holdings.record, hasNetwork: true };
+    if (!known) this.#holdings.record = { ...this.#holdings.record, hasNetwork: true };
     this.#add(newTaskRecord(task, driver));
+    return this.tasks.get(task) !== known;
   }
 
   reconcile(): void {

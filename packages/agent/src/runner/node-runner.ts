@@ -147,7 +147,9 @@ export class NodeRunner implements AllocationOwner {
     const isInTheWay = (other: AllocationRunner): boolean =>
       other.seat === seat || assignment.ports.some(({ hostPort }) => other.hostPorts.includes(hostPort));
     // The server leaves out of `startAfter` what it believes to be over, which an agent that was cut off may still run.
-    const ousted = [...this.#allocations.values()].filter((other) => !other.isAssigned && isInTheWay(other));
+    const isOusted = (other: AllocationRunner): boolean =>
+      this.#mayChange(other) && !other.isAssigned && isInTheWay(other);
+    const ousted = [...this.#allocations.values()].filter(isOusted);
     return [...assignment.startAfter, ...ousted.map(({ id }) => id)].filter((id) => {
       const other = this.#allocations.get(id);
       return other ? !other.isAssigned && !other.hasExited : this.#orders?.get(id) === 'stop';
@@ -174,8 +176,9 @@ export class NodeRunner implements AllocationOwner {
   #reconcileAll(): void {
     const orders = this.#orders;
     if (!orders || this.#closing.signal.aborted) return;
-    for (const [id, allocation] of this.#allocations) allocation.direct(orders.get(id) ?? 'remove');
-    for (const allocation of this.#allocations.values()) {
+    const due = [...this.#allocations.values()].filter((allocation) => this.#mayChange(allocation));
+    for (const allocation of due) allocation.direct(orders.get(allocation.id) ?? 'remove');
+    for (const allocation of due) {
       allocation.reconcile();
       if (allocation.isRemoved) this.#forget(allocation);
     }
@@ -194,14 +197,18 @@ export class NodeRunner implements AllocationOwner {
   #lookAgain(ref?: TaskRef): void {
     if (!this.#orders || this.#closing.signal.aborted) return;
     const named = ref && this.#allocations.get(ref.allocationId)?.tasks.get(ref.task);
-    // What has ended and is only kept for its logs cannot change, and a node may keep hundreds.
-    const mayChange = (each: AllocationRunner): boolean =>
-      !this.#exited.has(each) || this.#orders?.get(each.id) !== 'stop';
     const tasks = ref
       ? [named]
-      : [...this.#allocations.values()].filter(mayChange).flatMap(({ tasks }) => [...tasks.values()]);
+      : [...this.#allocations.values()]
+          .filter((each) => this.#mayChange(each))
+          .flatMap(({ tasks }) => [...tasks.values()]);
     for (const task of tasks) task?.wake();
     if (!named) this.#queueSweep();
+  }
+
+  /** What has ended and is only kept for its logs cannot change, and a node may keep hundreds. */
+  #mayChange(allocation: AllocationRunner): boolean {
+    return !this.#exited.has(allocation) || !allocation.isToldToStop || this.#orders?.get(allocation.id) !== 'stop';
   }
 
   #queueSweep(): void {
@@ -218,7 +225,10 @@ export class NodeRunner implements AllocationOwner {
     const expected = [...(this.#orders?.keys() ?? [])];
     const found = await Promise.all(driverNames.map(async (name) => ({ name, refs: await this.#tasksOf(name) })));
     for (const { name, refs } of found) {
-      for (const { allocationId, task } of refs) this.#allocationFor(allocationId).adopt(task, name);
+      for (const { allocationId, task } of refs) {
+        const allocation = this.#allocationFor(allocationId);
+        if (allocation.adopt(task, name)) this.#exited.delete(allocation);
+      }
     }
     for (const id of expected) this.#allocationFor(id);
     this.#reconcileAll();
