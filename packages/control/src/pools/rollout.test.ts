@@ -329,3 +329,20 @@ test('max_unavailable and migrate limits hold, and every rollout ends', { timeou
     examples: [[cancelledDrain]],
   });
 });
+
+test('a drain does not wait for an instance that only its own node could take back', () => {
+  const cluster = new PoolCluster(['a']);
+  cluster.deploy(serviceJob('web', { count: 3 }));
+  cluster.pool('default', { allowsDowntime: true });
+  cluster.configure('new');
+  cluster.finish();
+  const preparing = () => cluster.state.allocationsOn('a').filter(({ intent }) => intent === 'prepare');
+  cluster.until(() => preparing().length === 3);
+  // One image is slow to arrive, so the next drain withdraws its allocation.
+  cluster.agent('a').stalledIds.add(preparing()[0].id);
+  cluster.settle();
+  cluster.configure('newer');
+  cluster.finish();
+  cluster.settle();
+  expect([cluster.having('newer'), cluster.counts('web')]).toEqual([['a'], { a: 3 }]);
+});

@@ -95,10 +95,14 @@ export function whyAbsent(node: Node, target: Target): string | undefined {
  */
 export function whyNotStop(outlook: Outlook, stuck: readonly Move[], doomed: ReadonlySet<string>): string | undefined {
   const stopping = new Set(stuck.map(({ allocation }) => allocation));
+  const nodeIds = [...stopping].map(({ nodeId }) => nodeId);
+  const drainingIds = new Set(nodeIds.filter((id) => isDraining(outlook.state.node(id))));
   const isOut = (instance: Instance): boolean => {
     const { holder, absent, last } = instance;
     if (holder) return !stopping.has(holder) && (!isServing(holder) || doomed.has(holder.nodeId));
-    return absent.length > 0 || failureOf(instance) !== undefined || last?.stopReason === stoppedInPlace;
+    const ended = failureOf(instance) ?? (last?.stopReason === stoppedInPlace ? last : undefined);
+    // What has ended on this very node cannot come back before its drain is over, so the drain must not wait for it.
+    return absent.length > 0 || (ended !== undefined && !drainingIds.has(ended.nodeId));
   };
   for (const move of stuck.filter(({ allocation }) => isServing(allocation))) {
     const { counted } = outlook.census(move.target);

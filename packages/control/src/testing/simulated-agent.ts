@@ -27,6 +27,8 @@ export class SimulatedAgent {
   isObstructed = false;
   /** Digests of tags that this node already has, and so does not ask the registry about. */
   readonly localTags = new Map<string, string>();
+  /** Allocations whose pull never ends. */
+  readonly stalledIds = new Set<string>();
   #desired: Pick<DesiredSet, 'assignments' | 'stopping'> = { assignments: [], stopping: [] };
 
   constructor(readonly registry: Map<string, string>) {}
@@ -67,6 +69,7 @@ export class SimulatedAgent {
     };
     this.containers.set(id, container);
     container.assignment = assignment;
+    if (this.stalledIds.has(id)) return;
     if (container.trial !== trial) Object.assign(container, { trial, trialSinceMs: nowMs });
     const image = imageOf(assignment);
     const { phase, digests } = container.report;

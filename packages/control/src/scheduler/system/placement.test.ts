@@ -249,3 +249,12 @@ test('a node that is between two tries of a failed version has the first turn of
   cluster.deploy(systemJob('dns', { image: 'dns:sick' }));
   expect(cluster.images('dns')).toEqual({ a: 'dns:sick', b: 'dns:1' });
 });
+
+test('a node whose revert had yet to start has the first turn of the next version', () => {
+  const cluster = new SimulatedCluster(['a', 'b']);
+  cluster.deploy(systemJob('dns', { image: 'dns:1' }));
+  cluster.run(systemJob('dns', { image: 'dns:crash', canary: 30, autoRevert: true }));
+  cluster.until(() => cluster.state.allocationsOn('a').some(({ jobVersion }) => jobVersion === 2));
+  cluster.deploy(systemJob('dns', { image: 'dns:sick' }));
+  expect(cluster.images('dns')).toEqual({ a: 'dns:sick', b: 'dns:1' });
+});

@@ -94,9 +94,9 @@ function rankOf({ kind, serving, last, node }: Slot, version: number): number | 
   return labelsOf(node).canary === 'true' ? 3 : 4;
 }
 
-/** It was unhealthy, or was another try after a failure and had yet to prove itself. */
-function hasLeftGap({ health, attempt }: Allocation): boolean {
-  return health === 'unhealthy' || (health === 'pending' && attempt > 0);
+/** It was unhealthy, or was to follow another allocation and had yet to prove itself. */
+function hasLeftGap({ health, previousId }: Allocation): boolean {
+  return health === 'unhealthy' || (health === 'pending' && previousId !== undefined);
 }
 
 function compare(a: Ticket, b: Ticket): number {
