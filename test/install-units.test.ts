@@ -139,8 +139,10 @@ test.skipIf(!canAddUsers)(
     expect(system.read('/etc/passwd')).toMatch(/^roost:/m);
     expect(readlinkSync(system.at('/var/lib/roost/server'))).toBe('/srv/roost');
     const server = system.start('server');
-    await server.says(/^roost agent /m);
+    await server.says('The server is at');
     await server.kill('SIGTERM');
+    // The journal keeps what a unit prints.
+    expect(server.output).not.toContain('roost1.');
 
     await succeeds('install', 'agent', ...join);
     await succeeds('uninstall', 'agent');

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { RunningServer } from '@roost/control/server';
 import type { ServerSettings } from '@roost/control/servers/settings';
 import { shellWord } from '@roost/shared/words';
 import { defaultDataDir, leavePointer } from '../client/local-server.ts';
@@ -55,25 +56,32 @@ export const command = defineCommand({
     });
     if (typeof server === 'number') return server;
     await leavePointer('server', settings.dataDir, process.env);
-    const { installLine } = await import('@roost/control/install/install-line');
-    const line = await installLine(settings.dataDir, server.url, server.joinToken);
-    const url = shellWord(server.url);
-    const tokenFile = path.join(settings.dataDir, 'server.token');
-    inform([
-      `The server is at ${server.url}, with its data in ${settings.dataDir}.`,
-      'To see it in a browser, run this here: roost ui',
-      // That token gives every key of the cluster, and a service's output goes to a log that others read.
-      `To add a server, run this on its host: roost server --join ${url} --token ${process.stderr.isTTY ? server.serverToken : `<the content of ${tokenFile}>`}`,
-      'To join a host, run this on it:',
-    ]);
-    print([`roost agent --server ${url} --token ${server.joinToken}`]);
-    inform(['Or, to install Roost on it as a service and join it:']);
-    print([line]);
+    inform([`The server is at ${server.url}, with its data in ${settings.dataDir}.`]);
+    // A unit's output is kept in the journal, and `roost install` has shown these lines.
+    if (!process.env.ROOST_SERVICE) await showWaysIn(server, settings.dataDir);
     await stopped;
     await server.close();
     return exitCodes.ok;
   },
 });
+
+async function showWaysIn(server: RunningServer, dataDir: string): Promise<void> {
+  const { installLine } = await import('@roost/control/install/install-line');
+  const line = await installLine(dataDir, server.url, server.joinToken);
+  const url = shellWord(server.url);
+  // That token gives every key of the cluster, and output that is no terminal may go to a log that others read.
+  const serverToken = process.stderr.isTTY
+    ? server.serverToken
+    : `<the content of ${path.join(dataDir, 'server.token')}>`;
+  inform([
+    'To see it in a browser, run this here: roost ui',
+    `To add a server, run this on its host: roost server --join ${url} --token ${serverToken}`,
+    'To join a host, run this on it:',
+  ]);
+  print([`roost agent --server ${url} --token ${server.joinToken}`]);
+  inform(['Or, to install Roost on it as a service and join it:']);
+  print([line]);
+}
 
 export function settingsOf(flags: FlagValues<typeof serverFlags>, config: Config): ServerSettings {
   const { pingIntervalMs = defaultPingIntervalMs, heartbeatGraceMs = defaultHeartbeatGraceMs } = config;

@@ -42,7 +42,7 @@ export function createToken(transaction: Transaction, order: TokenOrder, secret:
       hint: 'Choose another name, or end that one first: roost token revoke',
     });
   }
-  if (oldKey) transaction.apply([remove('tokens', oldKey)]);
+  if (oldKey) forget(transaction, oldKey);
   if (state.table('tokens').size >= maxTokens) {
     throw new RoostError('too-large', `The cluster has its limit of ${maxTokens} tokens.`, {
       hint: 'Revoke those that have expired or are unused. See them: roost token list',
@@ -55,8 +55,14 @@ export function createToken(transaction: Transaction, order: TokenOrder, secret:
 
 export function revokeToken(transaction: Transaction, nameOrId: string): TokenRecord {
   const [key, token] = requireToken(transaction.state, nameOrId);
-  transaction.apply([remove('tokens', key)]);
+  forget(transaction, key);
   return token;
+}
+
+/** Its sessions end with it, so which of them had signed out no longer matters. */
+function forget(transaction: Transaction, key: string): void {
+  transaction.apply([remove('tokens', key)]);
+  if (transaction.state.table('signOuts').has(key)) transaction.apply([remove('signOuts', key)]);
 }
 
 /** The error leaves out what was asked for, which may be a secret given by mistake. */

@@ -100,3 +100,13 @@ test('what is stored of sign-outs stays small, and no ended session comes back',
   await api.signOut(await api.signIn('owner'));
   expect(stored()).toEqual([1]);
 });
+
+test('a revoked token leaves no record of its sign-outs, and its sessions stay ended', async () => {
+  const api = await signInApi();
+  const session = await api.signIn(await api.token('tv', 'read-only', ['web']));
+  await api.signOut(session);
+  const [{ id }] = api.cluster.state.table('tokens').values();
+  expect(api.cluster.state.table('signOuts').size).toBe(1);
+  await api.as('owner', `/v1/acl/token/${id}`, { method: 'DELETE' });
+  expect([api.cluster.state.table('signOuts').size, await api.statusOf(session)]).toEqual([0, 403]);
+});
