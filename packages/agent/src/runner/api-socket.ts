@@ -7,8 +7,9 @@ import { pipeline } from 'node:stream';
 import { inTurn } from '@roost/shared/in-turn';
 import type { Launch } from '../drivers/driver.ts';
 import { requestTo } from '../link/server-request.ts';
-import { allocationFolderOf, withConfined } from './confined-path.ts';
+import { withConfined } from './confined-path.ts';
 import type { ServerAccess } from './context.ts';
+import { allocationFolderOf } from './task-paths.ts';
 
 const mostConnections = 256;
 /** A server that has gone without a word must not hold a blocking query for ever. */

@@ -4,7 +4,8 @@ import { mountSourcesOf } from '@roost/shared/consent';
 import type { DriverConfig, Mount } from '@roost/shared/driver-config';
 import { RoostError } from '@roost/shared/errors';
 import type { Launch } from '../drivers/driver.ts';
-import { allocationFolderOf, isInside, makeConfinedFolder, writeConfined } from './confined-path.ts';
+import { makeConfinedFolder, writeConfined } from './confined-files.ts';
+import { allocationFolderOf, isInside } from './task-paths.ts';
 
 export type BindSource = Pick<Mount, 'source' | 'creates'>;
 

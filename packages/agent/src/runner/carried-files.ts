@@ -4,7 +4,9 @@ import path from 'node:path';
 import { RoostError } from '@roost/shared/errors';
 import type { CarriedFile } from '@roost/shared/task-files';
 import type { Launch } from '../drivers/driver.ts';
-import { allocationFolderOf, type FileTraits, hostPathOf, withConfined, writeConfined } from './confined-path.ts';
+import { type FileTraits, writeConfined } from './confined-files.ts';
+import { withConfined } from './confined-path.ts';
+import { allocationFolderOf, hostPathOf } from './task-paths.ts';
 
 type Folders = Launch['folders'];
 

@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { realFolders } from '../testing/real-folders.ts';
-import { hostPathOf, listConfined, readConfined, withConfined, writeConfined } from './confined-path.ts';
+import { listConfined, readConfined, writeConfined } from './confined-files.ts';
+import { withConfined } from './confined-path.ts';
+import { hostPathOf } from './task-paths.ts';
 
 const traits = { mode: 0o644 };
 

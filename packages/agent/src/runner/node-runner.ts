@@ -8,13 +8,13 @@ import { shortId } from '@roost/shared/words';
 import * as v from 'valibot';
 import { DriverUnavailable, type TaskRef } from '../drivers/driver.ts';
 import { type AllocationOrder, type AllocationOwner, AllocationRunner } from './allocation-runner.ts';
-import { allocationFolderOf } from './confined-path.ts';
 import type { Effects, RunnerContext } from './context.ts';
 import { describeLostConsents } from './lost-consents.ts';
 import { noSuchTask } from './operator-orders.ts';
 import { seatOf } from './plan.ts';
 import type { AllocationRecord, NodeState } from './records.ts';
 import { taskLogs } from './task-logs.ts';
+import { allocationFolderOf } from './task-paths.ts';
 import type { TaskRunner } from './task-runner.ts';
 
 export interface NodeEffects extends Effects {

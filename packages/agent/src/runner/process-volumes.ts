@@ -2,7 +2,8 @@ import { readlink, symlink } from 'node:fs/promises';
 import { RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { Task } from '@roost/shared/job';
 import type { Launch } from '../drivers/driver.ts';
-import { allocationFolderOf, hostPathOf, isInside, withConfined } from './confined-path.ts';
+import { withConfined } from './confined-path.ts';
+import { allocationFolderOf, hostPathOf, isInside } from './task-paths.ts';
 
 type Volumes = NonNullable<Launch['hostMounts']>;
 

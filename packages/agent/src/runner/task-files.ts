@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { diskFaultOf } from '@roost/shared/disk-fault';
 import { messageOf } from '@roost/shared/errors';
 import type { TaskTemplates, TemplateProblem } from '../templates/task-templates.ts';
-import { allocationFolderOf, hostPathOf, writeConfined } from './confined-path.ts';
+import { writeConfined } from './confined-files.ts';
 import type { RunnerContext } from './context.ts';
 import { hideValues } from './env-sources.ts';
 import { lookupIn } from './environment.ts';
@@ -12,6 +12,7 @@ import type { TaskPlan } from './plan.ts';
 import { linkVolumes } from './process-volumes.ts';
 import type { TaskRecord } from './records.ts';
 import { isRunning, withEvent } from './task-history.ts';
+import { allocationFolderOf, hostPathOf } from './task-paths.ts';
 import { hasArtifacts, hasCarriedFiles, isWanted, type TaskFacts, type TaskOrder } from './task-step.ts';
 
 export interface FilesView {

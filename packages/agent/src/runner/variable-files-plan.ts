@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Assignment } from '@roost/shared/allocation';
 import { ownValue } from '@roost/shared/data';
 import { binaryItemSuffix, type VariableFiles } from '@roost/shared/task-files';
-import type { FileTraits } from './confined-path.ts';
+import type { FileTraits } from './confined-files.ts';
 import { describeMissing, itemsAt } from './env-sources.ts';
 
 export interface VariableFilesPlan {

@@ -4,8 +4,10 @@ import { systemCodeOf } from '@roost/shared/errors';
 import { readDestination, writeDestination } from '../templates/destination.ts';
 import { relativeBindsOf } from './bind-sources.ts';
 import { placeOf, traitsOnHost } from './carried-files.ts';
-import { allocationFolderOf, hostPathOf, makeConfinedFolder, withConfined } from './confined-path.ts';
+import { makeConfinedFolder } from './confined-files.ts';
+import { withConfined } from './confined-path.ts';
 import type { TaskPlan } from './plan.ts';
+import { allocationFolderOf, hostPathOf } from './task-paths.ts';
 import type { ItemFile, VariableFilesPlan } from './variable-files-plan.ts';
 
 /**

@@ -6,7 +6,8 @@ import { RoostError, systemCodeOf } from '@roost/shared/errors';
 import type { FileFacts } from '@roost/shared/stream-answers';
 import type { RequestOf } from '@roost/shared/stream-requests';
 import { changesIn } from '../drivers/raw-exec/folder-watch.ts';
-import { listConfined, openConfined, withConfined } from '../runner/confined-path.ts';
+import { listConfined, openConfined } from '../runner/confined-files.ts';
+import { withConfined } from '../runner/confined-path.ts';
 
 const chunkBytes = 64 * 1024;
 

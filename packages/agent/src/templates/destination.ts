@@ -1,7 +1,8 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { systemCodeOf } from '@roost/shared/errors';
-import { type FileTraits, readConfined, withConfined, writeConfined } from '../runner/confined-path.ts';
+import { type FileTraits, readConfined, writeConfined } from '../runner/confined-files.ts';
+import { withConfined } from '../runner/confined-path.ts';
 
 /** 4 Mi characters of three bytes each. */
 const mostBytes = 12 * 1024 * 1024;

@@ -4,7 +4,8 @@ import { textOf } from '@roost/shared/template/bytes';
 import { limits } from '@roost/shared/template/template-error';
 import type { Launch } from '../drivers/driver.ts';
 import type { Lookups, Watch } from '../lookups/lookups.ts';
-import { allocationFolderOf, hostPathOf, readConfined } from '../runner/confined-path.ts';
+import { readConfined } from '../runner/confined-files.ts';
+import { allocationFolderOf, hostPathOf } from '../runner/task-paths.ts';
 
 export const mostLookups = 500;
 export const mostFiles = 32;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '@roost/shared/errors';
 import { sha256Of } from '@roost/shared/sha256';
 import * as v from 'valibot';
-import { allocationFolderOf } from '../runner/confined-path.ts';
+import { allocationFolderOf } from '../runner/task-paths.ts';
 import { openReplaceableFile, type VersionedFile } from '../state/versioned-file.ts';
 import type { DueReactions, TemplateProblem, TemplateSetting } from './setting.ts';
 import { TemplateFile } from './template-file.ts';

@@ -5,8 +5,8 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { allocationFolderOf } from '../runner/confined-path.ts';
 import { diskFolders } from '../runner/folders.ts';
+import { allocationFolderOf } from '../runner/task-paths.ts';
 import { scratchFolder } from './scratch-folder.ts';
 
 /** The folders of the task "web" on disk, and an empty one `outside` its allocation. */

@@ -1,7 +1,7 @@
 import { RoostError } from '@roost/shared/errors';
 import type { WireClaim, WireIngress } from '@roost/shared/wire/frontend';
 import { table } from '../terminal/layout.ts';
-import { entries } from './descriptions.ts';
+import { entries } from './description-layout.ts';
 import type { Item, Listing } from './listings.ts';
 
 export const ingressListing: Listing = { route: '/ingresses', itemsOf: (all: WireIngress[]) => all.map(ingressItem) };

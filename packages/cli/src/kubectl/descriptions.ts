@@ -4,10 +4,11 @@ import type { WireContainer, WirePod, WireRollout, WireRolloutStub, WireTemplate
 import { formatTime, shellWord } from '@roost/shared/words';
 import type { Api } from '../client/api.ts';
 import { jobRoute } from '../client/find.ts';
-import { type Cell, table } from '../terminal/layout.ts';
-import { type Line, piecesOf } from '../terminal/output.ts';
+import { table } from '../terminal/layout.ts';
+import type { Line } from '../terminal/output.ts';
 import { describeDiagnosis } from '../views/diagnosis.ts';
 import { formatAge } from './age.ts';
+import { block, entries, type Facts, rowsOf } from './description-layout.ts';
 import { formatLabels } from './selector.ts';
 
 const mostRows = 10;
@@ -107,23 +108,6 @@ export function describeService(frontend: WireFrontend): Line[] {
     ...table([], [...facts, ...ports]),
     ...block('Waiting For', isRefusing ? [`A ready pod that has these labels and the target port. See: ${look}`] : []),
   ];
-}
-
-type Facts = Readonly<Record<string, Cell | undefined>>;
-
-/** `Name:  value` lines, as kubectl prints them. */
-export function entries(facts: Facts): Line[] {
-  return table([], rowsOf(facts));
-}
-
-function rowsOf(facts: Facts): Cell[][] {
-  return Object.entries(facts).flatMap(([name, value]) =>
-    value === undefined ? [] : [[`${name}:`, value === '' ? '<none>' : value]],
-  );
-}
-
-function block(title: string, lines: readonly Line[]): Line[] {
-  return lines.length > 0 ? [`${title}:`, ...lines.map((line) => ['  ', ...piecesOf(line)])] : [];
 }
 
 function identityOf({ Name, Namespace, CreateTime }: Pick<WirePod, 'Name' | 'Namespace' | 'CreateTime'>): Facts {

@@ -3,7 +3,7 @@ import type { WireHostConfig, WireNodePool } from '@roost/shared/wire/pool';
 import { formatTime } from '@roost/shared/words';
 import { poolRoute, withoutAll } from '../pools/find.ts';
 import { describePool, poolColumns, truth } from '../pools/views.ts';
-import { entries } from './descriptions.ts';
+import { entries } from './description-layout.ts';
 import type { Item, Listing } from './listings.ts';
 import { formatLabels, selectorObject } from './selector.ts';
 

@@ -1,7 +1,8 @@
 import type { DockerConfig } from '@roost/shared/driver-config';
 import { messageOf, RoostError } from '@roost/shared/errors';
 import * as v from 'valibot';
-import { allocationFolderOf, openConfined } from '../../runner/confined-path.ts';
+import { openConfined } from '../../runner/confined-files.ts';
+import { allocationFolderOf } from '../../runner/task-paths.ts';
 import { DriverUnavailable, type Launch } from '../driver.ts';
 import type { Engine } from './engine.ts';
 import { formatImageName, type ImageName, parseImageName } from './image-name.ts';
