@@ -43,7 +43,8 @@ export class RolloutChecks {
   onCommit(changes: readonly Applied[]): void {
     const { state } = this.#world;
     for (const { table, key, before, value } of changes) {
-      if (table === 'allocations' && (!value || isAbandonedMove(value))) this.#excused.add(key);
+      if (table === 'allocations' && (!value || value.report.phase === 'failed' || isAbandonedMove(value)))
+        this.#excused.add(key);
       if (table === 'nodes' || (table === 'jobs' && (!value || value.isStopped))) this.disturb();
       if (table !== 'nodes' || ![before, value].some((node) => node?.status === 'down' || isDraining(node))) continue;
       for (const { id } of state.allocationsOn(key)) this.#excused.add(id);
@@ -81,7 +82,9 @@ export class RolloutChecks {
       state.table('allocations').get(ref.allocationId)?.intent === 'run';
     const trying = counted.filter((each) => imageIn(each.launch) === image && isWanted(each)).length;
     const canaries = this.#canaries.get(`${name} ${image}`) ?? 0;
-    if (trying > canaries)
+    // With no stable version, a service has nothing safer to fill an empty place with.
+    const mayFillIn = head && state.currentVersion(head).job.type === 'service' && !state.latestStable(jobKey);
+    if (trying > canaries && !mayFillIn)
       this.#trace.fail('an unpromoted version runs on canaries only', `${trying} run ${image}, and ${canaries} may`);
   }
 
