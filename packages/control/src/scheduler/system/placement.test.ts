@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fail } from '../../commands/deployments.ts';
+import { fail, retry } from '../../commands/deployments.ts';
 import { cancelDrain } from '../../commands/drains.ts';
 import { stopJob } from '../../commands/jobs.ts';
 import { setNodeEligibility } from '../../commands/nodes.ts';
@@ -257,4 +257,14 @@ test('a node whose revert had yet to start has the first turn of the next versio
   cluster.until(() => cluster.state.allocationsOn('a').some(({ jobVersion }) => jobVersion === 2));
   cluster.deploy(systemJob('dns', { image: 'dns:sick' }));
   expect(cluster.images('dns')).toEqual({ a: 'dns:sick', b: 'dns:1' });
+});
+
+test('a node that a failed deployment has left empty has the first turn of its retry', () => {
+  const cluster = new SimulatedCluster(['a', 'b']);
+  cluster.deploy(systemJob('dns', { image: 'dns:1' }));
+  cluster.run(systemJob('dns', { image: 'dns:crash' }));
+  cluster.until(() => cluster.deployment('dns').status === 'failed');
+  cluster.do((transaction) => retry(transaction, cluster.deployment('dns').id));
+  cluster.wait(30);
+  expect([cluster.deployment('dns').status, cluster.images('dns').b]).toEqual(['failed', 'dns:1']);
 });

@@ -44,7 +44,7 @@ export class Survey {
   constructor(state: State, target: Target) {
     this.#state = state;
     this.#target = target;
-    this.queue = new TurnQueue(target.version.version);
+    this.queue = new TurnQueue(target);
     this.#stale = new Set(state.table('nodes').keys());
     this.#isEntangled = DistinctLedger.of(target.version.job, target.group) !== undefined;
   }

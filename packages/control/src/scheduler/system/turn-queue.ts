@@ -1,5 +1,6 @@
 import { compareText } from '@roost/shared/text-order';
 import { labelsOf } from '../../pools/member.ts';
+import { isOnTarget, type Target } from '../../rollout/target.ts';
 import { isAvailable } from '../../state/lifecycle.ts';
 import type { Allocation } from '../../state/records.ts';
 import type { Slot } from './slot.ts';
@@ -8,14 +9,14 @@ import type { Slot } from './slot.ts';
 export class TurnQueue {
   readonly #waiting = new Map<string, Ticket>();
   readonly #lines = new Map<string, Line>();
-  readonly #version: number;
+  readonly #target: Target;
 
-  constructor(version: number) {
-    this.#version = version;
+  constructor(target: Target) {
+    this.#target = target;
   }
 
   update(nodeId: string, slot: Slot | undefined): void {
-    const rank = slot && rankOf(slot, this.#version);
+    const rank = slot && rankOf(slot, this.#target);
     if (!slot || rank === undefined) {
       this.#waiting.delete(nodeId);
       return;
@@ -84,9 +85,9 @@ interface Line {
  * First go the nodes that an earlier deployment has left unavailable, or they would be down beside this one's. Then
  * its other canaries, then what is broken anyway, then nodes that volunteer.
  */
-function rankOf({ kind, serving, last, node }: Slot, version: number): number | undefined {
+function rankOf({ kind, serving, last, node }: Slot, target: Target): number | undefined {
   if (kind === 'empty' && last?.role === 'canary') return 0;
-  if (kind === 'empty' && last && last.jobVersion !== version && hasLeftGap(last)) return 0;
+  if (kind === 'empty' && last && !isOnTarget(last, target) && hasLeftGap(last)) return 0;
   if (kind !== 'outdated' || !serving) return undefined;
   const isUnproven = serving.holdsTurn || serving.role === 'canary' || serving.health === 'unhealthy';
   if (!isAvailable(serving)) return isUnproven ? 0 : 2;
