@@ -17,14 +17,15 @@ export async function readAcknowledged(file: string): Promise<number> {
  * only proves less. It is in place and of one length, so that it needs no room.
  */
 export function markAcknowledged(file: string, index: number): void {
-  let descriptor: number | undefined;
   try {
-    descriptor = openSync(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
-    writeSync(descriptor, lineOf(index));
+    const descriptor = openSync(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
+    try {
+      writeSync(descriptor, lineOf(index));
+    } finally {
+      closeSync(descriptor);
+    }
   } catch {
     // The next commit tries again.
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
