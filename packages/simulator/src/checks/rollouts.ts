@@ -73,7 +73,8 @@ export class RolloutChecks {
     const name = `${jobKey}.${launch.owner.group}`;
     const counted = this.#running(jobKey, launch.owner.group).filter(({ ref }) => !this.#excused.has(ref.allocationId));
     const [head, ceiling] = [state.job(jobKey), this.#ceilings.get(name) ?? 0];
-    if (head && state.currentVersion(head).job.type === 'service' && counted.length > ceiling) {
+    const isService = head && state.currentVersion(head).job.type === 'service';
+    if (isService && counted.length > ceiling) {
       const detail = `${counted.length} of ${name} run, and ${ceiling} may`;
       this.#trace.fail('no more than count, surge and canaries run', detail);
     }
@@ -83,7 +84,7 @@ export class RolloutChecks {
     const trying = counted.filter((each) => imageIn(each.launch) === image && isWanted(each)).length;
     const canaries = this.#canaries.get(`${name} ${image}`) ?? 0;
     // With no stable version, a service has nothing safer to fill an empty place with.
-    const mayFillIn = head && state.currentVersion(head).job.type === 'service' && !state.latestStable(jobKey);
+    const mayFillIn = isService && !state.latestStable(jobKey);
     if (trying > canaries && !mayFillIn)
       this.#trace.fail('an unpromoted version runs on canaries only', `${trying} run ${image}, and ${canaries} may`);
   }
