@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
 import { hasEtcd } from '../packages/control/src/etcd/testing/has-etcd.ts';
@@ -139,16 +140,26 @@ describe.skipIf(!hasChromium)('in a browser', { timeout: 240_000 }, () => {
     await sees(page, markup);
     await review(page, 'variable');
 
+    // From here on, the page's list of variables lags behind the server.
+    await page.route(/\/v1\/vars\?/, (route) => sleep(1000).then(() => route.continue()));
     await press(page, 'Edit');
     await page.getByLabel('Value 1').fill('mine');
     await cluster.api.put('/var/app/db', { Items: { password: 'theirs' } });
     await press(page, 'Save');
     await sees(page, 'Someone changed or deleted this variable');
     expect(await items()).toEqual({ password: 'theirs' });
+    const overrule = page.getByLabel('Save mine over their change');
+    expect(await overrule.isChecked()).toBe(false);
     await review(page, 'variable-edit');
-    await page.getByLabel('Save mine over their change').check();
+    await overrule.check();
+    await cluster.api.put('/var/app/db', { Items: { password: 'theirs again' } });
+    await press(page, 'Save');
+    await expect.poll(() => overrule.isChecked()).toBe(false);
+    expect(await items()).toEqual({ password: 'theirs again' });
+    await overrule.check();
     await press(page, 'Save');
     await expect.poll(items).toEqual({ password: 'mine' });
+    await page.unrouteAll({ behavior: 'wait' });
 
     await visit(page, 'Variables');
     await sees(page, 'app/db');

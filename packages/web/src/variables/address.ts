@@ -12,3 +12,8 @@ export function apiPathOf({ Namespace, Path }: VariableName, cas?: number): stri
   const check = cas === undefined ? '' : `&cas=${cas}`;
   return `/var/${encodeURIComponent(Path)}?namespace=${encodeURIComponent(Namespace)}${check}`;
 }
+
+/** Lists the variable without its values, beside those whose paths start with its own. */
+export function listPathOf({ Namespace, Path }: VariableName): string {
+  return `/vars?${new URLSearchParams({ namespace: Namespace, prefix: Path })}`;
+}

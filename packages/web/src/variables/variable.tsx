@@ -8,7 +8,7 @@ import { asApiError, get, put, remove } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { may } from '../data/session.ts';
 import { Action, Ago, Empty, Facts, Loaded, Page, paths, Section } from '../parts/index.ts';
-import { apiPathOf, pageOf, type VariableName } from './address.ts';
+import { apiPathOf, listPathOf, pageOf, type VariableName } from './address.ts';
 import { ItemsForm } from './items-form.tsx';
 import type { Items } from './rows.ts';
 
@@ -17,10 +17,7 @@ const crumbs = [{ label: 'Variables', href: paths.variables() }];
 export function Variable({ name }: { readonly name: VariableName }): JSX.Element {
   const { route } = useLocation();
   // The list has no values, so nothing secret reaches the page until someone asks.
-  const listed = useLive<WireVariableStub[]>(
-    `/vars?${new URLSearchParams({ namespace: name.Namespace, prefix: name.Path })}`,
-    ['Variable'],
-  );
+  const listed = useLive<WireVariableStub[]>(listPathOf(name), ['Variable']);
   const [opened, open] = useState<WireVariable>();
   const stub = listed.value?.find(({ Path }) => Path === name.Path);
   const rights = { level: 'write-variables', namespace: name.Namespace } as const;
@@ -39,7 +36,7 @@ export function Variable({ name }: { readonly name: VariableName }): JSX.Element
   return (
     <Page title={name.Path} crumbs={crumbs} actions={actions}>
       {opened ? (
-        <Editor opened={opened} latestIndex={stub?.ModifyIndex ?? 0} onClose={() => open(undefined)} />
+        <Editor opened={opened} onClose={() => open(undefined)} />
       ) : (
         <Loaded live={listed}>
           {() =>
@@ -101,31 +98,30 @@ function Values({ stub }: { readonly stub: WireVariableStub }): JSX.Element {
   );
 }
 
-interface EditorProps {
-  readonly opened: WireVariable;
-  readonly latestIndex: number;
-  readonly onClose: () => void;
+/** Someone else's change that refused a save. */
+interface Clash {
+  readonly index: number;
+  readonly isOverruled: boolean;
 }
 
-function Editor({ opened, latestIndex, onClose }: EditorProps): JSX.Element {
-  const [expectedIndex, setExpectedIndex] = useState(opened.ModifyIndex);
-  const [hasClashed, setClashed] = useState(false);
+function Editor({ opened, onClose }: { readonly opened: WireVariable; readonly onClose: () => void }): JSX.Element {
+  const [clash, setClash] = useState<Clash>();
   const save = async (items: Items): Promise<void> => {
-    await store(opened, expectedIndex, items, () => {
-      setClashed(true);
-      return 'Someone changed or deleted this variable after you opened it, so nothing was saved.';
-    });
-    onClose();
+    if (await store(opened, clash?.isOverruled ? clash.index : opened.ModifyIndex, items)) return onClose();
+    // The page's own list may not have heard of the change yet.
+    const listed = await get<WireVariableStub[]>(listPathOf(opened));
+    setClash({ index: listed.find(({ Path }) => Path === opened.Path)?.ModifyIndex ?? 0, isOverruled: false });
+    throw new Error('Someone changed or deleted this variable after you opened it, so nothing was saved.');
   };
   return (
     <Section title="Edit">
       <ItemsForm items={opened.Items} label="Save" save={save} onCancel={onClose} />
-      {hasClashed && (
+      {clash && (
         <label class="row">
           <input
             type="checkbox"
-            checked={expectedIndex === latestIndex}
-            onChange={({ currentTarget }) => setExpectedIndex(currentTarget.checked ? latestIndex : opened.ModifyIndex)}
+            checked={clash.isOverruled}
+            onChange={({ currentTarget }) => setClash({ ...clash, isOverruled: currentTarget.checked })}
           />
           Save mine over their change
         </label>
@@ -143,12 +139,9 @@ export function NewVariable(): JSX.Element {
   const Namespace = chosen ?? (may('write-variables', 'default') ? 'default' : (namespaces[0] ?? ''));
   const create = async (items: Items): Promise<void> => {
     const name = { Namespace, Path: Path.trim() };
-    await store(
-      name,
-      0,
-      items,
-      () => `There is already a variable at “${name.Path}”. Choose another path, or edit that one.`,
-    );
+    if (!(await store(name, 0, items))) {
+      throw new Error(`There is already a variable at “${name.Path}”. Choose another path, or edit that one.`);
+    }
     route(pageOf(name));
   };
   return (
@@ -182,11 +175,13 @@ export function NewVariable(): JSX.Element {
   );
 }
 
-/** The server words a clash in indexes, which mean nothing on a page. */
-async function store(name: VariableName, cas: number, items: Items, onClash: () => string): Promise<void> {
+/** False after a clash, which the server words in indexes that mean nothing on a page. */
+async function store(name: VariableName, cas: number, items: Items): Promise<boolean> {
   try {
     await put(apiPathOf(name, cas), { Items: items });
-  } catch (cause) {
-    throw asApiError(cause).wire.Code === 'conflict' ? new Error(onClash(), { cause }) : cause;
+    return true;
+  } catch (error) {
+    if (asApiError(error).wire.Code === 'conflict') return false;
+    throw error;
   }
 }
