@@ -268,3 +268,15 @@ test('a node that a failed deployment has left empty has the first turn of its r
   cluster.wait(30);
   expect([cluster.deployment('dns').status, cluster.images('dns').b]).toEqual(['failed', 'dns:1']);
 });
+
+test.each([
+  ['becomes a canary', 1024, { a: 'dns:2', b: 'dns:2' }],
+  ['is not waited for if the new version does not fit', 100, { a: 'dns:2' }],
+])('a node whose pull of an earlier version hangs %s', (_, memoryMiB, images) => {
+  const cluster = new SimulatedCluster(['a']);
+  cluster.deploy(systemJob('dns', { image: 'dns:1', maxParallel: 0 }));
+  cluster.join('b', { total: { cpuMhz: 4000, memoryMiB } });
+  cluster.agent('b').stalledIds.add(cluster.state.allocationsOn('b')[0].id);
+  cluster.deploy(systemJob('dns', { image: 'dns:2', memoryMiB: 200, canary: 100, autoPromote: true }));
+  expect([cluster.deployment('dns').status, cluster.images('dns')]).toEqual(['successful', images]);
+});

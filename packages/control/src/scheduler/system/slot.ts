@@ -70,7 +70,9 @@ export function assessSlot(state: State, target: Target, node: Node, mismatch: O
   else if (isDrainingSystemJobs(node)) [kind, obstacle] = ['draining', whyClosed(node)];
   else if (evicts(mismatch)) kind = (next ?? serving) ? 'unwanted' : 'left-out';
   else if (mismatch && !next && !(serving && isOnTarget(serving, target))) kind = 'left-out';
-  else {
+  else if (awaitsEarlierVersion({ next, serving }, target)) {
+    [kind, obstacle] = ['preparing', mismatch ?? whyNoRoom(state, target, node, seat)];
+  } else {
     kind = next ? 'preparing' : serving ? kindOfServing(state, target, serving) : 'empty';
     obstacle = kind === 'empty' || kind === 'outdated' ? whyNoRoom(state, target, node, seat) : undefined;
     if (obstacle) kind = 'left-out';
@@ -100,6 +102,11 @@ function endedLater(a: Allocation, b: Allocation): boolean {
 /** The node should end up with the target. */
 export function isFeasible({ kind }: Slot): boolean {
   return kind !== 'unreachable' && kind !== 'left-out' && kind !== 'unwanted' && kind !== 'draining' && kind !== 'done';
+}
+
+/** Nothing runs here, and what is being prepared is not the target. Its pull may never end. */
+export function awaitsEarlierVersion({ next, serving }: Pick<Slot, 'next' | 'serving'>, target: Target): boolean {
+  return next !== undefined && !serving && !isOnTarget(next, target);
 }
 
 /** The node registered after the deployment began. */

@@ -5,7 +5,7 @@ import { isAvailable, isLive } from '../../state/lifecycle.ts';
 import type { Allocation, Node, Obstacle } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { DistinctLedger } from '../distinct.ts';
-import { assessSlot, hasRun, isFeasible, isLatecomer, mismatchFor, type Slot } from './slot.ts';
+import { assessSlot, awaitsEarlierVersion, hasRun, isFeasible, isLatecomer, mismatchFor, type Slot } from './slot.ts';
 import { TurnQueue } from './turn-queue.ts';
 
 /**
@@ -27,10 +27,14 @@ export class Survey {
     availableCanaries: 0,
     canariesPossible: 0,
   };
-  /** Slots of the kinds `empty` and `lapsed`, and those whose allocation of the target is unhealthy or not yet judged. */
+  /**
+   * Slots of the kinds `empty` and `lapsed`, those that could take the target in place of an earlier version that has
+   * yet to start, and those whose allocation of the target is unhealthy or not yet judged.
+   */
   readonly marked = {
     empty: new Set<Slot>(),
     lapsed: new Set<Slot>(),
+    unstarted: new Set<Slot>(),
     unhealthy: new Set<Slot>(),
     unjudged: new Set<Slot>(),
   };
@@ -67,8 +71,8 @@ export class Survey {
   }
 
   dependsOnRoom(nodeId: string): boolean {
-    const kind = this.#slots.get(nodeId)?.kind;
-    return kind !== 'current' && kind !== 'preparing';
+    const slot = this.#slots.get(nodeId);
+    return slot?.kind === 'preparing' ? awaitsEarlierVersion(slot, this.#target) : slot?.kind !== 'current';
   }
 
   refresh(): this {
@@ -156,6 +160,8 @@ export class Survey {
     if (slot.kind === 'empty' || slot.kind === 'lapsed') mark(marked[slot.kind], slot, sign);
     if (isReplaced(slot, member)) counts.outdated += sign;
     if (newest?.holdsTurn && (slot.kind !== 'outdated' || this.#isFallback(newest))) counts.turns += sign;
+    if (slot.obstacle) return;
+    if (awaitsEarlierVersion(slot, this.#target)) mark(marked.unstarted, slot, sign);
     const isCanary = member?.role === 'canary';
     if (isCanary || (!member && slot.kind !== 'adjustable' && (newest || !isLatecomer(slot, this.#target)))) {
       counts.canariesPossible += sign;

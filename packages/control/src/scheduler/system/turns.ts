@@ -1,3 +1,4 @@
+import { stopAllocation } from '../../rollout/allocations.ts';
 import type { Context, Decision, Outlook, Wake } from '../../rollout/decision.ts';
 import { limitsOf } from '../../rollout/limits.ts';
 import { gateOf, isOnTarget, type Target } from '../../rollout/target.ts';
@@ -15,15 +16,20 @@ export function giveTurns(outlook: Outlook, target: Target, context: Context): D
   const recalls = recallLapsed(outlook, target, { freeTurns, missingCanaries }, context);
   if (recalls.length > 0) return { changes: recalls };
 
-  const limit = gate === 'open' ? freeTurns : Math.min(freeTurns, missingCanaries);
-  if (limit <= 0) return { changes: [] };
+  let turnsLeft = gate === 'open' ? freeTurns : Math.min(freeTurns, missingCanaries);
+  if (turnsLeft <= 0) return { changes: [] };
   const terms = { role: gate === 'canaries' ? 'canary' : 'regular', holdsTurn: true } as const;
   const changes: Change[] = [];
   const wakes: Wake[] = [];
   for (const slot of candidates(survey, target, gate === 'canaries')) {
     const atMs = retryAtMs(slot, target, target);
-    if (atMs > context.nowMs) wakes.push({ jobKey: target.version.jobKey, scope: 'none', atMs });
-    else if (changes.push(place(outlook.state, target, slot, target, terms, context)) >= limit) break;
+    if (atMs > context.nowMs) {
+      wakes.push({ jobKey: target.version.jobKey, scope: 'none', atMs });
+      continue;
+    }
+    if (slot.next) changes.push(stopAllocation(slot.next, 'a canary took its place before it started', context.nowMs));
+    changes.push(place(outlook.state, target, slot, target, terms, context));
+    if (--turnsLeft === 0) break;
   }
   return { changes, wakes };
 }
@@ -38,6 +44,7 @@ function* candidates(survey: Survey, target: Target, isForCanaries: boolean): Ge
   if (!isForCanaries) return;
   // A version that reaches more nodes than the last may need more canaries than there is anything to replace.
   for (const slot of survey.marked.empty) if (!queued.has(slot.node.id) && !isLatecomer(slot, target)) yield slot;
+  yield* survey.marked.unstarted;
 }
 
 /** A lost canary that comes back is a canary again if one is missing, and otherwise returns to the stable version. */
