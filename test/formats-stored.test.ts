@@ -211,7 +211,8 @@ test.each(fixturesOf('agent'))(
     for (const file of ['lookups.json', 'images.json']) {
       expect(JSON.parse(read(file)).content).toMatchObject(fixtureJson(fixture, `data/${file}`).content);
     }
-    expect(contentsOf(dataDir).filter(({ name }) => name.endsWith('.damaged'))).toEqual([]);
+    // A listing fails if the agent renames a file meanwhile.
+    await expect.poll(() => contentsOf(dataDir).filter(({ name }) => name.endsWith('.damaged'))).toEqual([]);
   },
 );
 
