@@ -16,9 +16,11 @@ export function preferSmallHeap(): void {
   for (const flag of ['--optimize-for-size', '--semi-space-growth-factor=1', ...compilers]) setFlagsFromString(flag);
 }
 
-/** On a host with memory to spare, V8 would let a large server's heap grow to four times what it holds. */
 export function limitHeapGrowth(): void {
+  // On a host with memory to spare, V8 would let a large server's heap grow to four times what it holds.
   setFlagsFromString('--heap-growing-percent=20');
+  // The scheduler makes lasting and passing objects with the same code. V8 would put them all in the old generation.
+  setFlagsFromString('--no-allocation-site-pretenuring');
 }
 
 /** Gives the host back what a burst of work took, once it is over. V8 does so only in part, or minutes later. */

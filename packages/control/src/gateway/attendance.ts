@@ -36,8 +36,9 @@ export function settleNode(transaction: Transaction, nodeId: string, status: Nod
 
 /** One of the job's allocations whose node is awaited, if it has any. */
 export function awaitedAllocationOf(state: State, jobKey: string): Allocation | undefined {
-  for (const allocation of state.allocationsOf(jobKey)) {
-    if (state.node(allocation.nodeId)?.awaited && isLive(allocation)) return allocation;
+  const { awaitedNodeIds } = state;
+  for (const allocation of awaitedNodeIds.size > 0 ? state.allocationsOf(jobKey) : []) {
+    if (awaitedNodeIds.has(allocation.nodeId) && isLive(allocation)) return allocation;
   }
   return undefined;
 }

@@ -16,6 +16,7 @@ import type { Keyring } from '../variables/keyring.ts';
 import { Admission, type Caller, type Hello, purged } from './admission.ts';
 import { AgentSocket } from './agent-socket.ts';
 import { awaitNodes, recordCopy, settleNode } from './attendance.ts';
+import { CommonParts } from './common-parts.ts';
 import { Heartbeats } from './heartbeats.ts';
 import { Outage } from './outage.ts';
 import { overtakeStamp } from './overtake-stamp.ts';
@@ -44,6 +45,7 @@ export class Gateway {
   readonly #outage: Outage;
   readonly #routing: Routing;
   readonly #answering: Answering;
+  readonly #commonParts = new CommonParts();
   readonly #sessions = new Set<Session>();
   readonly #sessionsByNode = new Map<string, Session>();
   readonly #claimants = new WeakMap<Session, Claimant>();
@@ -114,6 +116,7 @@ export class Gateway {
       ...this.#parts,
       routing: this.#routing,
       answering: this.#answering,
+      commonParts: this.#commonParts,
       vet: (hello) => this.#vet(hello, socket, session),
       admit: (transaction, hello) => {
         const isKnown = transaction.state.node(hello.nodeId) !== undefined;

@@ -16,6 +16,7 @@ import type { Keyring } from '../variables/keyring.ts';
 import { type Hello, purged } from './admission.ts';
 import type { AgentSocket } from './agent-socket.ts';
 import { Allowance } from './allowance.ts';
+import type { CommonParts } from './common-parts.ts';
 import { withinEntitlement } from './entitlement.ts';
 import { Intake, type News } from './intake.ts';
 import type { Routing } from './routing.ts';
@@ -30,6 +31,7 @@ export interface SessionParts {
   readonly keyring: Keyring;
   readonly routing: Routing;
   readonly answering: Answering;
+  readonly commonParts: CommonParts;
   /** Throws if the node is another agent's. */
   vet(hello: Hello): Promise<void>;
   /** Registers the node, or throws. */
@@ -166,7 +168,7 @@ export class Session {
   }
 
   #take(nodeId: string, frame: News): void {
-    const { clock, cluster } = this.#parts;
+    const { clock, cluster, commonParts } = this.#parts;
     this.#intake ??= new Intake({
       clock,
       isOwn: (id) => cluster.state.table('allocations').get(id)?.nodeId === nodeId,
@@ -174,7 +176,10 @@ export class Session {
         this.execute((transaction) => {
           if (news.type === 'facts') updateFacts(transaction, nodeId, news.facts);
           else if (news.type === 'host-report') recordHostReport(transaction, nodeId, news.report);
-          else recordReports(transaction, nodeId, withinEntitlement(transaction.state, news.reports));
+          else {
+            const reports = withinEntitlement(transaction.state, news.reports).map((each) => commonParts.shareIn(each));
+            recordReports(transaction, nodeId, reports);
+          }
         }),
     });
     this.#intake.take(frame);

@@ -111,7 +111,8 @@ export function assignPorts(
     assert.fail('ports are assigned only where there is room');
   };
   for (const port of group.ports) assigned.push(assignedAs(room.node, port, port.static ?? choose(port.label)));
-  return assigned;
+  // An array that has been pushed to has room for 17, and this one lasts as long as its allocation.
+  return assigned.slice();
 }
 
 function assignedAs(node: Node, port: Port, hostPort: number): AssignedPort {

@@ -12,6 +12,7 @@ export class State {
   index = 0;
   readonly rosters = new Rosters();
   readonly services = new ServiceIndex();
+  readonly #awaitedNodeIds = new Set<string>();
   readonly #tables: { readonly [T in Table]: Map<string, Records[T]> } = {
     cluster: new Map(),
     nodes: new Map(),
@@ -59,6 +60,10 @@ export class State {
 
   node(id: string): Node | undefined {
     return this.#tables.nodes.get(id);
+  }
+
+  get awaitedNodeIds(): ReadonlySet<string> {
+    return this.#awaitedNodeIds;
   }
 
   job(jobKey: string): JobHead | undefined {
@@ -124,6 +129,7 @@ export class State {
       this.services.write(change.key, change.before, change.value);
     } else if (change.table === 'versions') this.#versionsByJob.write(change);
     else if (change.table === 'deployments') this.#deploymentsByJob.write(change);
+    else if (change.table === 'nodes') this.#awaitedNodeIds[change.value?.awaited ? 'add' : 'delete'](change.key);
   }
 
   #indexByNode(before: Allocation | undefined, after: Allocation | undefined): void {
