@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, chmodSync, cpSync, existsSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { expect, inject, test } from 'vitest';
+import { copyOf, fixturesOf } from './support/format-fixtures.ts';
 import { localCluster } from './support/local-cluster.ts';
 import { findProgram } from './support/programs.ts';
 import { scratchSystem } from './support/scratch-system.ts';
@@ -105,6 +106,17 @@ test('an installed agent joins, keeps its task through an upgrade, and leaves on
   expect(cluster.processes()).toEqual(tasks);
   expect(system.files().filter((file) => !file.startsWith('/var/lib/roost/agent/'))).toEqual([]);
   expect(system.files()).toContain('/var/lib/roost/agent/identity.json');
+});
+
+test.each(fixturesOf('install'))('the service of %s is upgraded with its flags and token', async (fixture) => {
+  const { system, succeeds } = await scratch();
+  copyOf(fixture, 'root', system.root);
+  const secrets = system.read('/etc/roost/agent.env');
+  await succeeds('install', 'agent', '--name', 'pi');
+  expect(system.unit('agent')).toContain('--server=https://server.invalid --meta=rack=r1 --name=pi');
+  expect(system.read('/etc/roost/agent.env')).toContain(/roost1\.\S+/.exec(secrets)[0]);
+  await succeeds('uninstall');
+  expect(system.files().filter((file) => !file.startsWith('/var/lib/roost/'))).toEqual([]);
 });
 
 test('a refused token ends the agent with the code that its unit does not restart', async () => {

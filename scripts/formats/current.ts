@@ -1,5 +1,6 @@
 import { labelsFormat } from '@roost/agent/drivers/docker/labels';
 import { agentFormats } from '@roost/agent/state/stored-formats';
+import { installFormat } from '@roost/cli/install/record';
 import { backupFormat } from '@roost/control/snapshot/snapshot';
 import { storeFormat } from '@roost/control/store/format';
 import { serverFormats } from '@roost/control/stored-formats';
@@ -19,6 +20,7 @@ export const currentFixtures = {
   agent: `agent-${versionOf(agentFormats)}`,
   labels: `labels-${labelsFormat}`,
   volume: 'volume-1',
+  install: `install-${installFormat}`,
   protocol: `protocol-${protocolVersion}`,
   interface: `interface-${roostVersion}`,
 } as const;

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import path from 'node:path';
@@ -9,7 +10,7 @@ import { type Site, until } from '../site/site.ts';
 import type { FormatName } from './current.ts';
 import { listInterface } from './interface.ts';
 import { runNetworkParts } from './network-files.ts';
-import { type Files, filesIn } from './shelf.ts';
+import { type Files, filesIn, placeholders } from './shelf.ts';
 import { fillCluster, readAnswers, upgradeAgent, useStreams } from './story.ts';
 import { type Line, poseAsCopy, tapAgentSocket } from './wiretap.ts';
 
@@ -59,6 +60,7 @@ export async function record(site: Site): Promise<Record<FormatName, Files>> {
       agent: { ...agent, ...filesIn(network, 'network'), ...programs },
       labels: { 'labels.json': asJson(labels) },
       volume: { 'volume.tar': volume },
+      install: installAgent(site),
       protocol: {
         ...server,
         'agent/identity.json': agent['data/identity.json'] ?? '',
@@ -82,6 +84,18 @@ function startAgent(site: Site, url: string): ReturnType<Site['startAgent']> {
     url,
     env: { DOCKER_HOST: `unix://${site.engineSocket}` },
   });
+}
+
+/** What a later install reads, without the copies of the programs. */
+function installAgent(site: Site): Files {
+  const root = path.join(site.folder, 'installed');
+  mkdirSync(root);
+  const flags = ['--server', placeholders.url, '--token', site.serverFile('agent.token'), '--meta', 'rack=r1'];
+  execFileSync(process.execPath, [site.program, 'install', 'agent', '--root', root, ...flags], { env: {} });
+  const files = filesIn(root, 'root', /(roost\/agent\.(json|env)|system\/roost-agent\.service|bin\/roost)$/);
+  return Object.fromEntries(
+    Object.entries(files).map(([name, text]) => [name, String(text).replaceAll(process.execPath, '/usr/bin/node')]),
+  );
 }
 
 function frameIn<Frame>(lines: readonly Line[], type: string): Frame | undefined {

@@ -16,8 +16,8 @@ export function filesIn(folder: string, under: string, wanted = /./): Files {
   const files: Files = {};
   for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
     const place = path.join(folder, name);
-    const stats = statSync(place);
     if (!wanted.test(name) || ['lock', 'address'].includes(name)) continue;
+    const stats = statSync(place);
     if (stats.isFile()) files[path.join(under, name)] = readFileSync(place, 'utf8');
     else if (stats.isDirectory() && readdirSync(place, { withFileTypes: true }).every((each) => each.isSocket()))
       files[`${path.join(under, name)}/`] = '';

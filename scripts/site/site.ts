@@ -27,11 +27,11 @@ export class Site {
   readonly folder = mkdtempSync(path.join(os.tmpdir(), 'roost-site-'));
   readonly daemons = new Map<string, Daemon>();
   readonly engineSocket = path.join(this.folder, 'engine.sock');
-  readonly #program: string;
+  readonly program: string;
   readonly #env: object;
 
   constructor(program: string, env: object = {}) {
-    this.#program = program;
+    this.program = program;
     this.#env = env;
   }
 
@@ -46,10 +46,10 @@ export class Site {
   /** A copy of the program that calls itself another version. */
   programAs(version: string): string {
     const folder = path.join(this.folder, `roost-${version}`);
-    cpSync(path.dirname(this.#program), folder, { recursive: true });
+    cpSync(path.dirname(this.program), folder, { recursive: true });
     const manifest = path.join(folder, 'package.json');
     writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest, 'utf8')), version }));
-    return path.join(folder, path.basename(this.#program));
+    return path.join(folder, path.basename(this.program));
   }
 
   dataDir(name: string): string {
@@ -62,7 +62,7 @@ export class Site {
 
   async startServer(name = 'server', flags: readonly string[] = []): Promise<void> {
     const place = ['--name', name, '--data-dir', this.dataDir(name), '--bind', '127.0.0.1', '--port', '0'];
-    const server = this.#start(name, [this.#program, 'server', ...place, ...flags]);
+    const server = this.#start(name, [this.program, 'server', ...place, ...flags]);
     await until(`${name} to start`, () => /^roost agent /m.test(server.output), server);
   }
 
@@ -81,7 +81,7 @@ export class Site {
     const place = ['--name', name, '--data-dir', this.dataDir(name), '--advertise', '127.0.0.1', '--routing', 'off'];
     const agent = this.#start(
       name,
-      [options.program ?? this.#program, 'agent', ...join, ...place, ...flags],
+      [options.program ?? this.program, 'agent', ...join, ...place, ...flags],
       options.env,
     );
     const find = async (): Promise<ListedNode | undefined> =>

@@ -5,7 +5,7 @@ import type { Role } from '../config/config.ts';
 import { type Host, readHostFile, within, writeHostFile } from './host.ts';
 import { layoutOf } from './layout.ts';
 
-const format = 1;
+export const installFormat = 1;
 const absolutePath = v.pipe(v.string(), v.startsWith('/'));
 const schema = v.object({
   flags: v.record(v.string(), v.pipe(v.array(v.string()), v.readonly())),
@@ -19,7 +19,7 @@ export type InstallRecord = v.InferOutput<typeof schema>;
 
 export async function readRecord(host: Host, role: Role): Promise<InstallRecord | undefined> {
   const { recordFile } = layoutOf(role);
-  await refuseNewerFiles([[within(host, recordFile), format]]);
+  await refuseNewerFiles([[within(host, recordFile), installFormat]]);
   const text = await readHostFile(host, recordFile);
   if (text === undefined) return undefined;
   try {
@@ -33,5 +33,6 @@ export async function readRecord(host: Host, role: Role): Promise<InstallRecord 
 }
 
 export function writeRecord(host: Host, role: Role, record: InstallRecord): Promise<void> {
-  return writeHostFile(host, layoutOf(role).recordFile, `${JSON.stringify({ format, ...record }, undefined, 2)}\n`);
+  const text = JSON.stringify({ format: installFormat, ...record }, undefined, 2);
+  return writeHostFile(host, layoutOf(role).recordFile, `${text}\n`);
 }
