@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newestFirst, pageOf } from './page.ts';
+import { nearPage, newestFirst, pageOf } from './page.ts';
 import { readQuery } from './query.ts';
 
 test('the pages of any list come to that list in order, whichever way it is read', () => {
@@ -15,6 +15,11 @@ test('the pages of any list come to that list in order, whichever way it is read
         const query = readQuery(request, () => true);
         const page = pageOf(items, order, query);
         expect(page.items).toHaveLength(Math.min(size, items.length - keys.length));
+        const oldestFirst = items.toSorted((a, b) => a.createIndex - b.createIndex);
+        const isListed = ({ id }) => Number(id) % 3 > 0;
+        expect(pageOf(nearPage(oldestFirst, isListed, query), newestFirst, query)).toEqual(
+          pageOf(items.filter(isListed), newestFirst, query),
+        );
         keys.push(...page.items.map(newestFirst.keyOf));
         token = page.nextToken;
       }

@@ -23,7 +23,7 @@ export function pageOf<Item>(
   order: Order<Item>,
   query: Query,
 ): { items: Item[]; nextToken: string | undefined } {
-  const direction = (query.flag('reverse') ?? order.isReversedByDefault) ? -1 : 1;
+  const direction = directionOf(order, query);
   const size = query.count('per_page') || items.length;
   const from = startOf(query);
   const isPast = (key: string): boolean => from !== undefined && direction * compareText(key, from) < 0;
@@ -43,6 +43,31 @@ export function pageOf<Item>(
       ).map(({ item }) => item);
   const next = page[size];
   return { items: page.slice(0, size), nextToken: next && tokenOf(order.keyOf(next)) };
+}
+
+/** Narrows records down to all that a page of `newestFirst` could show, without looking at those beyond it. */
+export function nearPage<Item extends Stamped>(
+  oldestFirst: readonly Item[],
+  isListed: (item: Item) => boolean,
+  query: Query,
+): Item[] {
+  const direction = directionOf(newestFirst, query);
+  const size = query.count('per_page') || oldestFirst.length;
+  const fromIndex = Number.parseInt(startOf(query) ?? '', 10);
+  const near: Item[] = [];
+  // Those that one transaction made are in no order, so they are taken whole, and may all be past at the start.
+  let sure = 0;
+  for (const item of direction < 0 ? oldestFirst.toReversed() : oldestFirst) {
+    if (sure > size && item.createIndex !== near.at(-1)?.createIndex) break;
+    if (direction * (item.createIndex - fromIndex) < 0 || !isListed(item)) continue;
+    near.push(item);
+    if (item.createIndex !== fromIndex) sure += 1;
+  }
+  return near;
+}
+
+function directionOf({ isReversedByDefault }: Pick<Order<never>, 'isReversedByDefault'>, query: Query): 1 | -1 {
+  return (query.flag('reverse') ?? isReversedByDefault) ? -1 : 1;
 }
 
 /** The first so many in order, without sorting the rest. Those that are past come before all the others. */

@@ -44,6 +44,8 @@ export class State {
   /** Arrays, since a node has few allocations and a cluster has many nodes. */
   readonly #allocationsByNode = new Map<string, Allocation[]>();
   readonly #allocationsByJob = new Grouping<Allocation>((allocation) => allocation.jobKey);
+  /** The table keeps the order of its writes, which is that of creation until a load or a rollback upsets it. */
+  readonly #allocationOrder = { isByCreation: true, newestIndex: 0 };
   readonly #versionsByJob = new Grouping<JobVersion>((version) => version.jobKey);
   readonly #deploymentsByJob = new Grouping<Deployment>((deployment) => deployment.jobKey);
 
@@ -100,6 +102,17 @@ export class State {
     return deployments.sort((a, b) => b.createIndex - a.createIndex || b.jobVersion - a.jobVersion);
   }
 
+  allocationsOldestFirst(): Allocation[] {
+    const table = this.#tables.allocations;
+    const all = [...table.values()];
+    if (this.#allocationOrder.isByCreation) return all;
+    all.sort((a, b) => a.createIndex - b.createIndex);
+    table.clear();
+    for (const allocation of all) table.set(allocation.id, allocation);
+    this.#allocationOrder.isByCreation = true;
+    return all;
+  }
+
   allocationsOf(jobKey: string): Iterable<Allocation> {
     return this.#allocationsByJob.get(jobKey);
   }
@@ -124,12 +137,19 @@ export class State {
     else table.delete(change.key);
 
     if (change.table === 'allocations') {
+      if (change.value && !change.before) this.#noteCreation(change.value);
       this.#indexByNode(change.before, change.value);
       this.#allocationsByJob.write(change);
       this.services.write(change.key, change.before, change.value);
     } else if (change.table === 'versions') this.#versionsByJob.write(change);
     else if (change.table === 'deployments') this.#deploymentsByJob.write(change);
     else if (change.table === 'nodes') this.#awaitedNodeIds[change.value?.awaited ? 'add' : 'delete'](change.key);
+  }
+
+  #noteCreation({ createIndex }: Allocation): void {
+    const order = this.#allocationOrder;
+    if (createIndex < order.newestIndex) order.isByCreation = false;
+    else order.newestIndex = createIndex;
   }
 
   #indexByNode(before: Allocation | undefined, after: Allocation | undefined): void {

@@ -3,7 +3,7 @@ import type { Allocation } from '../../state/records.ts';
 import type { State } from '../../state/state.ts';
 import { readList, readOne } from '../blocking/read.ts';
 import { topics } from '../blocking/topics.ts';
-import { newestFirst } from '../page.ts';
+import { nearPage, newestFirst } from '../page.ts';
 import type { Call, Reply, Route } from '../route.ts';
 import { reading } from '../route.ts';
 import { jobKeyIn, listFilter, requireRecord } from '../scope.ts';
@@ -47,10 +47,11 @@ function list(call: Call): Promise<Reply> {
   const prefix = call.query.text('prefix') ?? '';
   return listStubs(call, topics.all('allocations'), (state) => {
     const isListedByJob = new Map<string, boolean>();
-    return [...state.table('allocations').values()].filter(({ jobKey, id }) => {
+    const isListed = ({ jobKey, id }: Allocation): boolean => {
       if (!isListedByJob.has(jobKey)) isListedByJob.set(jobKey, passes(partsOfJobKey(jobKey).namespace, prefix));
-      return isListedByJob.get(jobKey) && (prefix === '' || id.startsWith(prefix));
-    });
+      return isListedByJob.get(jobKey) === true && (prefix === '' || id.startsWith(prefix));
+    };
+    return nearPage(state.allocationsOldestFirst(), isListed, call.query);
   });
 }
 

@@ -89,7 +89,11 @@ export function wireAllocation(world: World, allocation: Allocation): WireAlloca
 
 function successorOf(state: State, allocation: Allocation): string {
   if (isLive(allocation)) return '';
-  return [...state.allocationsOf(allocation.jobKey)].find(({ previousId }) => previousId === allocation.id)?.id ?? '';
+  const follows = ({ previousId }: Allocation): boolean => previousId === allocation.id;
+  // Most are on the same node, which has far fewer allocations than a large job.
+  const successor =
+    state.allocationsOn(allocation.nodeId).find(follows) ?? [...state.allocationsOf(allocation.jobKey)].find(follows);
+  return successor?.id ?? '';
 }
 
 export function wireChecks(allocation: Allocation): Record<string, WireCheckStatus> {
