@@ -51,7 +51,9 @@ export async function startJournal(file: string, afterIndex: number): Promise<Jo
 
 /** Replaces the journal with one that has only its records between two offsets. Gives the new size. */
 export async function shortenJournal(file: string, afterIndex: number, start: number, end: number): Promise<number> {
-  const kept = end > start ? await buffer(createReadStream(file, { start, end: end - 1 })) : new Uint8Array();
+  // In one read, since commits wait for this and each read costs a turn of a busy event loop.
+  const range = { start, end: end - 1, highWaterMark: end - start };
+  const kept = end > start ? await buffer(createReadStream(file, range)) : new Uint8Array();
   if (kept.length < end - start) throw new Error('it has been cut short');
   return writeJournal(file, afterIndex, kept);
 }
