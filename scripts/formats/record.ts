@@ -92,10 +92,7 @@ function installAgent(site: Site): Files {
   mkdirSync(root);
   const flags = ['--server', placeholders.url, '--token', site.serverFile('agent.token'), '--meta', 'rack=r1'];
   execFileSync(process.execPath, [site.program, 'install', 'agent', '--root', root, ...flags], { env: {} });
-  const files = filesIn(root, 'root', /(roost\/agent\.(json|env)|system\/roost-agent\.service|bin\/roost)$/);
-  return Object.fromEntries(
-    Object.entries(files).map(([name, text]) => [name, String(text).replaceAll(process.execPath, '/usr/bin/node')]),
-  );
+  return filesIn(root, 'root', /(roost\/agent\.(json|env)|system\/roost-agent\.service|bin\/roost)$/);
 }
 
 function frameIn<Frame>(lines: readonly Line[], type: string): Frame | undefined {

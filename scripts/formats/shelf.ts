@@ -8,8 +8,8 @@ import { checksumOf } from '@roost/shared/checksum';
 export type Files = Record<string, string | Buffer>;
 
 export const shelf = 'test/fixtures/formats';
-/** What stands in the fixtures for the folder that they were recorded in, and for a server's address. */
-export const placeholders = { folder: '/fixture', url: 'https://server.invalid' };
+/** What stands in the fixtures for the folder that they were recorded in, for Node, and for a server's address. */
+export const placeholders = { folder: '/fixture', node: '/usr/bin/node', url: 'https://server.invalid' };
 const noBoot = '00000000-0000-0000-0000-000000000000';
 
 export function filesIn(folder: string, under: string, wanted = /./): Files {
@@ -44,6 +44,7 @@ export function anonymize(files: Files, siteFolder: string): Files {
     const notice = name.endsWith('key.pem') ? 'This key is public, and for tests only.\n' : '';
     const text = content.replaceAll(siteFolder, placeholders.folder).replaceAll(bootId, noBoot);
     const cleaned = text
+      .replaceAll(process.execPath, placeholders.node)
       .replace(/https:\/\/127\.0\.0\.1:\d+/g, placeholders.url)
       .replace(/"(place|boot)":"\w{32}"/g, '"$1":"fixture"');
     return notice + (cleaned === content ? content : withChecksumRenewed(cleaned));
