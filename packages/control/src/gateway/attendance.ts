@@ -37,7 +37,8 @@ export function settleNode(transaction: Transaction, nodeId: string, status: Nod
 /** One of the job's allocations whose node is awaited, if it has any. */
 export function awaitedAllocationOf(state: State, jobKey: string): Allocation | undefined {
   const { awaitedNodeIds } = state;
-  for (const allocation of awaitedNodeIds.size > 0 ? state.allocationsOf(jobKey) : []) {
+  if (awaitedNodeIds.size === 0) return undefined;
+  for (const allocation of state.allocationsOf(jobKey)) {
     if (awaitedNodeIds.has(allocation.nodeId) && isLive(allocation)) return allocation;
   }
   return undefined;
